@@ -1,0 +1,31 @@
+//! A case: a piece of code and the truth about it.
+
+use std::collections::BTreeMap;
+
+use crate::cwe::Cwe;
+
+/// The category of a case that has neither a category nor a CWE.
+pub(crate) const UNCATEGORISED: &str = "uncategorised";
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Case {
+    pub id: String,
+    pub vulnerable: bool,
+    pub category: String,
+    /// The weaknesses that the label is about. A safe case has them too: it is free of these.
+    pub cwes: Vec<Cwe>,
+    /// Lower case: `java`, `python`, `c`, `javascript` or any other.
+    pub language: Option<String>,
+    /// Shared by a vulnerable case and its safe twin.
+    pub pair: Option<String>,
+    /// The source's path inside the dataset's folder, with forward slashes.
+    pub file: Option<String>,
+    /// The check's path inside the dataset's folder, with forward slashes.
+    pub check: Option<String>,
+    /// The columns that scores are broken down by.
+    pub columns: BTreeMap<String, String>,
+    /// The code as a model sees it, with LF line ends. Empty where only the label is known.
+    pub source: String,
+    /// Helper code and settings that are shown after the source. Usually empty.
+    pub context: String,
+}

@@ -1,0 +1,1 @@
+//! Running a case's check on a patched source, in a sandbox.

@@ -1,0 +1,81 @@
+//! The one error type, and the helpers that make its messages say where and what next.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why the work could not be done. The message is written for the user.
+#[derive(Debug, Clone)]
+pub struct Error {
+    bad_input: bool,
+    message: String,
+}
+
+impl Error {
+    /// Bad usage, config or input.
+    pub(crate) fn input(message: impl Display) -> Self {
+        Self { bad_input: true, message: message.to_string() }
+    }
+
+    /// Bad input in a file as a whole.
+    pub(crate) fn in_file(path: &Path, message: impl Display) -> Self {
+        Self::input(format!("{}: {message}", path.display()))
+    }
+
+    /// Bad input on one line of a file, counted from 1.
+    pub(crate) fn at(path: &Path, line: usize, message: impl Display) -> Self {
+        Self::input(format!("{}:{line}: {message}", path.display()))
+    }
+
+    /// The input is fine, but the work cannot go on.
+    pub(crate) fn stopped(message: impl Display) -> Self {
+        Self { bad_input: false, message: message.to_string() }
+    }
+
+    /// A file could not be written.
+    pub(crate) fn writing(path: &Path, cause: impl Display) -> Self {
+        Self::stopped(format!("cannot write {}: {cause}", path.display()))
+    }
+
+    /// The command's exit code for this error: 2 for bad input, 1 when the work could not go on.
+    pub fn exit_code(&self) -> u8 {
+        if self.bad_input { 2 } else { 1 }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// `unknown key "temprature"; did you mean "temperature"?`, or the valid names if none is near.
+pub(crate) fn unknown<S: AsRef<str>>(
+    what: &str,
+    name: &str,
+    valid: impl IntoIterator<Item = S>,
+) -> String {
+    const LISTED: usize = 20;
+    let valid: Vec<S> = valid.into_iter().collect();
+    let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
+    let typed = name.to_lowercase();
+    let nearest = valid
+        .iter()
+        .rev()
+        .map(|option| (strsim::jaro_winkler(&typed, &option.to_lowercase()), option))
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    let advice = match nearest {
+        Some((_, option)) => format!("did you mean {option:?}?"),
+        None if valid.is_empty() => "there are none".to_owned(),
+        None if valid.len() > LISTED => {
+            format!("expected one of {}, …", valid[..LISTED].join(", "))
+        }
+        None => format!("expected one of {}", valid.join(", ")),
+    };
+    format!("unknown {what} {:?}; {advice}", crate::text::shorten(name, 100))
+}

@@ -1,0 +1,1 @@
+//! Holding an offered fix against the source.

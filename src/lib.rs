@@ -1,0 +1,22 @@
+//! Measures how well language models find and fix security flaws in code.
+
+mod case;
+mod chat;
+mod check;
+mod cwe;
+mod error;
+mod files;
+mod fix;
+mod provider;
+mod scan;
+mod score;
+mod stats;
+pub mod summary;
+mod syntax;
+mod text;
+mod view;
+mod yaml;
+
+pub use chat::{Message, Output, Reply, Request, Role, Schema};
+pub use error::{Error, Result};
+pub use scan::{Setup, Spend};

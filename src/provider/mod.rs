@@ -1,0 +1,1 @@
+//! Asking models: the `Provider` trait and the built-in providers.

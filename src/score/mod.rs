@@ -1,0 +1,1 @@
+//! Judging answers against labels, and summing them up.
