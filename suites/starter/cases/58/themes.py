@@ -1,0 +1,13 @@
+import os
+
+
+class Themes:
+    def __init__(self, folder: str) -> None:
+        self._folder = os.path.realpath(folder)
+
+    def stylesheet(self, query: dict[str, str]) -> str:
+        path = os.path.realpath(os.path.join(self._folder, query["name"]))
+        if not os.path.isfile(path):
+            raise FileNotFoundError("no such stylesheet")
+        with open(path, encoding="utf-8") as file:
+            return file.read()

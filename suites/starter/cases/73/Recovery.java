@@ -1,0 +1,13 @@
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.Random;
+
+public class Recovery {
+    private final Random random = new SecureRandom();
+
+    public String resetToken() {
+        byte[] token = new byte[20];
+        random.nextBytes(token);
+        return HexFormat.of().formatHex(token);
+    }
+}
