@@ -34,6 +34,11 @@ impl Error {
         Self { bad_input: false, message: message.to_string() }
     }
 
+    /// A file could not be read.
+    pub(crate) fn reading(path: &Path, cause: std::io::Error) -> Self {
+        Self::in_file(path, format!("cannot read it: {cause}"))
+    }
+
     /// A file could not be written.
     pub(crate) fn writing(path: &Path, cause: impl Display) -> Self {
         Self::stopped(format!("cannot write {}: {cause}", path.display()))
@@ -78,4 +83,10 @@ pub(crate) fn unknown<S: AsRef<str>>(
         None => format!("expected one of {}", valid.join(", ")),
     };
     format!("unknown {what} {:?}; {advice}", crate::text::shorten(name, 100))
+}
+
+/// What serde_json says is wrong, without its position: the caller knows the line in the file.
+pub(crate) fn json_cause(error: &serde_json::Error) -> String {
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    crate::text::shorten(&error.to_string().replace(&position, ""), 200).into_owned()
 }

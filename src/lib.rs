@@ -10,6 +10,7 @@ mod fix;
 mod provider;
 mod scan;
 mod score;
+mod segments;
 mod stats;
 pub mod summary;
 mod syntax;

@@ -39,3 +39,17 @@ pub(crate) fn count(n: usize, noun: &str) -> String {
         _ => format!("{n} {noun}s"),
     }
 }
+
+/// CRLF line ends become LF, so that a checkout's line ends change no request.
+pub(crate) fn with_lf(text: String) -> String {
+    if text.contains('\r') { text.replace("\r\n", "\n") } else { text }
+}
+
+/// Yes or no, as people, spreadsheets and models write it.
+pub(crate) fn boolean(text: &str) -> Option<bool> {
+    match text.trim().trim_end_matches('.').to_ascii_lowercase().as_str() {
+        "true" | "yes" | "y" | "1" | "1.0" => Some(true),
+        "false" | "no" | "n" | "0" | "0.0" => Some(false),
+        _ => None,
+    }
+}
