@@ -81,7 +81,7 @@ pub struct DatasetSummary {
 }
 
 /// One scanner's scores, over all the cases that it has.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct ScannerSummary {
     /// Its name.
@@ -113,6 +113,11 @@ pub struct ScannerSummary {
 }
 
 impl ScannerSummary {
+    /// Its scores under the headline rule.
+    pub fn headline(&self) -> &Scores {
+        self.typed.as_ref().unwrap_or(&self.any)
+    }
+
     /// Its scores under a rule, where that rule applies.
     pub fn scores(&self, rule: Rule) -> Option<&Scores> {
         match rule {
@@ -243,6 +248,13 @@ pub struct Ranked {
     pub typed: Option<Scores>,
     /// Scores under `exact`.
     pub exact: Option<Scores>,
+}
+
+impl Ranked {
+    /// Its scores under the headline rule.
+    pub fn headline(&self) -> &Scores {
+        self.typed.as_ref().unwrap_or(&self.any)
+    }
 }
 
 /// Two scanners, on the cases that both have.
