@@ -1,0 +1,1 @@
+//! Checks of the blind view on real checkouts of the OWASP Benchmark.

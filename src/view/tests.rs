@@ -1,0 +1,1 @@
+//! Pins the output of the views.
