@@ -15,6 +15,6 @@ public class Bookings {
     }
 
     private static String literal(String value) {
-        return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'";
+        return value.contains("'") ? '"' + value + '"' : "'" + value + "'";
     }
 }
