@@ -100,3 +100,51 @@ impl<'a> Matcher<'a> {
         Block { a: best.a - back, b: best.b - back, length }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ratio(a: &str, b: &str) -> u8 {
+        partial_ratio(&a.chars().collect::<Vec<_>>(), &b.chars().collect::<Vec<_>>())
+    }
+
+    /// Expected values are from fuzzywuzzy 0.18 without python-Levenshtein.
+    #[test]
+    fn ratios_are_those_of_fuzzywuzzy() {
+        for (a, b, expected) in [
+            ("sqli", "sql injection", 75),
+            ("pathtraver", "path traversal", 90),
+            ("securecookie", "insecure cookie", 92),
+            ("trustbound", "trust", 100),
+            ("hash", "naïve häsh", 75),
+            ("hash", "", 0),
+            // Halves round to even: 12.5 and 37.5.
+            ("abcdefgh", "a1234567", 12),
+            ("abcdefgh", "abc12345", 38),
+            // The window runs off the end.
+            ("abcde", "zzzzzabcd", 89),
+        ] {
+            assert_eq!(ratio(a, b), expected, "{a} in {b}");
+        }
+    }
+
+    #[test]
+    fn common_characters_stop_matching_at_200_characters() {
+        let name = |padding| format!("{}hash{}", "s a h ".repeat(30), ".".repeat(padding));
+        assert_eq!((ratio("hash", &name(15)), ratio("hash", &name(16))), (100, 0));
+    }
+
+    #[test]
+    fn a_match_is_above_80_in_lower_case() {
+        assert!(matches("XPathi", "xpath INJECTION"));
+        assert!(!matches("ldapi", "LDAP Injection"), "the ratio is exactly 80");
+    }
+
+    #[test]
+    fn only_the_start_of_a_huge_name_is_read() {
+        let filler = "é".repeat(1 << 20);
+        assert!(matches("xss", &format!("XSS {filler}")));
+        assert!(!matches("xss", &format!("{filler} XSS")));
+    }
+}

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::compare::between;
 use crate::error::unknown;
-use crate::summary::{GateResult, ScannerSummary, Scores, Summary};
+use crate::summary::{GateResult, Rule, ScannerSummary, Scores, Summary};
 
 /// Something that must hold of a scanner's scores, or the run exits with 4.
 /// Give either `metric` with `min` or `max`, or `not_worse_than`.
@@ -69,7 +69,7 @@ impl Gate {
         let expected = bounds.into_iter().flatten().collect::<Vec<_>>().join(" and ");
         let value = match metrics.get(metric) {
             Some(Some(value)) => *value,
-            None if metric.starts_with("any.") || summary.headline != crate::summary::Rule::Any => {
+            None if metric.starts_with("any.") || summary.headline != Rule::Any => {
                 return Err(format!("in this run, {}", unknown("metric", metric, metrics.keys())));
             }
             _ => return Err(format!("{metric} is undefined; expected {expected}")),

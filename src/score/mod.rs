@@ -10,6 +10,8 @@ mod outcome;
 mod owasp;
 mod rank;
 mod summarize;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub(crate) use gate::Gate;

@@ -74,7 +74,7 @@ impl OwaspScore {
             variance: variance(errors) / 4.0,
             size: self.size.min(other.size),
         };
-        (difference, half.interval().map(|end| 2.0 * end))
+        (difference, half.paired_interval().map(|end| 2.0 * end))
     }
 }
 

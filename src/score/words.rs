@@ -49,7 +49,7 @@ fn result(summary: &Summary, ranking: &Ranking) -> String {
         return format!("On {scope}, {best} has {figure}, which {standing}");
     };
     let name = &second.name;
-    if Merit::of(second.headline()).is_some_and(|other| other.value == merit.value) {
+    if Merit::of(second.headline()).is_some_and(|other| merit.value - other.value < 1e-12) {
         return format!("On {scope}, {best} and {name} tie with {figure}, which {standing}");
     }
     let comparison = between(&summary.comparisons, summary.headline, [best, name]);

@@ -2,9 +2,6 @@
 //!
 //! They use only arithmetic and square roots, which give the same bits on every machine.
 
-#[cfg(test)]
-mod tests;
-
 /// The 97.5th percentile of the normal distribution.
 const Z: f64 = 1.959_963_984_540_054;
 
@@ -22,9 +19,20 @@ impl Estimate {
     ///
     /// Unlike value ± z·√variance, it keeps a width when every observation is the same.
     pub fn interval(self) -> [f64; 2] {
+        self.padded_interval(Z * Z)
+    }
+
+    /// The 95% interval of a paired difference, where most observations are 0. Wilson's padding
+    /// would make it too wide, so it has Bonett and Price's: one more win for each side.
+    pub fn paired_interval(self) -> [f64; 2] {
+        self.padded_interval(2.0)
+    }
+
+    /// As if there were `padding` more observations, half of them 1 and half −1.
+    fn padded_interval(self, padding: f64) -> [f64; 2] {
         let Self { value, variance, size } = self;
-        let reach = Z * (size * size * variance + Z * Z).sqrt();
-        let end = |reach: f64| (value * size + reach) / (size + Z * Z);
+        let reach = Z * (size * size * variance + padding).sqrt();
+        let end = |reach: f64| (value * size + reach) / (size + padding);
         // Rounding must not leave the value outside.
         [end(-reach).min(value).max(-1.0), end(reach).max(value).min(1.0)]
     }
@@ -76,4 +84,50 @@ pub(crate) fn mcnemar(only_a: usize, only_b: usize) -> f64 {
 /// `powi` may round differently from one platform to the next.
 pub(crate) fn square(x: f64) -> f64 {
     x * x
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wilson(hits: usize, tries: usize, samples: f64) -> [f64; 2] {
+        let unit = |index| (if index < hits { samples } else { 0.0 }, samples);
+        share((0..tries).map(unit)).unwrap().1
+    }
+
+    /// Expected values are from scipy's `binomtest`, here and below.
+    #[test]
+    fn a_share_has_the_wilson_interval_however_often_each_unit_repeats_itself() {
+        for (hits, tries, expected) in [
+            (0, 10, [0.0, 0.277_532_799_862_889]),
+            (10, 10, [0.722_467_200_137_111, 1.0]),
+            (3, 7, [0.158_219_855_251_470, 0.749_541_635_472_343]),
+            (1, 1, [0.206_549_314_377_237, 1.0]),
+            (81, 263, [0.255_288_519_878_274, 0.366_209_576_982_800]),
+        ] {
+            for samples in [1.0, 5.0] {
+                let [low, high] = wilson(hits, tries, samples);
+                assert!((low - expected[0]).abs() + (high - expected[1]).abs() < 1e-12);
+            }
+        }
+        assert_eq!(share([(0.0, 0.0)].into_iter()), None);
+    }
+
+    #[test]
+    fn mcnemar_is_the_exact_binomial_test() {
+        for (a, b, expected) in [
+            (359, 178, 4.428_307_666_655_991e-15),
+            (6, 0, 0.031_25),
+            (3, 9, 0.145_996_093_75),
+            (10, 10, 1.0),
+            (10, 11, 1.0),
+            (0, 0, 1.0),
+            (1000, 10, 5.359_574_874_624_725e-281),
+            (50_400, 49_600, 0.011_514_925_490_229_02),
+        ] {
+            assert!((mcnemar(a, b) / expected - 1.0).abs() < 1e-10, "{a} to {b}");
+            assert_eq!(mcnemar(a, b), mcnemar(b, a));
+        }
+        assert_eq!(mcnemar(100_000, 3), f64::MIN_POSITIVE);
+    }
 }
