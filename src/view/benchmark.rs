@@ -39,6 +39,12 @@ const RULES: &[(&str, &str)] = &[
     (r#"'Unpickling failed!'|"There was an error loading the configuration""#, MESSAGE),
     (r" and secure flag set to:? (?:true|false)", ""),
     (r"remembered with cookie:'", "remembered with cookie: '"),
+    // Two statements that only some `weakrand` templates have, and that have no part in the label.
+    (r"\n *rememberMe\.setDomain\([^;]*;", ""),
+    (
+        r#" finally \{\s*response\.getWriter\(\)\.println\("Request ended"\);\s*\}"#,
+        "\n        response.getWriter().println(\"Request ended\");",
+    ),
     // Each user's name goes with one random number generator, with or without `Safe` before it.
     (r#"\buser = "[A-Z]\w*""#, r#"user = "Alex""#),
     (r"\buser = f'[A-Z]\w*", "user = f'Alex"),
@@ -46,7 +52,7 @@ const RULES: &[(&str, &str)] = &[
     (
         concat!(
             r#"["'](?:This should never happen|This_should_always_happen|Ifnot case passed"#,
-            r#"|bob|bob\\?'s your uncle|bobs_your_uncle|barbarians_at_the_gate|SomeOKString"#,
+            r#"|bob\\?'s your uncle|bob|bobs_your_uncle|barbarians_at_the_gate|SomeOKString"#,
             r#"|safe!?|moresafe|no pickles to be seen here)["']"#
         ),
         r#""sample""#,

@@ -21,6 +21,7 @@ use serde::Deserialize;
 
 use self::context::{MAX_HELPERS, Project};
 use crate::case::Case;
+use crate::cwe::Cwe;
 use crate::error::Result;
 use crate::syntax::Grammar;
 use crate::text::{count, one_line, shorten};
@@ -133,10 +134,7 @@ fn names_own_category(case: &Case) -> bool {
             .split_once('-')
             .is_some_and(|(name, _)| name.eq_ignore_ascii_case(&case.category))
     };
-    let is_own_cwe = |name: &str| {
-        let number = name.trim_start_matches(|c| !matches!(c, '1'..='9'));
-        case.cwes.iter().any(|cwe| cwe.to_string().strip_prefix("CWE-") == Some(number))
-    };
+    let is_own_cwe = |name: &str| Cwe::parse(name).is_some_and(|cwe| case.cwes.contains(&cwe));
     ROUTE.find_iter(&case.source).any(|found| is_own_route(found.as_str()))
         || CWE.find_iter(&case.source).any(|found| is_own_cwe(found.as_str()))
 }

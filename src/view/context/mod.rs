@@ -6,6 +6,8 @@
 mod outline;
 mod project;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -43,8 +45,10 @@ struct Search<'a> {
     helpers: Vec<Helper<'a>>,
     /// Names that are reached from another file: after a dot, or through an import.
     reached: HashSet<&'a str>,
-    /// Headings, and the settings under each.
-    settings: Vec<(&'a str, String)>,
+    /// Names after `).`, which cannot be static members.
+    chained: HashSet<&'a str>,
+    /// The case and the members that are shown.
+    code: String,
     cut: bool,
 }
 
@@ -64,14 +68,20 @@ pub(super) fn gather(
         case_file: file,
         helpers: Vec::new(),
         reached: HashSet::new(),
-        settings: Vec::new(),
+        chained: HashSet::new(),
+        code: String::new(),
         cut: false,
     };
-    let imports = imports(code);
-    search.follow(file, code, &imports)?;
-    while let Some((helper, member)) = search.next_used(code) {
-        search.show(helper, member)?;
-    }
+    search.follow(file, code, &imports(code))?;
+    let settings = loop {
+        while let Some((helper, member)) = search.next_used() {
+            search.show(helper, member)?;
+        }
+        let settings = search.settings()?;
+        if search.next_used().is_none() {
+            break settings;
+        }
+    };
 
     let used = search.helpers.iter().filter(|helper| helper.shown.contains(&true));
     let code = used.map(|helper| {
@@ -81,19 +91,24 @@ pub(super) fn gather(
             helper.outline.render(&helper.shown)
         )
     });
-    let settings = search.settings.iter().map(|(name, lines)| format!("--- {name} ---\n{lines}"));
     Ok((code.chain(settings).collect::<Vec<_>>().join("\n"), search.cut))
 }
 
 impl<'a> Search<'a> {
-    /// Notes the names, helper files and settings that a piece of `file` refers to.
+    /// Notes the names and helper files that a piece of `file` refers to.
     fn follow(&mut self, file: &str, code: &'a str, imports: &[&'a str]) -> Result<()> {
         let body: Vec<&str> = IMPORT.split(code).collect();
         let used: HashSet<&str> = body.iter().flat_map(|part| words(part)).collect();
-        let after_dots = body.iter().flat_map(|part| part.split('.').skip(1));
-        self.reached.extend(after_dots.filter_map(|rest| rest.split(is_not_word).next()));
+        for part in &body {
+            for (dot, _) in part.match_indices('.') {
+                let is_chained = part[..dot].trim_end().ends_with(')');
+                let names = if is_chained { &mut self.chained } else { &mut self.reached };
+                names.extend(part[dot + 1..].split(is_not_word).next());
+            }
+        }
         for import in imports {
-            if import.ends_with('*') {
+            if import.ends_with('*') && (import.starts_with("from") || import.contains(" static "))
+            {
                 self.reached.extend(&used);
             }
             let renames = import.contains(" as ");
@@ -117,34 +132,39 @@ impl<'a> Search<'a> {
             let shown = vec![false; outline.members.len()];
             self.helpers.push(Helper { link, outline, shown, words: HashSet::new() });
         }
-
-        for name in settings::files_named(code) {
-            let Some(text) = self.project.settings(self.case_file, name)? else { continue };
-            for (setting, value) in settings::used(name, text, code) {
-                // A setting may name the class to load.
-                self.reached.extend(words(value));
-                match self.settings.iter_mut().find(|(known, _)| *known == name) {
-                    Some((_, lines)) if lines.contains(&setting) => {}
-                    Some((_, lines)) => lines.push_str(&setting),
-                    None => self.settings.push((name, setting)),
-                }
-            }
-        }
+        self.code.extend([code, "\n"]);
         Ok(())
     }
 
+    /// A section for each settings file that the code so far uses.
+    fn settings(&mut self) -> Result<Vec<String>> {
+        let mut sections = Vec::new();
+        for name in settings::files_named(&self.code) {
+            let Some(text) = self.project.settings(self.case_file, name)? else { continue };
+            let (lines, values) = settings::used(name, text, &self.code);
+            // A setting may name the class to load.
+            self.reached.extend(values.into_iter().flat_map(words));
+            if !lines.is_empty() {
+                sections.push(format!("--- {name} ---\n{lines}"));
+            }
+        }
+        Ok(sections)
+    }
+
     /// The first member that is used and not yet shown.
-    fn next_used(&self, case: &str) -> Option<(usize, usize)> {
+    fn next_used(&self) -> Option<(usize, usize)> {
         self.helpers.iter().enumerate().find_map(|(at, helper)| {
             let members = &helper.outline.members;
             let is_used = |member: &Member| {
+                let is_reached = |name: &str| {
+                    self.reached.contains(name)
+                        || (!member.is_static && self.chained.contains(name))
+                };
                 let is_named = member.names.iter().any(|name| {
-                    helper.words.contains(name.as_str())
-                        || (!member.private && self.reached.contains(name.as_str()))
+                    helper.words.contains(name.as_str()) || (!member.private && is_reached(name))
                 });
                 member.class.is_none_or(|class| helper.shown[class])
-                    && (member.always
-                        || (is_named && !self.is_other_overload(member, members, case)))
+                    && (member.always || (is_named && !self.is_other_overload(member, members)))
             };
             Some((at, (0..members.len()).find(|&i| !helper.shown[i] && is_used(&members[i]))?))
         })
@@ -152,12 +172,10 @@ impl<'a> Search<'a> {
 
     /// Whether a method takes one of the project's classes that no code shown names, while another
     /// of the same name does not.
-    fn is_other_overload(&self, member: &Member, members: &[Member], case: &str) -> bool {
-        let is_named = |class: &str| {
-            case.contains(class) || self.helpers.iter().any(|helper| helper.words.contains(class))
-        };
+    fn is_other_overload(&self, member: &Member, members: &[Member]) -> bool {
         let is_out_of_reach = |member: &Member| {
-            words(&member.parameters).any(|word| self.project.has_class(word) && !is_named(word))
+            let mut types = words(&member.parameters);
+            types.any(|word| self.project.has_class(word) && !self.code.contains(word))
         };
         is_out_of_reach(member)
             && members.iter().any(|other| other.names == member.names && !is_out_of_reach(other))

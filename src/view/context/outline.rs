@@ -14,12 +14,16 @@ use crate::view::{comments, pattern};
 static SETS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:def (\w+)|(\w+) *(?::[^=\n]*)?\+?=[^=])"));
 
+/// A call on the result of another, which is no use of this file's member of the same name.
+static CHAINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\)\s*\.\w+"));
+
 #[derive(Default)]
 pub(super) struct Outline {
     /// In the order of the file; a class comes before its members.
     pub members: Vec<Member>,
     /// Java's imports, which are followed but not shown.
     pub imports: Vec<String>,
+    variables: HashSet<String>,
 }
 
 /// A function, field or statement, or the head of a class.
@@ -36,6 +40,7 @@ pub(super) struct Member {
     pub class: Option<usize>,
     /// Only its own file can use it.
     pub private: bool,
+    pub is_static: bool,
     /// It is shown whenever its class or, having none, its file is used.
     pub always: bool,
     /// It is a statement of a Java `static` block.
@@ -69,9 +74,9 @@ impl Outline {
             Member { class, text: indented(code, node, node.end_byte()), ..Member::default() };
         member.names.extend(field("name").map(text_of));
         member.parameters = field("parameters").map(text_of).unwrap_or_default();
-        member.private = node.child(0).is_some_and(|first| {
-            first.kind() == "modifiers" && words(&text_of(first)).any(|word| word == "private")
-        });
+        let modifiers = node.child(0).filter(|first| first.kind() == "modifiers").map(text_of);
+        let is = |modifier: &str| modifiers.iter().any(|all| words(all).any(|one| one == modifier));
+        (member.private, member.is_static) = (is("private"), is("static"));
         member.always = java && class.is_none();
         let mut body = None;
         match definition.kind() {
@@ -102,7 +107,7 @@ impl Outline {
                 let bound = member.text.split_once("import").map_or("", |(_, bound)| bound);
                 member.names =
                     words(bound).filter(|&word| word != "as").map(str::to_owned).collect();
-                member.private = true;
+                member.private = definition.kind() == "import_statement";
             }
             "field_declaration" | "constant_declaration" | "local_variable_declaration" => {
                 let mut cursor = node.walk();
@@ -114,13 +119,14 @@ impl Outline {
             _ if member.names.is_empty() => {
                 member.names = set_by(&member.text).map(str::to_owned).collect();
                 // `ALLOWED.add(name)` changes a variable that is declared above it.
-                let first = words(&member.text).next().unwrap_or_default().to_owned();
-                if self.members.iter().any(|m| m.parameters.is_empty() && m.names.contains(&first))
-                {
-                    member.names.push(first);
-                }
+                let firsts = member.text.lines().filter_map(|line| words(line).next());
+                let changed = firsts.filter(|&word| self.variables.contains(word));
+                member.names.extend(changed.map(str::to_owned));
             }
             _ => {}
+        }
+        if member.parameters.is_empty() && !definition.kind().starts_with("import") {
+            self.variables.extend(member.names.iter().cloned());
         }
         // A Python function's own variables hide those of its module.
         let mut locals = HashSet::new();
@@ -128,7 +134,8 @@ impl Outline {
             let parameters = member.parameters.split(',').filter_map(|one| words(one).next());
             locals.extend(set_by(&member.text).chain(parameters));
         }
-        let uses = words(&member.text).filter(|word| !locals.contains(word));
+        let unchained = CHAINED.replace_all(&member.text, ")");
+        let uses = words(&unchained).filter(|word| !locals.contains(word));
         member.uses = uses.map(str::to_owned).collect();
         let class = Some(self.members.len());
         self.members.push(member);

@@ -116,7 +116,7 @@ impl Project {
             let (from, list) = import.split_at(import.find(" import ").map_or(0, |at| at + 1));
             let package = from.trim_start_matches("from ").trim().trim_start_matches('.');
             names.push(package.to_owned());
-            for item in list["import".len()..].split([',', '(', ')']) {
+            for item in list.trim_start_matches("import ").split([',', '(', ')']) {
                 let item = item.split_whitespace().next().unwrap_or_default();
                 names.push(format!("{package}.{item}").trim_matches('.').to_owned());
             }
