@@ -63,7 +63,7 @@ impl Comparison {
     /// The scanner that is significantly better, if one is.
     ///
     /// The interval of the difference in OWASP score decides. So does McNemar's test, unless
-    /// that difference points the other way: where most cases are safe, silence is right most often.
+    /// that difference points the other way: where most cases are safe, silence is mostly right.
     pub(crate) fn winner(&self) -> Option<&str> {
         let difference = self.owasp_score_difference;
         match self.owasp_score_difference_ci {
