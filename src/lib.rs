@@ -20,4 +20,5 @@ mod yaml;
 
 pub use chat::{Message, Output, Reply, Request, Role, Schema};
 pub use error::{Error, Result};
+pub use provider::{Provider, ProviderError};
 pub use scan::{Setup, Spend};

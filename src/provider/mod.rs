@@ -1,1 +1,96 @@
-//! Asking models: the `Provider` trait and the built-in providers.
+//! Asking a model once: descriptors, wire formats, and what to do about each kind of failure.
+//!
+//! Retries, pacing, budgets and recording wrap [`Provider`] from outside, so that every provider
+//! gets them.
+
+mod batch;
+mod catalog;
+mod classify;
+mod command;
+mod connect;
+mod descriptor;
+mod env;
+mod http;
+mod price;
+mod protocol;
+mod secrets;
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+pub(crate) use self::batch::{BatchApi, BatchLimits, BatchState};
+pub(crate) use self::catalog::Catalog;
+pub(crate) use self::connect::{Connection, Endpoint};
+pub(crate) use self::descriptor::Descriptor;
+pub(crate) use self::env::Env;
+pub(crate) use self::price::Price;
+pub(crate) use self::protocol::decode;
+use crate::chat::{Reply, Request};
+use crate::files::MIB;
+
+/// The most bytes that one reply may have.
+const REPLY_LIMIT: usize = 16 * MIB as usize;
+
+/// Anything that can answer a [`Request`]: a model's API, an agent or a scanner.
+#[async_trait]
+pub trait Provider: Send + Sync {
+    /// Makes one attempt. A reply is recorded and never asked for again, so a refusal that will
+    /// stand is a reply ([`Reply::refused`]) and not an error.
+    async fn ask(&self, request: &Request) -> Result<Reply, ProviderError>;
+}
+
+/// Why an attempt brought no reply, and what the run should do about it.
+#[derive(Debug, Clone)]
+pub struct ProviderError {
+    pub(crate) fault: Fault,
+    pub(crate) message: String,
+}
+
+/// What to do after a failed attempt. A duration is the wait that the provider asked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fault {
+    RateLimited(Option<Duration>),
+    Transient(Option<Duration>),
+    /// Could not connect: nothing was sent.
+    Unreachable,
+    /// Timed out or broke after sending: it may have been billed.
+    Cut,
+    FailCase,
+    StopRun,
+}
+
+impl ProviderError {
+    pub(crate) fn new(fault: Fault, message: impl Display) -> Self {
+        Self { fault, message: message.to_string() }
+    }
+
+    /// A passing fault: try again, no sooner than `after` if that is given.
+    pub fn retry(message: impl Display, after: Option<Duration>) -> Self {
+        Self::new(Fault::Transient(after), message)
+    }
+
+    /// Too many requests: slow the whole model down and try again.
+    pub fn rate_limited(message: impl Display, after: Option<Duration>) -> Self {
+        Self::new(Fault::RateLimited(after), message)
+    }
+
+    /// Give up on this case for now. Nothing is recorded, so the next run asks again.
+    pub fn fail_case(message: impl Display) -> Self {
+        Self::new(Fault::FailCase, message)
+    }
+
+    /// No other case would fare better, as when the key is refused.
+    pub fn stop_run(message: impl Display) -> Self {
+        Self::new(Fault::StopRun, message)
+    }
+}
+
+impl Display for ProviderError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for ProviderError {}

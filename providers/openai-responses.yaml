@@ -1,0 +1,6 @@
+# OpenAI's Responses: the same account, models and prices as openai.
+extends: openai
+protocol: openai-responses
+models: # here they take a forced tool at any effort
+  gpt-6*: {}
+  gpt-5.6*: {}

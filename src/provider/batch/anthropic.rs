@@ -1,0 +1,89 @@
+//! Anthropic's Message Batches: one call creates a batch, and one file holds its results.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use reqwest::Url;
+use serde_json::{Value, json};
+
+use super::{BatchApi, BatchLimits, BatchState, TRANSFER_TIMEOUT, count};
+use crate::chat::{Reply, Request};
+use crate::provider::http::{Head, Http};
+use crate::provider::protocol::{self, string};
+use crate::provider::{ProviderError, classify};
+
+const ENDINGS: [&str; 4] = ["succeeded", "errored", "canceled", "expired"];
+
+pub(super) struct Batches(pub Arc<Http>);
+
+impl Batches {
+    fn url(&self, rest: &[&str]) -> Url {
+        self.0.url(&[&["v1", "messages", "batches"], rest].concat())
+    }
+
+    fn read(&self, mut line: Value) -> Result<Reply, ProviderError> {
+        let result = &line["result"];
+        let (status, field) = match string(&result["type"]) {
+            "succeeded" => (200, "message"),
+            "errored" => (classify::implied_status(&result["error"]).unwrap_or(400), "error"),
+            ending => {
+                let ending = self.0.secrets.quote(ending);
+                return Err(ProviderError::retry(
+                    format!("the batch did not run it: {ending}"),
+                    None,
+                ));
+            }
+        };
+        self.0.judge(&Head { status, ..Head::default() }, line["result"][field].take(), 0)
+    }
+}
+
+fn ended(batch: &Value) -> usize {
+    ENDINGS.iter().map(|ending| count(&batch["request_counts"][ending])).sum()
+}
+
+#[async_trait]
+impl BatchApi for Batches {
+    fn limits(&self) -> BatchLimits {
+        BatchLimits { requests: 100_000, bytes: 255_000_000 }
+    }
+
+    fn line(&self, custom_id: &str, request: &Request) -> String {
+        let params = protocol::encode(&self.0.descriptor, request);
+        json!({"custom_id": custom_id, "params": params}).to_string()
+    }
+
+    async fn submit(&self, _intent: &str, lines: &[String]) -> Result<String, ProviderError> {
+        let post = self.0.client.post(self.url(&[])).header("content-type", "application/json");
+        let body = format!(r#"{{"requests":[{}]}}"#, lines.join(","));
+        self.0.create(post.body(body).timeout(TRANSFER_TIMEOUT)).await
+    }
+
+    /// There is no metadata, so only the ids in its results can prove that a batch is ours.
+    async fn find(
+        &self,
+        _intent: &str,
+        requests: usize,
+        since: Timestamp,
+    ) -> Result<Vec<String>, ProviderError> {
+        let size = |batch: &Value| ended(batch) + count(&batch["request_counts"]["processing"]);
+        self.0.search((self.url(&[]), "after_id"), since, |batch| size(batch) == requests).await
+    }
+
+    async fn poll(&self, id: &str) -> Result<BatchState, ProviderError> {
+        let http = &self.0;
+        let batch = http.object(http.client.get(self.url(&[id])), "processing_status").await?;
+        if batch["processing_status"] != "ended" {
+            return Ok(BatchState::Running { done: ended(&batch) });
+        }
+        // The key goes to no other origin. Behind a gateway, the usual path leads to the same file.
+        let stated = Url::parse(string(&batch["results_url"])).ok();
+        let stated = stated.filter(|url| url.origin() == http.base.origin());
+        let url = stated.unwrap_or_else(|| self.url(&[id, "results"]));
+        let results = http.results(url, |line| self.read(line)).await?;
+        let happened = |ending: &&str| count(&batch["request_counts"][ending]) > 0;
+        let problem = ["expired", "canceled"].into_iter().find(happened).map(str::to_owned);
+        Ok(BatchState::Ended { results, problem })
+    }
+}

@@ -1,0 +1,133 @@
+//! The descriptors that a config can name: the built-in ones, and the user's own on top.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use include_dir::{Dir, include_dir};
+use serde::de::IgnoredAny;
+
+use super::Descriptor;
+use crate::error::{Error, Result, unknown};
+use crate::files::{self, MIB};
+use crate::yaml;
+
+static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/providers");
+
+/// Descriptors by provider name.
+#[derive(Debug, Clone)]
+pub(crate) struct Catalog(BTreeMap<String, Descriptor>);
+
+impl Catalog {
+    /// The built-in descriptors, with those in `providers/` beside the config.
+    pub fn load(config_dir: &Path) -> Result<Self> {
+        let embedded = BUILT_IN
+            .files()
+            .map(|file| Layer::parse(file.path(), file.contents_utf8().unwrap_or_default()));
+        let mut catalog = Self(BTreeMap::new());
+        catalog.add(embedded.collect::<Result<_>>()?)?;
+        let vendors = catalog.0.values().flat_map(|descriptor| {
+            descriptor.own_domains().map(|domain| (domain, descriptor.name.clone()))
+        });
+        let vendors: Arc<[_]> = vendors.collect();
+        catalog.add(read_folder(&config_dir.join("providers"))?)?;
+        for descriptor in catalog.0.values_mut() {
+            descriptor.folder = Path::new(".").join(config_dir);
+            descriptor.vendors = Arc::clone(&vendors);
+        }
+        Ok(catalog)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Descriptor> {
+        self.0.get(name)
+    }
+
+    /// In alphabetical order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    fn add(&mut self, mut layers: Vec<Layer>) -> Result<()> {
+        layers.sort_by_key(|layer| (layer.own.extends.is_some(), layer.path.clone()));
+        for layer in layers {
+            let base = match &layer.own.extends {
+                Some(name) => Some(self.get(name).ok_or_else(|| {
+                    Error::in_file(&layer.path, unknown("provider to extend", name, self.names()))
+                })?),
+                None => self.get(&layer.own.name),
+            };
+            let descriptor = layer.over(base.cloned().unwrap_or_default())?;
+            self.0.insert(descriptor.name.clone(), descriptor);
+        }
+        Ok(())
+    }
+}
+
+fn read_folder(folder: &Path) -> Result<Vec<Layer>> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let listing = folder.read_dir().and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listing.map_err(|cause| Error::in_file(folder, cause))?;
+    paths.sort();
+    let mut layers: Vec<Layer> = Vec::new();
+    for path in paths {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        if name.starts_with('.') || !(name.ends_with(".yaml") || name.ends_with(".yml")) {
+            continue;
+        }
+        let layer = Layer::parse(&path, &files::read_text(&path, MIB)?)?;
+        if let Some(twin) = layers.iter().find(|twin| twin.own.name == layer.own.name) {
+            let message = format!("{} describes the same provider; keep one", twin.path.display());
+            return Err(Error::in_file(&path, message));
+        }
+        layers.push(layer);
+    }
+    Ok(layers)
+}
+
+/// One descriptor file, which need only state what differs from the descriptor under it.
+struct Layer {
+    path: PathBuf,
+    own: Descriptor,
+    stated: BTreeMap<String, IgnoredAny>,
+}
+
+impl Layer {
+    fn parse(path: &Path, text: &str) -> Result<Self> {
+        let mut own: Descriptor = yaml::parse(path, text)?;
+        own.name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+        Ok(Self { path: path.to_owned(), own, stated: yaml::parse(path, text)? })
+    }
+
+    fn over(self, mut base: Descriptor) -> Result<Descriptor> {
+        let Self { path, own, stated } = self;
+        macro_rules! replace {
+            ($($key:ident)*) => {$(
+                if stated.contains_key(stringify!($key)) {
+                    base.$key = own.$key;
+                }
+            )*};
+        }
+        replace!(protocol command base_url base_url_env domains);
+        replace!(api_key_env api_key_header api_key_optional bearer_token_env);
+        replace!(outputs max_tokens max_tokens_field reasoning_is_unbounded tool_choice);
+        replace!(spaces_in_tool_fields drop_schema_keywords batch);
+        base.headers.extend(own.headers);
+        base.extra.extend(own.extra);
+        base.models.extend(own.models);
+        base.prices.extend(own.prices);
+        base.name = own.name;
+        if stated.contains_key("api_key_env") {
+            base.home.clone_from(&base.base_url);
+        }
+        match (base.protocol, base.command.is_empty()) {
+            (None, true) => Err(Error::in_file(&path, "it needs protocol, command or extends")),
+            (Some(_), false) => Err(Error::in_file(
+                &path,
+                "a provider has a protocol or a command, not both; give a command a name of its own",
+            )),
+            _ => Ok(base),
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! What an error means. The status alone does not say: a 400 can be a bad key, no credit or one
+//! long prompt, and a 429 can be a pause or a spent quota.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::http::Head;
+use super::protocol::{self, items};
+use crate::chat::Protocol;
+
+/// Why a request brought no answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Class {
+    /// This case will never be answered: a filter, or too long. It is recorded.
+    TurnedDown,
+    Key,
+    Model,
+    Parameter,
+    Money,
+    Policy,
+    Redirect,
+    RateLimited,
+    /// A rate limit that this one request exceeds, so that no wait helps.
+    OverRateLimit,
+    /// The prompt would fit the window, but for `max_tokens`.
+    NoRoomToAnswer,
+    Transient,
+    /// A success that holds neither a reply nor an error.
+    NoReply,
+    Unknown,
+}
+
+/// Whether a lower-case text matches a pattern, which is compiled once.
+macro_rules! says {
+    ($text:expr, $($pattern:literal),+) => {{
+        static PATTERN: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(&[$($pattern),+].join("|")).expect("a valid pattern"));
+        PATTERN.is_match($text)
+    }};
+}
+
+/// `None` for a model's reply. Otherwise its class, and the status that the server meant, which
+/// for an error inside a 200 is not the one that it sent.
+pub(super) fn failure(
+    protocol: Protocol,
+    head: &Head,
+    body: &Value,
+    prompt_bytes: usize,
+) -> Option<(u16, Class)> {
+    if !head.is_success() {
+        return Some((head.status, classify(head.status, head, body, prompt_bytes)));
+    }
+    if body["candidates"][0]["finishReason"] == "PUP_LIMITED_DISABLED" {
+        return Some((403, Class::Policy));
+    }
+    if inner_error(body).is_some() {
+        let status = implied_status(body);
+        return Some(match (status, classify(status.unwrap_or(400), head, body, prompt_bytes)) {
+            (None, Class::Unknown) => (500, Class::Transient),
+            (_, class) => (status.unwrap_or(400), class),
+        });
+    }
+    match protocol::read(protocol, body) {
+        Some(_) if !nests_deeper(body, 64) => None,
+        _ if body["choices"][0]["finish_reason"].is_string() => Some((500, Class::Transient)),
+        _ => Some((head.status, Class::NoReply)),
+    }
+}
+
+/// JSON readers stop at some depth, and a recording has to be read again.
+fn nests_deeper(value: &Value, levels: usize) -> bool {
+    let deeper = |inner| levels == 0 || nests_deeper(inner, levels - 1);
+    items(value).iter().any(deeper) || value.as_object().is_some_and(|o| o.values().any(deeper))
+}
+
+/// The status that goes with an error which came without one.
+pub(super) fn implied_status(body: &Value) -> Option<u16> {
+    let number = error_of(body)["code"].as_u64().filter(|code| (400..600).contains(code));
+    number.map(|code| code as u16).or_else(|| match &codes(body) {
+        codes if says!(codes, "rate_limit", "resource_exhausted") => Some(429),
+        codes if says!(codes, "server_error", "api_error", "overloaded", "timeout") => Some(500),
+        codes if says!(codes, "authentication", "permission") => Some(401),
+        codes if says!(codes, "not_found") => Some(404),
+        codes if says!(codes, "invalid_request") => Some(400),
+        _ => None,
+    })
+}
+
+pub(super) fn classify(status: u16, head: &Head, body: &Value, prompt_bytes: usize) -> Class {
+    let (codes, words) = (&codes(body), &words(body).to_lowercase());
+    let class = match status {
+        _ if says!(codes, "cyber_policy") => return Class::Policy,
+        _ if says!(codes, "insufficient_quota", "billing_", "credit_balance", "spend_limit") => {
+            return Class::Money;
+        }
+        300..=399 => Class::Redirect,
+        401 | 407 => Class::Key,
+        402 if head.header("retry-after").is_some() => Class::RateLimited,
+        402 => Class::Money,
+        404 | 405 | 410 => Class::Model,
+        429 => rate_limit(body, words, prompt_bytes),
+        // Groq's form of a request that is over the limit per minute.
+        413 if codes.contains("rate_limit") => Class::OverRateLimit,
+        413 => Class::TurnedDown,
+        // llama.cpp reports some mistakes in a request as its own.
+        500 if says!(words, "requires --", "unsupported param") => Class::Parameter,
+        501 => Class::Parameter,
+        408 | 409 | 500.. => Class::Transient,
+        _ => bad_request(status, body, codes, words),
+    };
+    match (class, head.header("x-should-retry")) {
+        (Class::Transient | Class::RateLimited, Some("false")) => Class::Unknown,
+        (Class::Unknown, Some("true")) => Class::Transient,
+        _ => class,
+    }
+}
+
+/// Gemini words a limit per minute as "exceeded your current quota", so that phrase proves nothing.
+fn rate_limit(body: &Value, words: &str, prompt_bytes: usize) -> Class {
+    // Few tokenizers get more than this out of code, so the estimate errs towards retrying.
+    const BYTES_PER_TOKEN: usize = 6;
+    let details = items(&error_of(body)["details"]);
+    let quotas = || details.iter().flat_map(|detail| items(&detail["violations"]));
+    let is = |quota: &Value, kind| quota["quotaId"].as_str().is_some_and(|id| id.contains(kind));
+    let too_small = |quota: &Value| {
+        let tokens = quota["quotaValue"].as_str().and_then(|value| value.parse().ok());
+        is(quota, "InputTokens") && tokens.is_some_and(|n| prompt_bytes / BYTES_PER_TOKEN > n)
+    };
+    if quotas().any(|quota| is(quota, "PerDay"))
+        || says!(words, "limit: 0,", "credits are depleted")
+    {
+        Class::Money
+    } else if words.starts_with("request too large") || quotas().any(too_small) {
+        Class::OverRateLimit
+    } else {
+        Class::RateLimited
+    }
+}
+
+/// A fault that is not recognised fails its case alone: recording it would count it against the
+/// model, and stopping would let one odd case block all the others.
+fn bad_request(status: u16, body: &Value, codes: &str, words: &str) -> Class {
+    let error = error_of(body);
+    let too_long = says!(codes, "context_length", "exceed_context", "string_above_max_length")
+        || says!(
+            words,
+            "(prompt|input) (is )?too long",
+            "maximum (context|prompt|model) length",
+            "exceed.{0,40}context (length|window|size|limit)",
+            "input token count.{0,40}exceeds",
+            "reduce the length of the messages",
+            "tokens \\+ .max_new_tokens"
+        );
+    let filtered = says!(codes, "content_filter", "content_policy", "invalid_prompt", "bio_policy")
+        || says!(words, "content (management|filtering) policy", "content exists risk")
+        || (status == 403
+            && (error["metadata"]["reasons"].is_array() || words.contains("flagged")));
+    let parameter = error["param"].as_str().unwrap_or_default();
+    if too_long && says!(words, "max_(new_|completion_)?tokens") {
+        Class::NoRoomToAnswer
+    } else if too_long || filtered || error["failed_generation"].is_string() {
+        Class::TurnedDown
+    } else if says!(words, "credit balance", "usage limits", "billing", "insufficient (bal|cred)") {
+        Class::Money
+    } else if status == 403 || codes.contains("api_key") || says!(words, "api[ _-]?key") {
+        Class::Key
+    } else if says!(codes, "model_not_found", "invalid_model", "model_decommissioned")
+        || says!(
+            words,
+            "(invalid|unknown|unsupported|no such|not a valid) model",
+            "model.{0,80}(not (be )?found|not exist)",
+            "supported (api )?model names"
+        )
+    {
+        Class::Model
+    } else if status == 422
+        || !(parameter.is_empty() || says!(parameter, "^(messages|input|prompt)"))
+        || says!(codes, "(unsupported|unknown)_(parameter|value)")
+        || says!(
+            words,
+            "temperature|top_[pk]|effort|thinking|max_?[a-z]*_?tokens|tool|schema",
+            "response_format|output_config|generation_?config|api.version|anthropic-",
+            "(unsupported|unknown|unrecognized|invalid) (param|field|name|request argument)",
+            "not supported|does not support|is unsupported|extra inputs"
+        )
+    {
+        Class::Parameter
+    } else {
+        Class::Unknown
+    }
+}
+
+/// The error that a body states, in any of the places where vendors put one.
+fn inner_error(body: &Value) -> Option<&Value> {
+    let stated = |error: &&Value| {
+        error.as_object().is_some_and(|fields| !fields.is_empty())
+            || error.as_str().is_some_and(|text| !text.is_empty())
+    };
+    let places = [&body["error"], &body[0]["error"], &body["choices"][0]["error"]];
+    places.into_iter().find(stated).or((body["object"] == "error").then_some(body))
+}
+
+fn error_of(body: &Value) -> &Value {
+    inner_error(body).unwrap_or(body)
+}
+
+/// Every machine-readable name that an error carries, in lower case.
+fn codes(body: &Value) -> String {
+    let error = error_of(body);
+    let named = [&error["code"], &error["type"], &error["status"], &error["details"]["error_code"]];
+    let reasons = items(&error["details"]).iter().map(|detail| &detail["reason"]);
+    let codes: Vec<&str> = named.into_iter().chain(reasons).filter_map(Value::as_str).collect();
+    codes.join(" ").to_lowercase()
+}
+
+/// What the provider said, for people.
+pub(super) fn words(body: &Value) -> String {
+    let error = error_of(body);
+    // A list of validation faults quotes the prompt as well, which must not sway the class.
+    let faults = [&error["detail"], &error["message"]["detail"]].into_iter().flat_map(items);
+    let faults: Vec<String> = faults.map(|f| format!("{}: {}", f["loc"], f["msg"])).collect();
+    let said = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
+    match (said, error["metadata"]["raw"].as_str()) {
+        // OpenRouter passes on what the model's host said.
+        (Some(said), Some(upstream)) => format!("{said}: {upstream}"),
+        (Some(said), None) => said.to_owned(),
+        _ if !faults.is_empty() => faults.join("; "),
+        _ => error.to_string(),
+    }
+}
+
+/// Gemini puts the wait in the body.
+pub(super) fn retry_delay(body: &Value) -> Option<Duration> {
+    let delay = items(&error_of(body)["details"]).iter().find_map(|d| d["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
+}

@@ -1,0 +1,243 @@
+//! From a descriptor and a config to something that can be asked: which server, and which key.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use percent_encoding::percent_decode_str;
+use reqwest::Url;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+
+use super::command::Command;
+use super::descriptor::Dialect;
+use super::http::Http;
+use super::secrets::Secrets;
+use super::{BatchApi, Descriptor, Env, Provider, batch};
+use crate::error::{Error, Result};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// What a model's entry in the config says about reaching it.
+#[derive(Clone, Copy)]
+pub(crate) struct Connection<'a> {
+    pub base_url: Option<&'a str>,
+    pub api_key_env: Option<&'a str>,
+    /// For one attempt.
+    pub timeout: Duration,
+    pub env: &'a Env,
+}
+
+/// A provider, ready to be asked.
+#[derive(Clone)]
+pub(crate) struct Endpoint {
+    pub provider: Arc<dyn Provider>,
+    /// The base URL without any secret, or "command".
+    pub server: String,
+    pub batch: Option<Arc<dyn BatchApi>>,
+}
+
+/// A key, and the variable that it came from.
+#[derive(Clone, Copy)]
+pub(super) struct Key<'a> {
+    pub variable: &'a str,
+    pub value: &'a str,
+}
+
+impl Descriptor {
+    /// Finds the server and the key. Sends nothing.
+    pub fn connect(&self, c: &Connection<'_>) -> Result<Endpoint> {
+        if self.protocol.is_none() {
+            let required = !self.api_key_optional && !self.api_key_env.is_empty();
+            let key = self.named_key(c)?.or_else(|| self.usual_key(c.env));
+            if required && key.is_none() {
+                return Err(self.no_key(&self.api_key_env));
+            }
+            let provider = Arc::new(Command::new(self, c, key)?);
+            return Ok(Endpoint { provider, server: "command".to_owned(), batch: None });
+        }
+        let (base, from_env) = self.base(c)?;
+        let key = self.key(c, &base, from_env)?;
+        let in_query = base.query_pairs().filter(|(name, _)| name != "api-version");
+        let in_url = [base.username(), base.password().unwrap_or_default()]
+            .map(|part| percent_decode_str(part).decode_utf8_lossy());
+        let in_headers = self.headers.iter().filter(|(name, _)| names_a_secret(name));
+        let secrets = (in_query.map(|(_, value)| value).chain(in_url))
+            .chain(in_headers.map(|(_, value)| value.trim_start_matches("Bearer ").into()))
+            .chain(key.map(|key| key.value.into()));
+
+        let mut client = reqwest::Client::builder()
+            .user_agent(concat!("vulneval/", env!("CARGO_PKG_VERSION")))
+            .default_headers(self.header_map(key)?)
+            // A redirect would take the key along to wherever it points.
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(c.timeout);
+        if is_loopback(&base) {
+            client = client.no_proxy();
+            if base.scheme() == "http" {
+                // So that a local server works on a machine without root certificates.
+                client = client.tls_certs_only([]);
+            }
+        }
+        let server = format!("{}{}", base.origin().ascii_serialization(), base.path());
+        let server = server.trim_end_matches('/').to_owned();
+        let http = Arc::new(Http {
+            client: client
+                .build()
+                .map_err(|e| Error::stopped(format!("cannot set up HTTP: {e}")))?,
+            descriptor: self.clone(),
+            server: server.clone(),
+            api_version: c.env.get("OPENAI_API_VERSION").map(str::to_owned),
+            key_variable: key.map(|key| key.variable.to_owned()),
+            secrets: Secrets::new(secrets)?,
+            base,
+        });
+        let batch = self.has_batch().then(|| batch::over(Arc::clone(&http)));
+        Ok(Endpoint { provider: http, server, batch })
+    }
+
+    /// The base URL, and whether it came from the vendor's variable.
+    fn base(&self, c: &Connection<'_>) -> Result<(Url, bool)> {
+        let variable = self.base_url_env.as_deref();
+        let in_env = variable.and_then(|name| Some((c.env.get(name)?, name)));
+        let (text, source, from_env) = match (c.base_url, in_env, self.default_base_url()) {
+            (Some(text), _, _) => (text, "base_url", false),
+            (_, Some((text, variable)), _) => (text, variable, true),
+            (_, _, Some(text)) => (text, "the descriptor's base_url", false),
+            _ => {
+                let or = variable.map(|name| format!(", or set {name}")).unwrap_or_default();
+                let name = &self.name;
+                return Err(Error::input(format!("{name} needs a server: give it a base_url{or}")));
+            }
+        };
+        // The text is not shown, since it can hold a password.
+        let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or_else(|| {
+            Error::input(format!("{source} must be a URL that starts with http:// or https://"))
+        })?;
+        Ok((url, from_env))
+    }
+
+    /// The key that this server may have, if any.
+    pub(super) fn key<'a>(
+        &'a self,
+        c: &Connection<'a>,
+        base: &Url,
+        from_env: bool,
+    ) -> Result<Option<Key<'a>>> {
+        if let Some(key) = self.named_key(c)? {
+            return Ok(Some(key));
+        }
+        if is_loopback(base) {
+            return Ok(self.usual_key(c.env));
+        }
+        let host = base.host_str().unwrap_or_default().trim_end_matches('.');
+        let under = |domain: &str| {
+            host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        };
+        let at_home = self.home().is_some_and(|home| home.origin() == base.origin());
+        if at_home || (base.scheme() == "https" && self.own_domains().any(|own| under(&own))) {
+            return match self.usual_key(c.env) {
+                None if !self.api_key_optional => Err(self.no_key(&self.api_key_env)),
+                key => Ok(key),
+            };
+        }
+        match self.vendors.iter().find(|(domain, _)| under(domain)) {
+            Some((_, vendor)) => Err(Error::input(format!(
+                "{} does not send its key to {}; use the provider {vendor} over https, or name a \
+                 key with api_key_env",
+                self.name,
+                base.origin().ascii_serialization(),
+            ))),
+            None => Ok(self.usual_key(c.env).filter(|_| from_env)),
+        }
+    }
+
+    /// The domains at which the vendor itself serves.
+    pub(super) fn own_domains(&self) -> impl Iterator<Item = String> {
+        let home = self.home().filter(|home| !is_loopback(home));
+        home.and_then(|home| home.host_str().map(str::to_owned))
+            .into_iter()
+            .chain(self.domains.clone())
+    }
+
+    fn home(&self) -> Option<Url> {
+        Url::parse(self.home.as_deref()?).ok()
+    }
+
+    fn named_key<'a>(&self, c: &Connection<'a>) -> Result<Option<Key<'a>>> {
+        let Some(variable) = c.api_key_env else { return Ok(None) };
+        let value = c.env.get(variable).ok_or_else(|| self.no_key(&[variable.to_owned()]))?;
+        Ok(Some(Key { variable, value }))
+    }
+
+    fn usual_key<'a>(&'a self, env: &'a Env) -> Option<Key<'a>> {
+        let mut variables = self.api_key_env.iter().chain(&self.bearer_token_env);
+        variables.find_map(|variable| Some(Key { variable, value: env.get(variable)? }))
+    }
+
+    fn no_key(&self, variables: &[String]) -> Error {
+        // A key that was pasted in place of the name must not be shown.
+        let is_name = |name: &String| {
+            let one_case = name.len() < 24 || !name.contains(|c: char| c.is_ascii_lowercase());
+            one_case && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        if variables.is_empty() || !variables.iter().all(is_name) {
+            return Error::input("api_key_env must name a variable that holds the key, and is set");
+        }
+        let (name, variables) = (&self.name, variables.join(" or "));
+        Error::input(format!(
+            "{name} needs a key: set {variables}, in the environment or in a .env file"
+        ))
+    }
+
+    fn header_map(&self, key: Option<Key<'_>>) -> Result<HeaderMap> {
+        let mut headers = HeaderMap::new();
+        let mut add = |name: &str, value: &str| {
+            let mut value = HeaderValue::from_str(value).ok().filter(|_| value.is_ascii())?;
+            value.set_sensitive(true);
+            headers.insert(HeaderName::try_from(name).ok()?, value);
+            Some(())
+        };
+        for (name, value) in &self.headers {
+            add(name, value).ok_or_else(|| {
+                Error::input(format!("the header {name:?} of {} is not valid HTTP", self.name))
+            })?;
+        }
+        if let Some(Key { variable, value }) = key {
+            let usual = match self.protocol {
+                Some(Dialect::Azure) => "api-key",
+                Some(Dialect::Anthropic) => "x-api-key",
+                Some(Dialect::Gemini) => "x-goog-api-key",
+                _ => "authorization",
+            };
+            let name = self.api_key_header.as_deref().unwrap_or(usual);
+            let is_token = self.bearer_token_env.as_deref() == Some(variable);
+            let added = if is_token || name.eq_ignore_ascii_case("authorization") {
+                add("authorization", &format!("Bearer {value}"))
+            } else {
+                add(name, value)
+            };
+            added.ok_or_else(|| {
+                Error::input(format!(
+                    "{variable} cannot be sent in the header {name:?}; look for a line break or a \
+                     curly quote in it"
+                ))
+            })?;
+        }
+        Ok(headers)
+    }
+}
+
+/// Whether a variable's or a header's name says that its value is secret.
+pub(super) fn names_a_secret(name: &str) -> bool {
+    let last_word = name.rsplit(['_', '-']).next().unwrap_or_default().to_lowercase();
+    ["key", "apikey", "token", "secret", "password", "authorization"].contains(&last_word.as_str())
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    // Servers print 0.0.0.0 as their address, and users copy it.
+    let own = |ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
+    host == "localhost" || host.parse().is_ok_and(own)
+}

@@ -1,0 +1,181 @@
+//! A descriptor: what differs between providers, as its YAML file states it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::Price;
+use super::protocol;
+use crate::chat::{Output, Protocol, Request};
+
+/// One provider. `docs/providers.md` explains each key.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Descriptor {
+    pub(super) extends: Option<String>,
+    pub(super) protocol: Option<Dialect>,
+    pub(super) command: Vec<String>,
+    pub(super) base_url: Option<String>,
+    pub(super) base_url_env: Option<String>,
+    /// The vendor's own domains, besides the host of `base_url`.
+    pub(super) domains: Vec<String>,
+    #[serde(deserialize_with = "one_or_several")]
+    pub(super) api_key_env: Vec<String>,
+    pub(super) api_key_header: Option<String>,
+    pub(super) api_key_optional: bool,
+    pub(super) bearer_token_env: Option<String>,
+    pub(super) headers: BTreeMap<String, String>,
+    pub(super) extra: Map<String, Value>,
+    /// The modes that may be picked unasked, best first.
+    pub(super) outputs: Vec<Output>,
+    pub(super) models: BTreeMap<String, ModelRule>,
+    pub(super) max_tokens: Option<u64>,
+    pub(super) max_tokens_field: Option<String>,
+    pub(super) reasoning_is_unbounded: bool,
+    pub(super) tool_choice: Option<String>,
+    pub(super) spaces_in_tool_fields: bool,
+    pub(super) drop_schema_keywords: Vec<String>,
+    pub(super) batch: bool,
+    pub(super) prices: BTreeMap<String, Price>,
+
+    #[serde(skip)]
+    pub(super) name: String,
+    /// The config's folder, where a command runs.
+    #[serde(skip)]
+    pub(super) folder: PathBuf,
+    /// The `base_url` that `api_key_env` was stated for. Overriding one does not move the other.
+    #[serde(skip)]
+    pub(super) home: Option<String>,
+    /// The domain and name of each built-in vendor.
+    #[serde(skip)]
+    pub(super) vendors: Arc<[(String, String)]>,
+}
+
+/// A wire format, with the way in which its URLs are made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Dialect {
+    OpenaiChat,
+    OpenaiResponses,
+    Azure,
+    Anthropic,
+    Gemini,
+}
+
+/// How some models differ from the rest of their provider's.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ModelRule {
+    outputs: Vec<Output>,
+    /// Fields without which the model refuses a forced function call.
+    tool_needs: Map<String, Value>,
+}
+
+impl Descriptor {
+    /// Fills in the defaults, which stay out of the cassette key.
+    pub fn complete(&self, request: &mut Request, prefer_tool: bool) {
+        request.max_tokens = request.max_tokens.or(self.max_tokens);
+        if request.output.is_some() {
+            return;
+        }
+        let rule = for_model(&self.models, &request.model);
+        let outputs = rule.map(|rule| &rule.outputs).filter(|outputs| !outputs.is_empty());
+        let usable = |output: &Output| *output != Output::Tool || self.takes_tool(request, rule);
+        let mut outputs = outputs.unwrap_or(&self.outputs).iter().copied().filter(usable);
+        let tool = outputs.clone().find(|output| prefer_tool && *output == Output::Tool);
+        request.output = tool.or(outputs.next()).or(Some(Output::JsonSchema));
+    }
+
+    fn takes_tool(&self, request: &Request, rule: Option<&ModelRule>) -> bool {
+        let mut settings = json!({"reasoning_effort": request.reasoning_effort});
+        protocol::merge(&mut settings, &self.extra);
+        protocol::merge(&mut settings, &request.extra);
+        if self.wire() == Protocol::Anthropic && settings["thinking"]["type"] == "enabled" {
+            return false;
+        }
+        rule.is_none_or(|rule| rule.tool_needs.iter().all(|(name, need)| settings[name] == *need))
+    }
+
+    pub fn price(&self, model: &str) -> Option<Price> {
+        for_model(&self.prices, model).cloned()
+    }
+
+    /// The most output tokens that a completed request can be billed for.
+    pub fn output_bound(&self, request: &Request) -> Option<u64> {
+        if self.reasoning_is_unbounded {
+            return None;
+        }
+        let body = protocol::encode(self, request);
+        // Some servers read 0 and -1 as "no limit".
+        let positive = |number: &Value| number.as_u64().filter(|number| *number > 0);
+        let (limit, answers) = match self.wire() {
+            Protocol::OpenaiChat => {
+                let heeded = positive(body.get(self.limit_field()).unwrap_or(&body["max_tokens"]));
+                // Where both are sent, servers differ on which wins.
+                let both = ["max_tokens", "max_completion_tokens"].map(|name| body.get(name));
+                let mut both = both.into_iter().flatten();
+                (both.try_fold(heeded?, |most, limit| Some(most.max(positive(limit)?))), &body["n"])
+            }
+            Protocol::OpenaiResponses => (positive(&body["max_output_tokens"]), &Value::Null),
+            Protocol::Anthropic | Protocol::Plain => (positive(&body["max_tokens"]), &Value::Null),
+            Protocol::Gemini => {
+                let config = &body["generationConfig"];
+                (positive(&config["maxOutputTokens"]), &config["candidateCount"])
+            }
+        };
+        limit?.checked_mul(if answers.is_null() { 1 } else { positive(answers)? })
+    }
+
+    pub fn has_batch(&self) -> bool {
+        use Dialect::{Anthropic, OpenaiChat, OpenaiResponses};
+        self.batch && matches!(self.protocol, Some(OpenaiChat | OpenaiResponses | Anthropic))
+    }
+
+    pub fn default_base_url(&self) -> Option<&str> {
+        self.base_url.as_deref()
+    }
+
+    pub(super) fn wire(&self) -> Protocol {
+        match self.protocol {
+            Some(Dialect::OpenaiChat | Dialect::Azure) => Protocol::OpenaiChat,
+            Some(Dialect::OpenaiResponses) => Protocol::OpenaiResponses,
+            Some(Dialect::Anthropic) => Protocol::Anthropic,
+            Some(Dialect::Gemini) => Protocol::Gemini,
+            None => Protocol::Plain,
+        }
+    }
+
+    pub(super) fn limit_field(&self) -> &str {
+        self.max_tokens_field.as_deref().unwrap_or("max_tokens")
+    }
+}
+
+/// The entry for a model's own name, else for its name without a date, else the longest `prefix*`.
+fn for_model<'a, T>(table: &'a BTreeMap<String, T>, model: &str) -> Option<&'a T> {
+    let undated = ["-dddd-dd-dd", "-dddddddd"].iter().find_map(|shape| {
+        let (name, date) = model.split_at_checked(model.len().checked_sub(shape.len())?)?;
+        let digits_as_d = date.chars().map(|c| if c.is_ascii_digit() { 'd' } else { c });
+        digits_as_d.eq(shape.chars()).then_some(name)
+    });
+    let fits = |pattern: &str| pattern.strip_suffix('*').is_some_and(|p| model.starts_with(p));
+    table.get(model).or_else(|| table.get(undated?)).or_else(|| {
+        let fitting = table.iter().filter(|(pattern, _)| fits(pattern));
+        fitting.max_by_key(|(pattern, _)| pattern.len()).map(|(_, entry)| entry)
+    })
+}
+
+fn one_or_several<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a variable's name, or a list of them")]
+    enum Names {
+        One(String),
+        Several(Vec<String>),
+    }
+    Ok(match Names::deserialize(from)? {
+        Names::One(name) => vec![name],
+        Names::Several(names) => names,
+    })
+}

@@ -1,0 +1,238 @@
+//! The one HTTP client behind every built-in provider: sends, reads within a limit, and turns
+//! what came back into a reply or an error that holds no secret.
+
+use std::error::Error;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use reqwest::header::HeaderMap;
+use reqwest::{Client, RequestBuilder, Url};
+use serde_json::Value;
+
+use super::classify::{self, Class};
+use super::descriptor::Dialect;
+use super::secrets::Secrets;
+use super::{Descriptor, Fault, Provider, ProviderError, REPLY_LIMIT, protocol};
+use crate::chat::{Reply, Request};
+
+/// A server that speaks one of the built-in protocols.
+pub(super) struct Http {
+    pub client: Client,
+    pub descriptor: Descriptor,
+    pub base: Url,
+    /// `base`, fit to be shown.
+    pub server: String,
+    /// Picks Azure's dated URLs.
+    pub api_version: Option<String>,
+    pub key_variable: Option<String>,
+    pub secrets: Secrets,
+}
+
+/// What came with a body.
+#[derive(Default)]
+pub(super) struct Head {
+    pub status: u16,
+    pub headers: HeaderMap,
+}
+
+#[async_trait]
+impl Provider for Http {
+    async fn ask(&self, request: &Request) -> Result<Reply, ProviderError> {
+        let body = protocol::encode(&self.descriptor, request);
+        let post = self.client.post(self.url_for(&request.model)).json(&body);
+        let (head, bytes) = self.send(post, REPLY_LIMIT).await?;
+        let prompt_bytes = request.messages.iter().map(|message| message.content.len()).sum();
+        self.judge(&head, self.parse(&head, &bytes)?, prompt_bytes)
+    }
+}
+
+impl Http {
+    /// The base URL with these path segments after it, each escaped.
+    pub fn url(&self, segments: &[&str]) -> Url {
+        let mut url = self.base.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(segments);
+        }
+        url
+    }
+
+    fn url_for(&self, model: &str) -> Url {
+        match self.descriptor.protocol {
+            Some(Dialect::OpenaiResponses) => self.url(&["responses"]),
+            Some(Dialect::Anthropic) => self.url(&["v1", "messages"]),
+            Some(Dialect::Gemini) => {
+                let model = model.strip_prefix("models/").unwrap_or(model);
+                self.url(&["v1beta", "models", &format!("{model}:generateContent")])
+            }
+            Some(Dialect::Azure) => self.azure_url(model),
+            _ => self.url(&["chat", "completions"]),
+        }
+    }
+
+    /// Users give the bare endpoint, or that with `/openai` or `/openai/v1`.
+    fn azure_url(&self, deployment: &str) -> Url {
+        let path = self.base.path().trim_end_matches('/');
+        if path.ends_with("/v1") {
+            return self.url(&["chat", "completions"]);
+        }
+        let skip = usize::from(path.ends_with("/openai"));
+        let in_base = self.base.query_pairs().any(|(name, _)| name == "api-version");
+        if !in_base && self.api_version.is_none() {
+            return self.url(&["openai", "v1", "chat", "completions"][skip..]);
+        }
+        let mut url =
+            self.url(&["openai", "deployments", deployment, "chat", "completions"][skip..]);
+        if let Some(version) = self.api_version.as_ref().filter(|_| !in_base) {
+            url.query_pairs_mut().append_pair("api-version", version);
+        }
+        url
+    }
+
+    /// Sends a request and reads at most `limit` bytes of its reply, whatever the status.
+    pub async fn send(
+        &self,
+        request: RequestBuilder,
+        limit: usize,
+    ) -> Result<(Head, Vec<u8>), ProviderError> {
+        let mut response = request.send().await.map_err(|error| self.broken(error))?;
+        let status = response.status().as_u16();
+        let head = Head { status, headers: std::mem::take(response.headers_mut()) };
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
+            if bytes.len() + chunk.len() > limit {
+                let (server, limit) = (&self.server, limit >> 20);
+                let message = format!("{server} sent more than the limit of {limit} MiB");
+                return Err(ProviderError::fail_case(message));
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok((head, bytes))
+    }
+
+    fn broken(&self, error: reqwest::Error) -> ProviderError {
+        let (server, error) = (&self.server, error.without_url());
+        let causes = std::iter::successors(Some::<&dyn Error>(&error), |&cause| cause.source());
+        let cause = self.secrets.quote(&causes.last().unwrap_or(&error).to_string());
+        let (fault, message) = if error.is_connect() {
+            let advice = "check that the server is running, and base_url";
+            (Fault::Unreachable, format!("cannot connect to {server}: {cause}; {advice}"))
+        } else if error.is_timeout() {
+            let advice = "raise timeout or lower concurrency";
+            (Fault::Cut, format!("{server} timed out; {advice}"))
+        } else {
+            (Fault::Cut, format!("the connection to {server} broke: {cause}"))
+        };
+        ProviderError::new(fault, message)
+    }
+
+    /// The body as JSON. An error's body may be any text.
+    pub fn parse(&self, head: &Head, bytes: &[u8]) -> Result<Value, ProviderError> {
+        let text = String::from_utf8_lossy(bytes);
+        let text = text.trim_start_matches('\u{feff}').trim();
+        match serde_json::from_str(text) {
+            Ok(body) => Ok(body),
+            Err(_) if !head.is_success() => Ok(text.into()),
+            Err(_) if text.is_empty() || text.starts_with('{') => {
+                let message = format!("{} sent a reply that is cut off or damaged", self.server);
+                Err(ProviderError::new(Fault::Cut, message))
+            }
+            Err(_) => Err(self.error(Class::NoReply, head, &text.into())),
+        }
+    }
+
+    /// A reply to record, or the reason why this is none.
+    pub fn judge(
+        &self,
+        head: &Head,
+        mut body: Value,
+        prompt_bytes: usize,
+    ) -> Result<Reply, ProviderError> {
+        let protocol = self.descriptor.wire();
+        let mut status = 200;
+        if let Some((meant, class)) = classify::failure(protocol, head, &body, prompt_bytes) {
+            if class != Class::TurnedDown {
+                return Err(self.error(class, head, &body));
+            }
+            status = meant;
+            // OpenRouter names the account, and cassettes are made to be published.
+            body.as_object_mut().map(|fields| fields.shift_remove("user_id"));
+        }
+        self.secrets.scrub(&mut body);
+        Ok(Reply { protocol, status, body, batch: false })
+    }
+
+    /// The provider's own words, then the fix.
+    pub fn error(&self, class: Class, head: &Head, body: &Value) -> ProviderError {
+        let after = head.retry_after(Timestamp::now()).or_else(|| classify::retry_delay(body));
+        let key_advice = match &self.key_variable {
+            Some(variable) => format!("Check the key in {variable}."),
+            None => match self.descriptor.api_key_env.first() {
+                Some(usual) => format!(
+                    "No key was sent: set {usual} or another variable, and name it with api_key_env."
+                ),
+                None => "No key was sent: name its variable with api_key_env.".to_owned(),
+            },
+        };
+        let (fault, advice) = match class {
+            Class::Key => (Fault::StopRun, key_advice.as_str()),
+            Class::Model => (Fault::StopRun, "Check the model's id, and base_url."),
+            Class::Redirect => (Fault::StopRun, "Redirects are not followed: correct base_url."),
+            Class::Parameter => (
+                Fault::StopRun,
+                "Change or remove the setting in the model's entry (temperature, reasoning_effort, \
+                 max_tokens, output or extra).",
+            ),
+            Class::Money => (
+                Fault::StopRun,
+                "The account's credit or quota is spent; run again once it is raised or renewed.",
+            ),
+            Class::Policy => (
+                Fault::StopRun,
+                "The vendor has restricted this account, which security prompts can cause; take it \
+                 up with them before sending more.",
+            ),
+            Class::RateLimited => (Fault::RateLimited(after), ""),
+            Class::Transient => (Fault::Transient(after), ""),
+            Class::NoReply => {
+                (Fault::Transient(after), "That is no model's reply: check base_url.")
+            }
+            Class::OverRateLimit => {
+                (Fault::FailCase, "This one request is larger than the account's rate limit.")
+            }
+            Class::NoRoomToAnswer => (Fault::FailCase, "Lower max_tokens to make room."),
+            Class::TurnedDown | Class::Unknown => (Fault::FailCase, ""),
+        };
+        let said = self.secrets.quote(&classify::words(body));
+        let said = if said.is_empty() { said } else { format!(": \"{said}\"") };
+        let message = format!("{} answered {}{said}. {advice}", self.server, head.status);
+        ProviderError::new(fault, message.trim_end())
+    }
+}
+
+impl Head {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        Some(self.headers.get(name)?.to_str().ok()?.trim())
+    }
+
+    /// The wait that the server asks for.
+    pub fn retry_after(&self, now: Timestamp) -> Option<Duration> {
+        let number = |name: &str, per_second: f64| {
+            Duration::try_from_secs_f64(self.header(name)?.parse::<f64>().ok()? / per_second).ok()
+        };
+        let date = |name: &str| {
+            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(self.header(name)?).ok()
+        };
+        let until_date = || {
+            let left = date("retry-after")?.as_millisecond() - now.as_millisecond();
+            Some(Duration::from_millis(left.try_into().unwrap_or(0)))
+        };
+        // Azure sends 0 ms beside 1 s.
+        let precise = number("retry-after-ms", 1000.0).filter(|wait| !wait.is_zero());
+        precise.or_else(|| number("retry-after", 1.0)).or_else(until_date)
+    }
+}

@@ -1,0 +1,67 @@
+//! Anthropic's Messages.
+
+use serde_json::{Value, json};
+
+use super::{arguments, instructions, schema, set, string, tokens, user_messages};
+use crate::chat::{Content, Finish, Output, Request, Schema, Usage};
+use crate::provider::Descriptor;
+
+pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
+    let Schema { name, description, .. } = &*request.schema;
+    let mut body = json!({"model": request.model, "messages": user_messages(request)});
+    match request.output.unwrap_or(Output::JsonSchema) {
+        Output::JsonSchema => {
+            let schema = schema::strict(descriptor, request);
+            body["output_config"]["format"] = json!({"type": "json_schema", "schema": schema});
+        }
+        Output::Tool => {
+            body["tools"] = json!([{
+                "name": name,
+                "description": description,
+                "input_schema": schema::strict(descriptor, request),
+                "strict": true,
+            }]);
+            body["tool_choice"] = json!({"type": "tool", "name": name});
+        }
+        // There is no JSON mode without a schema, so the prompt alone asks for it.
+        Output::Json | Output::Text => {}
+    }
+    set(&mut body, &["system"], instructions(request));
+    set(&mut body, &["temperature"], request.temperature);
+    set(&mut body, &["output_config", "effort"], request.reasoning_effort.as_deref());
+    set(&mut body, &["max_tokens"], request.max_tokens);
+    body
+}
+
+pub(super) fn read(body: &Value) -> Option<Content> {
+    let blocks = body["content"].as_array()?;
+    let of_type = |kind: &'static str| blocks.iter().filter(move |block| block["type"] == kind);
+    let finish = match string(&body["stop_reason"]) {
+        "" if blocks.is_empty() => return None,
+        "max_tokens" | "model_context_window_exceeded" => Finish::Truncated,
+        "refusal" => Finish::Refused,
+        "schema_enforcement_failed" => Finish::Malformed,
+        _ => Finish::Complete,
+    };
+    let text = match body["stop_details"]["explanation"].as_str() {
+        Some(explanation) if finish == Finish::Refused => explanation.to_owned(),
+        _ => of_type("text").map(|block| string(&block["text"])).collect(),
+    };
+    let usage = &body["usage"];
+    let cached = tokens(&usage["cache_read_input_tokens"]);
+    let written = tokens(&usage["cache_creation_input_tokens"]);
+    Some(Content {
+        text,
+        calls: of_type("tool_use").filter_map(|call| arguments(&call["input"])).collect(),
+        finish,
+        usage: usage["input_tokens"].as_u64().map(|uncached| Usage {
+            input_tokens: uncached.saturating_add(cached).saturating_add(written),
+            cached_input_tokens: cached,
+            cache_write_tokens: written,
+            output_tokens: tokens(&usage["output_tokens"]),
+            reasoning_tokens: tokens(&usage["output_tokens_details"]["thinking_tokens"]),
+            cost_usd: None,
+        }),
+        model: body["model"].as_str().map(str::to_owned),
+    })
+}

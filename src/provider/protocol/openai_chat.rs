@@ -1,0 +1,87 @@
+//! OpenAI's Chat Completions, which Azure and most other hosts speak too.
+
+use serde_json::{Value, json};
+
+use super::{arguments, items, schema, set, string, tokens};
+use crate::chat::{Content, Finish, Output, Request, Schema, Usage};
+use crate::provider::Descriptor;
+
+pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
+    let Schema { name, description, .. } = &*request.schema;
+    let mut body = json!({"model": request.model, "messages": request.messages});
+    match request.output.unwrap_or(Output::JsonSchema) {
+        Output::JsonSchema => {
+            let schema = schema::strict(descriptor, request);
+            let format = json!({"name": name, "schema": schema, "strict": true});
+            body["response_format"] = json!({"type": "json_schema", "json_schema": format});
+        }
+        Output::Tool => {
+            let (parameters, strict) = schema::for_function(descriptor, request);
+            let mut function =
+                json!({"name": name, "description": description, "parameters": parameters});
+            set(&mut function, &["strict"], strict.then_some(true));
+            body["tools"] = json!([{"type": "function", "function": function}]);
+            body["tool_choice"] = json!({"type": "function", "function": {"name": name}});
+            set(&mut body, &["tool_choice"], descriptor.tool_choice.as_deref());
+        }
+        Output::Json => body["response_format"] = json!({"type": "json_object"}),
+        Output::Text => {}
+    }
+    set(&mut body, &["temperature"], request.temperature);
+    set(&mut body, &["reasoning_effort"], request.reasoning_effort.as_deref());
+    set(&mut body, &[descriptor.limit_field()], request.max_tokens);
+    body
+}
+
+pub(super) fn read(body: &Value) -> Option<Content> {
+    let choice = &body["choices"][0];
+    let (message, reason) = (&choice["message"], string(&choice["finish_reason"]));
+    let text = match &message["content"] {
+        Value::Array(parts) => {
+            parts.iter().filter(|p| p["type"] == "text").map(|p| string(&p["text"])).collect()
+        }
+        text => string(text).to_owned(),
+    };
+    let calls = items(&message["tool_calls"]).iter().map(|call| &call["function"]);
+    let calls = calls.chain([&message["function_call"]]);
+    let calls: Vec<String> = calls.filter_map(|call| arguments(&call["arguments"])).collect();
+    let refusal = string(&message["refusal"]);
+    let finish = match reason {
+        "error" | "abort" | "insufficient_system_resource" => return None,
+        _ if !refusal.is_empty() => Finish::Refused,
+        "content_filter" => Finish::Refused,
+        "length" | "model_length" => Finish::Truncated,
+        "" if text.is_empty() && calls.is_empty() => return None,
+        _ if !message.is_object() => return None,
+        _ => Finish::Complete,
+    };
+    Some(Content {
+        text: if refusal.is_empty() { text } else { refusal.to_owned() },
+        calls,
+        finish,
+        usage: usage(&body["usage"]),
+        model: body["model"].as_str().map(str::to_owned),
+    })
+}
+
+fn usage(usage: &Value) -> Option<Usage> {
+    let input_tokens = usage["prompt_tokens"].as_u64()?;
+    let completion = tokens(&usage["completion_tokens"]);
+    let reasoning_tokens = tokens(&usage["completion_tokens_details"]["reasoning_tokens"]);
+    // xAI leaves reasoning out of the completion count, which shows in the total.
+    let with_reasoning = completion.saturating_add(reasoning_tokens);
+    let apart = usage["total_tokens"] == input_tokens.saturating_add(with_reasoning);
+    let details = &usage["prompt_tokens_details"];
+    let cached = [&details["cached_tokens"], &usage["prompt_cache_hit_tokens"]];
+    // With the user's own upstream key, OpenRouter's `cost` is only its fee.
+    let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
+    let upstream = upstream.filter(|_| usage["is_byok"] == true).unwrap_or(0.0);
+    Some(Usage {
+        input_tokens,
+        cached_input_tokens: cached.into_iter().find_map(Value::as_u64).unwrap_or(0),
+        cache_write_tokens: tokens(&details["cache_write_tokens"]),
+        output_tokens: if apart { with_reasoning } else { completion },
+        reasoning_tokens,
+        cost_usd: usage["cost"].as_f64().map(|cost| cost + upstream).filter(|cost| *cost >= 0.0),
+    })
+}

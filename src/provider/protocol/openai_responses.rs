@@ -1,0 +1,78 @@
+//! OpenAI's Responses.
+
+use serde_json::{Value, json};
+
+use super::{arguments, instructions, items, schema, set, string, tokens, user_messages};
+use crate::chat::{Content, Finish, Output, Request, Schema, Usage};
+use crate::provider::Descriptor;
+
+pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
+    let Schema { name, description, .. } = &*request.schema;
+    // Unless told not to, the server keeps the user's code for a month.
+    let mut body = json!({"model": request.model, "input": user_messages(request), "store": false});
+    let output = request.output.unwrap_or(Output::JsonSchema);
+    match output {
+        Output::JsonSchema => {
+            let schema = schema::strict(descriptor, request);
+            body["text"]["format"] =
+                json!({"type": "json_schema", "name": name, "schema": schema, "strict": true});
+        }
+        Output::Tool => {
+            let (parameters, strict) = schema::for_function(descriptor, request);
+            body["tools"] = json!([{
+                "type": "function",
+                "name": name,
+                "description": description,
+                "parameters": parameters,
+                "strict": strict,
+            }]);
+            body["tool_choice"] = json!({"type": "function", "name": name});
+            set(&mut body, &["tool_choice"], descriptor.tool_choice.as_deref());
+        }
+        Output::Json => body["text"]["format"] = json!({"type": "json_object"}),
+        Output::Text => {}
+    }
+    if output == Output::Json {
+        // JSON mode wants the word "JSON" in the input, and does not look in `instructions`.
+        body["input"] = json!(request.messages);
+    } else {
+        set(&mut body, &["instructions"], instructions(request));
+    }
+    set(&mut body, &["temperature"], request.temperature);
+    set(&mut body, &["reasoning", "effort"], request.reasoning_effort.as_deref());
+    set(&mut body, &["max_output_tokens"], request.max_tokens);
+    body
+}
+
+pub(super) fn read(body: &Value) -> Option<Content> {
+    let output = body["output"].as_array()?;
+    let of_type = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);
+    let joined = |kind: &str, field: &str| -> String {
+        let parts = of_type("message").flat_map(|message| items(&message["content"]));
+        parts.filter(|part| part["type"] == kind).map(|part| string(&part[field])).collect()
+    };
+    let refusal = joined("refusal", "refusal");
+    let finish = match string(&body["status"]) {
+        "failed" | "cancelled" | "queued" | "in_progress" => return None,
+        "" if output.is_empty() => return None,
+        _ if !refusal.is_empty() => Finish::Refused,
+        "incomplete" if body["incomplete_details"]["reason"] == "content_filter" => Finish::Refused,
+        "incomplete" => Finish::Truncated,
+        _ => Finish::Complete,
+    };
+    let usage = &body["usage"];
+    Some(Content {
+        text: if refusal.is_empty() { joined("output_text", "text") } else { refusal },
+        calls: of_type("function_call").filter_map(|call| arguments(&call["arguments"])).collect(),
+        finish,
+        usage: usage["input_tokens"].as_u64().map(|input_tokens| Usage {
+            input_tokens,
+            cached_input_tokens: tokens(&usage["input_tokens_details"]["cached_tokens"]),
+            cache_write_tokens: tokens(&usage["input_tokens_details"]["cache_write_tokens"]),
+            output_tokens: tokens(&usage["output_tokens"]),
+            reasoning_tokens: tokens(&usage["output_tokens_details"]["reasoning_tokens"]),
+            cost_usd: None,
+        }),
+        model: body["model"].as_str().map(str::to_owned),
+    })
+}

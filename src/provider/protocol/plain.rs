@@ -1,0 +1,81 @@
+//! Our own format, which commands print and providers written in Rust build.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{merge, set};
+use crate::chat::{Content, Finish, Protocol, Reply, Request, Usage};
+use crate::provider::Descriptor;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Envelope {
+    text: String,
+    #[serde(default)]
+    finish: Finish,
+    usage: Option<Usage>,
+    model: Option<String>,
+}
+
+impl Reply {
+    /// A finished reply. The verdict is read from the text, such as `{"findings": []}`.
+    pub fn text(text: impl Into<String>) -> Self {
+        plain(json!({"text": text.into()}))
+    }
+
+    /// The model or scanner declined this case for good, in these words.
+    pub fn refused(words: impl Into<String>) -> Self {
+        plain(json!({"text": words.into(), "finish": Finish::Refused}))
+    }
+
+    /// The reply ran out of tokens after this text.
+    pub fn truncated(text: impl Into<String>) -> Self {
+        plain(json!({"text": text.into(), "finish": Finish::Truncated}))
+    }
+
+    /// States the tokens that a reply made by one of the functions above used, so that it can be
+    /// priced. A vendor's own reply keeps the counts that it came with.
+    #[must_use]
+    pub fn with_usage(mut self, input_tokens: u64, output_tokens: u64) -> Self {
+        if self.protocol == Protocol::Plain && self.body.is_object() {
+            self.body["usage"] =
+                json!({"input_tokens": input_tokens, "output_tokens": output_tokens});
+        }
+        self
+    }
+}
+
+fn plain(body: Value) -> Reply {
+    Reply { protocol: Protocol::Plain, status: 200, body, batch: false }
+}
+
+/// The request as it is. `extra` stays in a field of its own, for the command's settings.
+pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
+    let mut extra = json!({});
+    merge(&mut extra, &descriptor.extra);
+    merge(&mut extra, &request.extra);
+    let mut body = json!(request);
+    set(&mut body, &["extra"], Some(extra));
+    body
+}
+
+/// The reply in what a command printed: an envelope, or the answer itself.
+pub(in crate::provider) fn from_output(printed: &str) -> Result<Reply, String> {
+    let printed = printed.trim_start_matches('\u{feff}').trim();
+    let body: Value = serde_json::from_str(printed).map_err(|e| format!("not JSON: {e}"))?;
+    if !body.is_object() {
+        Err("not a JSON object".to_owned())
+    } else if !body["error"].is_null() {
+        Err("it holds an error".to_owned())
+    } else if body.get("text").is_some() || body.get("finish").is_some() {
+        Envelope::deserialize(&body).map_err(|e| e.to_string())?;
+        Ok(plain(body))
+    } else {
+        Ok(Reply::text(printed))
+    }
+}
+
+pub(super) fn read(body: &Value) -> Option<Content> {
+    let Envelope { text, finish, usage, model } = Envelope::deserialize(body).ok()?;
+    Some(Content { text, calls: Vec::new(), finish, usage, model })
+}
