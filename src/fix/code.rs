@@ -1,0 +1,200 @@
+//! Telling code from comments and strings without a parser, since quotes and fixes are fragments.
+
+use std::ops::Range;
+
+use memchr::{memchr, memmem, memrchr};
+
+use crate::files::line_at;
+use crate::syntax::Grammar;
+
+/// Stands in the mask for each byte inside a string, line ends included.
+pub(super) const LITERAL: u8 = 1;
+
+pub(super) struct Code<'a> {
+    pub text: &'a str,
+    pub grammar: Option<Grammar>,
+    /// The text byte for byte, with comments blanked and the insides of strings as [`LITERAL`].
+    pub mask: Vec<u8>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(text: &'a str, grammar: Option<Grammar>) -> Self {
+        let bytes = text.as_bytes();
+        let mut mask = bytes.to_vec();
+        let python = grammar == Some(Grammar::Python);
+        let script = grammar == Some(Grammar::JavaScript);
+        let special = |b: &u8| matches!(b, b'/' | b'#' | b'"' | b'\'' | b'`');
+        let mut at = 0;
+        while let Some(skip) = bytes[at..].iter().position(special) {
+            at += skip;
+            let rest = &bytes[at..];
+            let line = || memchr(b'\n', rest).unwrap_or(rest.len());
+            let comment = match rest {
+                [b'#', ..] if python => line(),
+                [b'#', b' ', ..] if grammar.is_none() => line(),
+                [b'/', b'/', ..] if !python => line(),
+                [b'/', b'*', body @ ..] if !python => {
+                    memmem::find(body, b"*/").map_or(rest.len(), |end| end + 4)
+                }
+                _ => 0,
+            };
+            let delimiter = match rest {
+                _ if comment > 0 => 0,
+                [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => 3,
+                [b'"' | b'\'', ..] => 1,
+                [b'`', ..] if script => 1,
+                [b'/', ..] if script && expects_value(&mask[..at]) => 1,
+                _ => 0,
+            };
+            if delimiter > 0 {
+                let (length, closed) = literal(&rest[delimiter..], &rest[..delimiter]);
+                at += delimiter;
+                mask[at..at + length].fill(LITERAL);
+                at += length + if closed { delimiter } else { 0 };
+            } else {
+                for byte in &mut mask[at..at + comment] {
+                    *byte = if *byte == b'\n' { b'\n' } else { b' ' };
+                }
+                at += comment.max(1);
+            }
+        }
+        Self { text, grammar, mask }
+    }
+
+    pub fn is_python(&self) -> bool {
+        self.grammar == Some(Grammar::Python)
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.text.len()
+    }
+
+    /// Whether the range holds only whitespace and comments.
+    pub fn is_blank(&self, range: &Range<usize>) -> bool {
+        self.mask[range.clone()].iter().all(u8::is_ascii_whitespace)
+    }
+
+    /// The range without the whitespace and comments at its ends.
+    pub fn trim(&self, range: Range<usize>) -> Range<usize> {
+        let mask = self.mask[range.clone()].trim_ascii_start();
+        let start = range.end - mask.len();
+        start..start + mask.trim_ascii_end().len()
+    }
+
+    /// The range's bytes, less comments and the whitespace outside strings.
+    pub fn bare(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = u8> {
+        range.filter(|&at| !self.mask[at].is_ascii_whitespace()).map(|at| self.text.as_bytes()[at])
+    }
+
+    /// How many more brackets the range opens than it closes.
+    pub fn balance(&self, range: Range<usize>) -> isize {
+        self.mask[range].iter().map(|&byte| nesting(byte)).sum()
+    }
+
+    pub fn line_start(&self, at: usize) -> usize {
+        memrchr(b'\n', &self.text.as_bytes()[..at]).map_or(0, |end| end + 1)
+    }
+
+    pub fn line_end(&self, at: usize) -> usize {
+        memchr(b'\n', &self.text.as_bytes()[at..]).map_or(self.text.len(), |length| at + length)
+    }
+
+    /// The indentation of the line that holds an offset.
+    pub fn indent_at(&self, at: usize) -> &'a str {
+        indentation(&self.text[self.line_start(at)..])
+    }
+
+    pub fn line_numbers(&self, range: &Range<usize>) -> (usize, usize) {
+        let bytes = self.text.as_bytes();
+        (line_at(bytes, range.start), line_at(bytes, range.end - 1))
+    }
+
+    /// The lines without their line ends. A string of several lines does not end one.
+    pub fn lines(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut next = 0;
+        memchr::memchr_iter(b'\n', &self.mask).chain([self.mask.len()]).map(move |end| {
+            let start = std::mem::replace(&mut next, end + 1);
+            start..end
+        })
+    }
+
+    /// The code of each line that has some, trimmed.
+    pub fn code_lines(&self) -> impl Iterator<Item = Range<usize>> {
+        self.lines().map(|line| self.trim(line)).filter(|line| !line.is_empty())
+    }
+
+    /// Python's logical lines: brackets and backslashes join lines.
+    pub fn statements(&self) -> Vec<Range<usize>> {
+        let mut statements: Vec<Range<usize>> = Vec::new();
+        let mut depth = 0;
+        for line in self.code_lines() {
+            match statements.last_mut() {
+                Some(last) if depth > 0 || self.mask[last.end - 1] == b'\\' => last.end = line.end,
+                _ => statements.push(line.clone()),
+            }
+            depth = (depth + self.balance(line)).max(0);
+        }
+        statements
+    }
+
+    /// Whether the two differ in more than layout and, unless they count, comments.
+    pub fn differs(&self, other: &Code<'_>, comments_count: bool) -> bool {
+        if comments_count {
+            return self.text.split_whitespace().ne(other.text.split_whitespace());
+        }
+        let from = common_prefix(self.text.as_bytes(), other.text.as_bytes());
+        let from = self.line_start(from);
+        self.bare(from..self.text.len()).ne(other.bare(from..other.text.len()))
+            || (self.is_python() && super::indent::depths(self) != super::indent::depths(other))
+    }
+}
+
+/// Whether a slash after this JavaScript starts a regular expression.
+fn expects_value(before: &[u8]) -> bool {
+    let before = before.trim_ascii_end();
+    before.last().is_some_and(|byte| b"(,=:[!&|?;".contains(byte)) || before.ends_with(b"return")
+}
+
+/// The length of a string's inside, and whether it is closed.
+fn literal(body: &[u8], delimiter: &[u8]) -> (usize, bool) {
+    let one_line = delimiter.len() == 1 && delimiter != b"`";
+    let mut in_class = false;
+    let mut at = 0;
+    while at < body.len() {
+        match body[at] {
+            b'\\' => at += 1,
+            b'\n' if one_line => return (at, false),
+            byte @ (b'[' | b']') if delimiter == b"/" => in_class = byte == b'[',
+            byte if byte == delimiter[0] && !in_class && body[at..].starts_with(delimiter) => {
+                return (at, true);
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    (body.len(), false)
+}
+
+pub(super) fn nesting(byte: u8) -> isize {
+    isize::from(matches!(byte, b'(' | b'[' | b'{'))
+        - isize::from(matches!(byte, b')' | b']' | b'}'))
+}
+
+pub(super) fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+pub(super) fn indentation(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+fn common_prefix<T: PartialEq>(a: &[T], b: &[T]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// How many items two slices share at the start and, after that, at the end.
+pub(super) fn common_ends<T: PartialEq>(a: &[T], b: &[T]) -> (usize, usize) {
+    let head = common_prefix(a, b);
+    let backwards = a[head..].iter().rev().zip(b[head..].iter().rev());
+    (head, backwards.take_while(|(a, b)| a == b).count())
+}
