@@ -1,6 +1,7 @@
 # The weaknesses that findings are matched against. docs/scores.md explains the format.
 # Numbers are those of MITRE's Common Weakness Enumeration.
 #
+# A prompt may show a `name`, so changing one orphans recordings: add to `names` instead.
 # `related` works both ways. It holds CWEs that describe the same flaw, and never a class so
 # wide (20, 74, 693, 943) that one guess would fit several categories.
 

@@ -58,5 +58,5 @@ pub(super) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, Vec<String>) {
 }
 
 fn offers_fix(row: &Row) -> bool {
-    row.judgement.any && row.shown().is_some_and(|finding| !finding.code_fix.trim().is_empty())
+    row.judgement.any && row.shown().is_some_and(crate::fix::offered)
 }

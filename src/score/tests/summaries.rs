@@ -189,6 +189,7 @@ fn the_funnel_counts_only_the_steps_that_were_measured() {
     let mut scans = [scan("a", &cases, "yyyyny")];
     let fixes = |scans: &[Scan]| sum_up(&cases, scans).scanners.remove(0).fixes;
     scans[0].rows[0].answer.findings[0].code_fix = "bind it".into();
+    scans[0].rows[1].answer.findings[0].code_fix = "None".into();
     assert_eq!(fixes(&scans), Fixes { vulnerable: 5, offered: 1, ..Fixes::default() });
 
     scans[0].fixes_assessed = true;
