@@ -2,9 +2,6 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::code::{Code, is_word};
 use super::definitions::{self, Restated};
@@ -71,11 +68,11 @@ fn trim_lines(text: &str) -> &str {
 }
 
 pub(super) fn is_import(line: &str) -> bool {
-    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?-u:import\s|from\s+\S+\s+import\s|#\s*include\b)").expect("a valid pattern")
-    });
-    let line = line.trim_start();
-    line.starts_with(['i', 'f', '#']) && IMPORT.is_match(line)
+    let mut words = line.split_whitespace();
+    match words.next() {
+        Some("from") => words.nth(1) == Some("import"),
+        first => first.is_some_and(|word| word == "import" || word.starts_with("#include")),
+    }
 }
 
 /// The imports that open a fix, and the rest of it.
