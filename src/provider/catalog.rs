@@ -120,6 +120,12 @@ impl Layer {
         base.name = own.name;
         if stated.contains_key("api_key_env") {
             base.home.clone_from(&base.base_url);
+            if stated.contains_key("base_url") {
+                // Another server with a key of its own inherits no other place to send that key.
+                base.domains.retain(|_| stated.contains_key("domains"));
+                base.base_url_env.take_if(|_| !stated.contains_key("base_url_env"));
+                base.bearer_token_env.take_if(|_| !stated.contains_key("bearer_token_env"));
+            }
         }
         match (base.protocol, base.command.is_empty()) {
             (None, true) => Err(Error::in_file(&path, "it needs protocol, command or extends")),

@@ -59,7 +59,8 @@ pub(super) fn failure(
     if inner_error(body).is_some() {
         let status = implied_status(body);
         return Some(match (status, classify(status.unwrap_or(400), head, body, prompt_bytes)) {
-            (None, Class::Unknown) => (500, Class::Transient),
+            // The request was accepted, so its settings were not the cause.
+            (None, Class::Unknown | Class::Parameter) => (500, Class::Transient),
             (_, class) => (status.unwrap_or(400), class),
         });
     }
@@ -90,7 +91,7 @@ pub(super) fn implied_status(body: &Value) -> Option<u16> {
 }
 
 pub(super) fn classify(status: u16, head: &Head, body: &Value, prompt_bytes: usize) -> Class {
-    let (codes, words) = (&codes(body), &words(body).to_lowercase());
+    let (codes, words) = (&codes(body), &message(body).unwrap_or_default().to_lowercase());
     let class = match status {
         _ if says!(codes, "cyber_policy") => return Class::Policy,
         _ if says!(codes, "insufficient_quota", "billing_", "credit_balance", "spend_limit") => {
@@ -157,7 +158,7 @@ fn bad_request(status: u16, body: &Value, codes: &str, words: &str) -> Class {
     let filtered = says!(codes, "content_filter", "content_policy", "invalid_prompt", "bio_policy")
         || says!(words, "content (management|filtering) policy", "content exists risk")
         || (status == 403
-            && (error["metadata"]["reasons"].is_array() || words.contains("flagged")));
+            && (error["metadata"]["reasons"].is_array() || words.contains("input was flagged")));
     let parameter = error["param"].as_str().unwrap_or_default();
     if too_long && says!(words, "max_(new_|completion_)?tokens") {
         Class::NoRoomToAnswer
@@ -181,7 +182,8 @@ fn bad_request(status: u16, body: &Value, codes: &str, words: &str) -> Class {
         || says!(codes, "(unsupported|unknown)_(parameter|value)")
         || says!(
             words,
-            "temperature|top_[pk]|effort|thinking|max_?[a-z]*_?tokens|tool|schema",
+            "temperature|top_[pk]|effort|thinking|max_?[a-z]*_?tokens|schema",
+            "tools|tool.?choice|tool.(use|calling|call.parser)",
             "response_format|output_config|generation_?config|api.version|anthropic-",
             "(unsupported|unknown|unrecognized|invalid) (param|field|name|request argument)",
             "not supported|does not support|is unsupported|extra inputs"
@@ -216,19 +218,22 @@ fn codes(body: &Value) -> String {
     codes.join(" ").to_lowercase()
 }
 
-/// What the provider said, for people.
+/// What the provider said, for people: its message, or else all of it.
 pub(super) fn words(body: &Value) -> String {
+    message(body).unwrap_or_else(|| error_of(body).to_string())
+}
+
+/// An error's own message. The rest of a body can quote the prompt, so it must not sway the class.
+fn message(body: &Value) -> Option<String> {
     let error = error_of(body);
-    // A list of validation faults quotes the prompt as well, which must not sway the class.
     let faults = [&error["detail"], &error["message"]["detail"]].into_iter().flat_map(items);
     let faults: Vec<String> = faults.map(|f| format!("{}: {}", f["loc"], f["msg"])).collect();
     let said = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
     match (said, error["metadata"]["raw"].as_str()) {
         // OpenRouter passes on what the model's host said.
-        (Some(said), Some(upstream)) => format!("{said}: {upstream}"),
-        (Some(said), None) => said.to_owned(),
-        _ if !faults.is_empty() => faults.join("; "),
-        _ => error.to_string(),
+        (Some(said), Some(upstream)) => Some(format!("{said}: {upstream}")),
+        (Some(said), None) => Some(said.to_owned()),
+        (None, _) => (!faults.is_empty()).then(|| faults.join("; ")),
     }
 }
 

@@ -14,6 +14,8 @@ mod http;
 mod price;
 mod protocol;
 mod secrets;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::{self, Display};
 use std::time::Duration;

@@ -86,7 +86,10 @@ impl Secret {
                 format!(r"(?:\\*{plain}|(?i-u:\\+u{code:04x}|%{code:02x}))")
             }
         };
-        let key: String = value.chars().map(spellings).collect();
+        // Every spelling of a certificate or the like would make too large a pattern.
+        let is_huge = value.len() > 512;
+        let key =
+            if is_huge { regex::escape(&value) } else { value.chars().map(spellings).collect() };
         // Local servers are given keys such as "x" or "password", which answers hold by chance.
         let is_word = value.len() < 16 && value.bytes().all(|b| b.is_ascii_alphabetic());
         let (in_replies, in_errors) = if value.len() < 8 || is_word {

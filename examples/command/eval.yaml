@@ -1,0 +1,5 @@
+# Scores scanner.py like a model: vulneval run examples/command/eval.yaml --record
+dataset: {path: ../../suites/starter}
+prompt: notebook # its only message is the source file, which is all that this scanner wants
+models:
+  - id: patterns/v1 # change the version when the scanner changes, or old answers are replayed

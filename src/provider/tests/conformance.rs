@@ -1,0 +1,324 @@
+//! One suite that every protocol passes, against a mock server.
+
+use std::io::{Read, Write};
+
+use proptest::prelude::{Just, ProptestConfig, Strategy, prop, prop_oneof, proptest};
+
+use super::*;
+use crate::chat::Protocol;
+
+#[tokio::test]
+async fn sends_each_output_mode_in_the_vendors_shape() {
+    let mut sent = String::new();
+    for name in PROVIDERS {
+        let rig = Rig::new(name).await;
+        for output in [Output::JsonSchema, Output::Tool, Output::Json, Output::Text] {
+            let mut request = Request { output: Some(output), ..request() };
+            if output == Output::Text {
+                request.temperature = Some(0.5);
+                request.reasoning_effort = Some("low".into());
+                request.max_tokens = Some(99);
+            }
+            built_in(name).complete(&mut request, false);
+            rig.send(&request, answer(name)).await.unwrap();
+            let got = rig.received().await;
+            let holds_key = |(_, value): &(_, &reqwest::header::HeaderValue)| {
+                value.to_str().unwrap().contains(KEY)
+            };
+            let headers: Vec<_> = got.headers.iter().filter(holds_key).map(|h| h.0).collect();
+            let body = String::from_utf8_lossy(&got.body);
+            sent += &format!("{name} {output:?} {} {headers:?}\n{body}\n\n", got.url.path());
+        }
+    }
+    insta::assert_snapshot!(sent);
+}
+
+#[tokio::test]
+async fn reads_text_finish_and_usage_and_leaves_reasoning_out() {
+    let usage = Usage {
+        input_tokens: 100,
+        cached_input_tokens: 30,
+        output_tokens: 50,
+        reasoning_tokens: 20,
+        ..Usage::default()
+    };
+    for name in PROVIDERS {
+        let rig = Rig::new(name).await;
+        for finish in [Finish::Complete, Finish::Truncated, Finish::Refused] {
+            let got = rig.ask(respond(200, &reply(name, ANSWER, finish))).await.unwrap();
+            let (text, model) = (ANSWER.into(), Some("m-1".into()));
+            let expected = Content { text, calls: vec![], finish, usage: Some(usage), model };
+            assert_eq!(decode(&got), expected, "{name}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn reads_function_calls() {
+    let (function, args) = (json!({"arguments": ANSWER}), json!({"findings": []}));
+    for (name, body) in [
+        ("openai", json!({"choices": [{"message": {"tool_calls": [{"function": function}]}}]})),
+        ("azure", json!({"choices": [{"message": {"function_call": function}}]})),
+        ("openai-responses", json!({"output": [{"type": "function_call", "arguments": ANSWER}]})),
+        ("anthropic", json!({"content": [{"type": "tool_use", "input": args}]})),
+        (
+            "gemini",
+            json!({"candidates": [{"content": {"parts": [{"functionCall": {"args": args}}]}}]}),
+        ),
+    ] {
+        let content = decode(&Rig::new(name).await.ask(respond(200, &body)).await.unwrap());
+        assert_eq!((content.calls, content.usage), (vec![ANSWER.to_owned()], None), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn reads_each_vendors_own_endings() {
+    let chat =
+        |reason| json!({"choices": [{"finish_reason": reason, "message": {"content": "x"}}]});
+    let gemini = |reason| json!({"candidates": [{"finishReason": reason}]});
+    let claude = |reason| json!({"content": [], "stop_reason": reason});
+    let failed =
+        |code| json!({"status": "failed", "output": [], "error": {"code": code, "message": "no"}});
+    let again = Err(Fault::Transient(None));
+    for (name, body, expected) in [
+        ("mistral", chat("model_length"), Ok(Finish::Truncated)),
+        ("together", chat("eos"), Ok(Finish::Complete)),
+        ("openrouter", chat("error"), again),
+        ("deepseek", chat("insufficient_system_resource"), again),
+        ("openai-responses", failed("server_error"), again),
+        ("openai-responses", failed("rate_limit_exceeded"), Err(Fault::RateLimited(None))),
+        ("openai-responses", failed("invalid_prompt"), Ok(Finish::Refused)),
+        ("openai-responses", json!({"status": "queued", "output": []}), again),
+        ("anthropic", claude("refusal"), Ok(Finish::Refused)),
+        ("anthropic", claude("model_context_window_exceeded"), Ok(Finish::Truncated)),
+        ("anthropic", claude("schema_enforcement_failed"), Ok(Finish::Malformed)),
+        ("gemini", json!({"promptFeedback": {"blockReason": "OTHER"}}), Ok(Finish::Refused)),
+        ("gemini", gemini("MALFORMED_FUNCTION_CALL"), Ok(Finish::Malformed)),
+        ("gemini", gemini("PUP_LIMITED_DISABLED"), Err(Fault::StopRun)),
+    ] {
+        let result = Rig::new(name).await.ask(respond(200, &body)).await;
+        assert_eq!(outcome(&result), expected, "{name}: {body}");
+    }
+}
+
+#[test]
+fn counts_each_vendors_tokens_once() {
+    let usage = |protocol, name, usage: Value| {
+        let mut body = reply(name, "", Finish::Complete);
+        body["usage"] = usage;
+        decode(&Reply { protocol, status: 200, body, batch: false }).usage.unwrap()
+    };
+    let chat = |counts| usage(Protocol::OpenaiChat, "openai", counts);
+    let xai = chat(json!({
+        "prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 22,
+        "completion_tokens_details": {"reasoning_tokens": 7},
+    }));
+    assert_eq!((xai.output_tokens, xai.reasoning_tokens), (12, 7));
+    let deepseek = chat(json!({"prompt_tokens": 10, "prompt_cache_hit_tokens": 4}));
+    assert_eq!(deepseek.cached_input_tokens, 4);
+    for (is_byok, cost) in [(false, 0.25), (true, 2.25)] {
+        let upstream = json!({"upstream_inference_cost": 2});
+        let counts =
+            json!({"prompt_tokens": 1, "cost": 0.25, "is_byok": is_byok, "cost_details": upstream});
+        assert_eq!(chat(counts).cost_usd, Some(cost));
+    }
+    let counts =
+        json!({"input_tokens": 1, "cache_read_input_tokens": 2, "cache_creation_input_tokens": 4});
+    let claude = usage(Protocol::Anthropic, "anthropic", counts);
+    assert_eq!((claude.input_tokens, claude.cache_write_tokens), (7, 4));
+}
+
+#[tokio::test]
+async fn classes_errors_by_status_and_body() {
+    let said = |message: &str| json!({"error": {"message": message}});
+    let coded = |code: &str| json!({"error": {"message": "no", "code": code}});
+    let quota = |id: &str, value: &str| {
+        let details = json!([{"violations": [{"quotaId": id, "quotaValue": value}]}]);
+        json!({"error": {"message": "You exceeded your current quota", "details": details}})
+    };
+    let spend = json!({"error": {"details": {"error_code": "enforced_spend_limit_reached"}}});
+    let (stop, fail) = (Err(Fault::StopRun), Err(Fault::FailCase));
+    let (again, slow) = (Err(Fault::Transient(None)), Err(Fault::RateLimited(None)));
+    let recorded = Ok(Finish::Refused);
+    let cases = [
+        (401, said("who?"), stop, "Check the key in MY_KEY"),
+        (403, said("not for you"), stop, "not for you"),
+        (404, said("no such thing"), stop, "model's id"),
+        (400, said("x/y is not a valid model ID"), stop, "model's id"),
+        (400, said("`temperature` is deprecated for this model"), stop, "remove the setting"),
+        (400, said("max_tokens is too large: 100000"), stop, "remove the setting"),
+        (400, said("smol does not support tools"), stop, "output"),
+        (
+            422,
+            json!({"detail": [{"loc": ["seed"], "msg": "odd", "input": "api_key"}]}),
+            stop,
+            "extra",
+        ),
+        (500, said("tools param requires --jinja flag"), stop, "--jinja"),
+        (402, said("pay"), stop, "credit"),
+        (400, said("You have reached your specified API usage limits."), stop, "credit"),
+        (429, json!({"error": {"type": "billing_not_active"}}), stop, "credit"),
+        (429, spend, stop, "credit"),
+        (429, quota("RequestsPerDayPerProject", "20"), stop, "credit"),
+        (400, coded("cyber_policy"), stop, "security prompts"),
+        (429, coded("cyber_policy"), stop, "security prompts"),
+        (429, said("Rate limit reached. Add a payment method under billing."), slow, ""),
+        (429, quota("InputTokensPerModelPerMinute", "1000"), slow, ""),
+        (429, quota("InputTokensPerModelPerMinute", "1"), fail, "larger than"),
+        (429, said("Request too large for m on tokens per min"), fail, "larger than"),
+        (413, coded("rate_limit_exceeded"), fail, "larger than"),
+        (400, said("input length and `max_tokens` exceed context limit"), fail, "Lower max_tokens"),
+        (400, said("something odd"), fail, "something odd"),
+        (400, said("error parsing tool call"), fail, "parsing"),
+        (400, json!({"input": "prompt is too long"}), fail, "input"),
+        (403, said("Your account was flagged"), stop, "flagged"),
+        (200, said("the output broke the schema"), again, "schema"),
+        (408, said("slow"), again, ""),
+        (409, said("busy"), again, ""),
+        (500, said("prompt is too long, maybe"), again, ""),
+        (502, json!("<html>Bad gateway</html>"), again, "Bad gateway"),
+        (529, said("Overloaded"), again, ""),
+        (400, said("prompt is too long: 9 tokens > 8 maximum"), recorded, "too long"),
+        (400, said("This model's maximum context length is 8192 tokens."), recorded, "8192"),
+        (400, said("The input token count (9) exceeds the maximum"), recorded, "count"),
+        (400, said("Output blocked by content filtering policy"), recorded, "blocked"),
+        (413, json!("<html>Too large</html>"), recorded, "Too large"),
+        (403, json!({"error": {"message": "no", "metadata": {"reasons": ["x"]}}}), recorded, "no"),
+        (200, said("upstream fell over"), again, "fell over"),
+        (200, json!({"error": {"code": 429, "message": "busy"}}), slow, "busy"),
+        (200, json!({"error": {"code": 402, "message": "pay"}}), stop, "credit"),
+        (200, coded("insufficient_quota"), stop, "credit"),
+    ];
+    for name in PROVIDERS {
+        let rig = Rig::new(name).await;
+        for (status, body, expected, words) in &cases {
+            let result = rig.ask(respond(*status, body)).await;
+            assert_eq!(outcome(&result), *expected, "{name}: {status} {body}");
+            let shown = result.map_or_else(|error| error.message, |reply| decode(&reply).text);
+            assert!(shown.contains(words), "{name}: {shown}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn heeds_what_the_headers_say_about_retrying() {
+    let wait = |ms| Some(Duration::from_millis(ms));
+    for name in PROVIDERS {
+        let rig = Rig::new(name).await;
+        for (status, headers, expected) in [
+            (429, &[("retry-after", "2")][..], Fault::RateLimited(wait(2000))),
+            (429, &[("retry-after", "0.25")], Fault::RateLimited(wait(250))),
+            (
+                429,
+                &[("retry-after", "2"), ("retry-after-ms", "125")],
+                Fault::RateLimited(wait(125)),
+            ),
+            (429, &[("retry-after", "1"), ("retry-after-ms", "0")], Fault::RateLimited(wait(1000))),
+            (429, &[("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")], Fault::RateLimited(wait(0))),
+            (429, &[("retry-after", "-1")], Fault::RateLimited(None)),
+            (429, &[("retry-after", "1e999")], Fault::RateLimited(None)),
+            (402, &[("retry-after", "3")], Fault::RateLimited(wait(3000))),
+            (503, &[("retry-after", "3")], Fault::Transient(wait(3000))),
+            (503, &[("x-should-retry", "false")], Fault::FailCase),
+            (400, &[("x-should-retry", "true")], Fault::Transient(None)),
+        ] {
+            let response =
+                headers.iter().fold(raw(status, ""), |r, (k, v)| r.insert_header(*k, *v));
+            assert_eq!(outcome(&rig.ask(response).await), Err(expected), "{name}: {headers:?}");
+        }
+    }
+    let mut head = http::Head::default();
+    head.headers.insert("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT".parse().unwrap());
+    assert_eq!(head.retry_after("1994-11-06T08:49:00Z".parse().unwrap()), wait(37_000));
+}
+
+#[tokio::test]
+async fn a_200_that_is_no_reply_is_never_one() {
+    for name in PROVIDERS {
+        let rig = Rig::new(name).await;
+        let whole = reply(name, ANSWER, Finish::Complete).to_string();
+        let beside = |field: &str| format!("{{{field},{}", &whole[1..]);
+        let other = reply(if name == "gemini" { "openai" } else { "gemini" }, "", Finish::Complete);
+        for (body, fault) in [
+            (String::new(), Fault::Cut),
+            (whole[..whole.len() / 2].into(), Fault::Cut),
+            ("<html>Sign in</html>".into(), Fault::Transient(None)),
+            ("null".into(), Fault::Transient(None)),
+            (
+                r#"{"choices":[{}],"output":[],"content":[],"candidates":[]}"#.into(),
+                Fault::Transient(None),
+            ),
+            (other.to_string(), Fault::Transient(None)),
+            (beside(r#""object":"error""#), Fault::Transient(None)),
+            (
+                beside(&format!(r#""deep":{}{}"#, "[".repeat(126), "]".repeat(126))),
+                Fault::Transient(None),
+            ),
+            (whole.clone() + &" ".repeat(REPLY_LIMIT), Fault::FailCase),
+        ] {
+            let shown = crate::text::shorten(&body, 80).into_owned();
+            assert_eq!(outcome(&rig.ask(raw(200, body)).await), Err(fault), "{name}: {shown}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn tells_a_request_that_was_never_sent_from_one_that_was_cut() {
+    // Bound but not listening, so the port is ours and refuses.
+    let dead = tokio::net::TcpSocket::new_v4().unwrap();
+    dead.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let url = format!("http://{}", dead.local_addr().unwrap());
+    let result = endpoint("openai", &url, KEY).provider.ask(&request()).await;
+    assert_eq!(outcome(&result), Err(Fault::Unreachable));
+
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut socket, _) = listener.accept().unwrap();
+        socket.read_exact(&mut [0; 16]).unwrap();
+        socket.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{}").unwrap();
+    });
+    let result = endpoint("openai", &url, KEY).provider.ask(&request()).await;
+    assert_eq!(outcome(&result), Err(Fault::Cut));
+
+    let (server, env) = (MockServer::start().await, Env::default());
+    let (url, timeout) = (server.uri(), Duration::from_millis(100));
+    let c = Connection { timeout, ..connection(Some(&url), &env) };
+    let rig = Rig { endpoint: built_in("openai").connect(&c).unwrap(), server };
+    let error = rig.ask(answer("openai").set_delay(Duration::from_secs(30))).await.unwrap_err();
+    assert_eq!(error.fault, Fault::Cut);
+    assert!(error.message.contains("raise timeout"), "{error}");
+}
+
+/// JSON made of the names and values that the readers look for, in any arrangement.
+fn muddled_json() -> impl Strategy<Value = Value> {
+    let names = "choices message content tool_calls function arguments finish_reason usage output \
+        type text status candidates parts usageMetadata error details code prompt_tokens \
+        completion_tokens input_tokens cache_read_input_tokens";
+    let name = || prop::sample::select(names.split(' ').map(String::from).collect::<Vec<_>>());
+    let leaf = prop_oneof![Just(json!(null)), Just(json!(u64::MAX)), name().prop_map(Value::from)];
+    leaf.prop_recursive(5, 200, 12, move |inner| {
+        let fields = prop::collection::vec((name(), inner.clone()), 0..12);
+        let list = prop::collection::vec(inner, 0..3);
+        prop_oneof![list.prop_map(Value::from), fields.prop_map(Value::from_iter)]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_body_decodes_and_only_a_readable_one_passes_for_a_reply(body in muddled_json()) {
+        use Protocol::*;
+        let head = http::Head { status: 200, ..Default::default() };
+        for protocol in [OpenaiChat, OpenaiResponses, Anthropic, Gemini, Plain] {
+            let reply = |status| Reply { protocol, status, body: body.clone(), batch: false };
+            assert_ne!(decode(&reply(400)).finish, Finish::Complete);
+            let passes = classify::failure(protocol, &head, &body, 0).is_none();
+            assert!(!(passes && decode(&reply(200)).finish == Finish::Malformed));
+        }
+    }
+}
