@@ -29,3 +29,33 @@ pub(crate) struct Case {
     /// Helper code and settings that are shown after the source. Usually empty.
     pub context: String,
 }
+
+/// Sorts cases by id. Ids that are plain numbers, as row numbers are, go first and by value.
+pub(crate) fn sort(cases: &mut [Case]) {
+    cases.sort_by_cached_key(|case| (case.id.parse().unwrap_or(u128::MAX), case.id.clone()));
+}
+
+/// The language that a source file's ending stands for.
+pub(crate) fn language_of(file: &str) -> Option<&'static str> {
+    Some(match file.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+        "java" => "java",
+        "py" => "python",
+        "c" | "h" => "c",
+        "cc" | "cpp" | "cxx" | "hpp" => "c++",
+        "js" | "mjs" | "cjs" | "jsx" => "javascript",
+        "ts" | "tsx" => "typescript",
+        "cs" => "c#",
+        "go" => "go",
+        "kt" => "kotlin",
+        "php" => "php",
+        "rb" => "ruby",
+        "rs" => "rust",
+        _ => return None,
+    })
+}
+
+/// A language as a user names it (`Python`, `py`), in the form that cases hold.
+pub(crate) fn language_named(name: &str) -> String {
+    let name = name.trim().to_lowercase();
+    language_of(&format!(".{name}")).map_or(name, str::to_owned)
+}

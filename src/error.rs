@@ -67,15 +67,8 @@ pub(crate) fn unknown<S: AsRef<str>>(
     const LISTED: usize = 20;
     let valid: Vec<S> = valid.into_iter().collect();
     let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
-    let typed = name.to_lowercase();
-    let nearest = valid
-        .iter()
-        .rev()
-        .map(|option| (strsim::jaro_winkler(&typed, &option.to_lowercase()), option))
-        .filter(|(likeness, _)| *likeness > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0));
-    let advice = match nearest {
-        Some((_, option)) => format!("did you mean {option:?}?"),
+    let advice = match nearest(name, valid.iter().copied()) {
+        Some(option) => format!("did you mean {option:?}?"),
         None if valid.is_empty() => "there are none".to_owned(),
         None if valid.len() > LISTED => {
             format!("expected one of {}, …", valid[..LISTED].join(", "))
@@ -83,6 +76,16 @@ pub(crate) fn unknown<S: AsRef<str>>(
         None => format!("expected one of {}", valid.join(", ")),
     };
     format!("unknown {what} {:?}; {advice}", crate::text::shorten(name, 100))
+}
+
+/// The valid name that `name` is most likely a slip for.
+pub(crate) fn nearest<'a>(name: &str, valid: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = crate::text::shorten(name, 200).to_lowercase();
+    valid
+        .map(|option| (strsim::jaro_winkler(&typed, &option.to_lowercase()), option))
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .min_by(|a, b| b.0.total_cmp(&a.0))
+        .map(|(_, option)| option)
 }
 
 /// What serde_json says is wrong, without its position: the caller knows the line in the file.

@@ -93,3 +93,12 @@ pub(crate) fn replace_durably(path: &Path, bytes: &[u8]) -> Result<()> {
         writer.get_ref().sync_data()
     })
 }
+
+/// Says that a path does not exist, and names the nearest one beside it.
+pub(crate) fn not_found(path: &Path) -> String {
+    let neighbours: Vec<String> =
+        list(folder_of(path)).unwrap_or_default().iter().map(|path| name_of(path)).collect();
+    let advice = crate::error::nearest(&name_of(path), neighbours.iter().map(String::as_str))
+        .map(|name| format!("; did you mean {name:?}?"));
+    format!("{} does not exist{}", path.display(), advice.unwrap_or_default())
+}

@@ -76,6 +76,15 @@ impl Answer {
         Self { status: Status::Answered, findings, ..Self::default() }
     }
 
+    /// A yes or no, with one finding's fields beside it.
+    pub fn single(found: bool, fields: Finding) -> Self {
+        if found {
+            return Self::answered(vec![fields]);
+        }
+        let dismissed = (fields != Finding::default()).then(|| Box::new(fields));
+        Self { dismissed, ..Self::answered(Vec::new()) }
+    }
+
     pub fn without_verdict(status: Status, reply: impl Into<String>) -> Self {
         Self { status, reply: reply.into(), ..Self::default() }
     }

@@ -1,0 +1,100 @@
+//! Reading the cases' source files. Whatever is read here may be sent to a provider, so a
+//! dataset reaches nothing outside its own folder, and nothing hidden inside it.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::Listed;
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+use crate::text;
+
+const MAX_SOURCE: u64 = 4 * MIB;
+
+pub(super) fn read(root: &Path, listed: &mut [Listed]) -> Result<()> {
+    let real_root = root.canonicalize().map_err(|cause| Error::reading(root, cause))?;
+    let new_reader = || Reader { root, real_root: &real_root, folders: HashMap::new() };
+    let results = listed.par_iter_mut().map_init(new_reader, Reader::fill);
+    results.find_map_first(Result::err).map_or(Ok(()), Err)
+}
+
+struct Reader<'a> {
+    root: &'a Path,
+    real_root: &'a Path,
+    /// Where each folder really is. Resolving links costs more than reading a source.
+    folders: HashMap<PathBuf, PathBuf>,
+}
+
+impl Reader<'_> {
+    fn fill(&mut self, listed: &mut Listed) -> Result<()> {
+        if let Some(check) = &listed.case.check {
+            self.confined(check).map_err(|problem| listed.error(problem))?;
+        }
+        if listed.case.source.is_empty() {
+            let Some(file) = &listed.case.file else {
+                return Err(listed.error(
+                    "it has no source: a case needs a `file` or its `code` (`dataset.columns` maps \
+                     other column names)",
+                ));
+            };
+            let path = self.confined(file).map_err(|problem| listed.error(problem))?;
+            let source =
+                files::read_text(&path, MAX_SOURCE).map_err(|error| listed.error(error))?;
+            listed.case.source = text::with_lf(source);
+        }
+        if listed.case.source.len() as u64 > MAX_SOURCE {
+            let limit = MAX_SOURCE / MIB;
+            return Err(listed.error(format!("its code is larger than the limit of {limit} MiB")));
+        }
+        if listed.case.source.trim().is_empty() {
+            return Err(listed.error("its source is empty"));
+        }
+        Ok(())
+    }
+
+    fn confined(&mut self, file: &str) -> Result<PathBuf, String> {
+        let outside = || format!("{file:?} is outside the dataset's folder");
+        if !Path::new(file)
+            .components()
+            .all(|c| matches!(c, Component::Normal(_) | Component::CurDir))
+        {
+            return Err(format!("{}; give a path inside it, without \"..\"", outside()));
+        }
+        let path = self.root.join(file);
+        let real = self.resolve(&path).map_err(|cause| format!("cannot read {file:?}: {cause}"))?;
+        let inside = real.strip_prefix(self.real_root).map_err(|_| outside())?;
+        if inside.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
+            return Err(format!("{file:?} is a hidden file, as .env is; those are never read"));
+        }
+        Ok(path)
+    }
+
+    fn resolve(&mut self, path: &Path) -> std::io::Result<PathBuf> {
+        if path.symlink_metadata()?.is_symlink() {
+            return path.canonicalize();
+        }
+        let folder = files::folder_of(path);
+        if !self.folders.contains_key(folder) {
+            self.folders.insert(folder.to_owned(), folder.canonicalize()?);
+        }
+        Ok(self.folders[folder].join(path.file_name().unwrap_or_default()))
+    }
+}
+
+/// Every file below `folder` that is not hidden, as a path from `root` with forward slashes.
+pub(super) fn walk(root: &Path, folder: &str) -> Result<Vec<String>> {
+    let visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(root.join(folder)).into_iter().filter_entry(visible) {
+        let entry = entry.map_err(|cause| Error::in_file(root, cause))?;
+        if let (false, Ok(path)) = (entry.file_type().is_dir(), entry.path().strip_prefix(root)) {
+            found.push(path.to_string_lossy().replace('\\', "/"));
+        }
+    }
+    found.sort();
+    Ok(found)
+}

@@ -1,0 +1,72 @@
+//! The layout of sources that each have an XML file of labels beside them.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{Listed, sources};
+use crate::case::{self, Case};
+use crate::cwe::Cwe;
+use crate::error::{Error, Result};
+use crate::{files, text};
+
+#[derive(Deserialize)]
+struct Metadata {
+    category: String,
+    vulnerability: String,
+    cwe: Option<String>,
+}
+
+pub(super) fn list(root: &Path) -> Result<Vec<Listed>> {
+    let all = sources::walk(root, "")?;
+    let sources: HashMap<&str, &String> = (all.iter())
+        .filter(|file| case::language_of(file).is_some())
+        .filter_map(|file| Some((file.rsplit_once('.')?.0, file)))
+        .collect();
+    let mut listed = Vec::new();
+    for file in &all {
+        let Some((stem, _)) = file.rsplit_once('.').filter(|(_, e)| e.eq_ignore_ascii_case("xml"))
+        else {
+            continue;
+        };
+        let path = root.join(file);
+        let xml = files::read_text(&path, files::MIB);
+        if let Some(source) = sources.get(stem) {
+            let id = files::name_of(Path::new(stem));
+            let case = Case { id, file: Some((*source).clone()), ..labels(&path, &xml?)? };
+            listed.push(Listed { case, path, line: 1 });
+        } else if xml.is_ok_and(|xml| xml.contains("<test-metadata")) {
+            return Err(Error::at(&path, 1, "the case's source is missing: none has this name"));
+        }
+    }
+    if listed.is_empty() {
+        return Err(Error::in_file(
+            root,
+            "no cases here: expected cases.csv, cases.jsonl, expectedresults-*.csv, or sources \
+             with an XML file each",
+        ));
+    }
+    Ok(listed)
+}
+
+fn labels(path: &Path, xml: &str) -> Result<Case> {
+    let mut reader = quick_xml::de::Deserializer::from_str(xml);
+    let metadata = Metadata::deserialize(&mut reader).map_err(|cause| {
+        let offset = reader.get_ref().get_ref().buffer_position() as usize;
+        Error::at(path, files::line_at(xml.as_bytes(), offset), cause)
+    })?;
+    let invalid = |tag: &str, value: &str, expected: &str| {
+        let line = files::line_at(xml.as_bytes(), xml.find(&format!("<{tag}")).unwrap_or(0));
+        Error::at(path, line, format!("<{tag}> is {value:?}; expected {expected}"))
+    };
+    let cwe =
+        metadata.cwe.map(|cwe| Cwe::parse(&cwe).ok_or_else(|| invalid("cwe", &cwe, "a number")));
+    Ok(Case {
+        vulnerable: text::boolean(&metadata.vulnerability)
+            .ok_or_else(|| invalid("vulnerability", &metadata.vulnerability, "true or false"))?,
+        category: metadata.category.trim().to_lowercase(),
+        cwes: cwe.transpose()?.into_iter().collect(),
+        ..Case::default()
+    })
+}

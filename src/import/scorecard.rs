@@ -1,0 +1,39 @@
+//! The OWASP Benchmark's scorecard CSVs.
+
+use super::{Entry, Imported};
+use crate::dataset::owasp::{self, Edition};
+use crate::error::Result;
+use crate::scan::{Answer, Finding};
+use crate::table::Table;
+
+pub(super) const COLUMNS: [&str; 3] = ["test name", "real vulnerability", "identified by tool"];
+
+pub(super) fn read(table: &Table) -> Result<Imported> {
+    let mut entries = Vec::new();
+    table.read(&COLUMNS, |row| {
+        if let Some(case) = owasp::case(row)? {
+            let (vulnerability, cwe) = (case.category.clone(), case.cwes.first().copied());
+            let finding = Finding { vulnerability, cwe, ..Finding::default() };
+            let findings = row.boolean("identified by tool")?.then_some(finding);
+            entries.push(Entry::new(
+                case,
+                row.line,
+                Answer::answered(findings.into_iter().collect()),
+            ));
+        }
+        Ok(())
+    })?;
+    entries.sort_by(|a, b| a.case.id.cmp(&b.case.id));
+    let language = Edition::of(entries.iter().map(|entry| &entry.case)).map(Edition::language);
+    entries.iter_mut().for_each(|entry| entry.case.language = language.map(str::to_owned));
+
+    let stem = super::stem(table.path());
+    let note = "A scorecard lists only findings of the case's own CWE, so all three rules agree.";
+    Ok(Imported {
+        name: stem.split_once("Scorecard_for_").map_or(&*stem, |(_, tool)| tool).to_owned(),
+        notes: vec![note.to_owned()],
+        entries,
+        covers_all: true,
+        ..Imported::default()
+    })
+}

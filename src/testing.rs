@@ -1,0 +1,8 @@
+//! What unit tests share.
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// Property tests try the same inputs on every run.
+pub(crate) fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
