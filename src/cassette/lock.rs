@@ -1,0 +1,62 @@
+//! Locks between processes that share a cassette. They are the system's file locks, so a kill
+//! releases them.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use super::Key;
+use crate::error::{Error, Result};
+
+/// Held until it is dropped.
+#[derive(Debug)]
+pub(crate) struct Lock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Lock {
+    /// For recording live, which any number of processes may do. `None` if it is taken.
+    pub fn shared(cassette: &Path) -> Result<Option<Self>> {
+        Self::take(cassette, "cassette", File::try_lock_shared)
+    }
+
+    /// For pruning, and for submitting or collecting batches.
+    pub fn exclusive(cassette: &Path) -> Result<Option<Self>> {
+        Self::take(cassette, "cassette", File::try_lock)
+    }
+
+    /// The right to pay for one key.
+    pub fn claim(cassette: &Path, key: &Key) -> Result<Option<Self>> {
+        Self::take(cassette, &key.to_string(), File::try_lock)
+    }
+
+    /// Ends a claim whose key is recorded. Only then may its file go: two processes could
+    /// afterwards lock different files of that name, but both will find the recording.
+    pub fn settle(self) {
+        let _ = fs::remove_file(&self.path);
+    }
+
+    fn take(
+        cassette: &Path,
+        name: &str,
+        lock: fn(&File) -> Result<(), TryLockError>,
+    ) -> Result<Option<Self>> {
+        let folder = cassette.join(".locks");
+        let path = folder.join(name);
+        let open = || {
+            if !folder.exists() {
+                fs::create_dir_all(&folder)?;
+                fs::write(folder.join(".gitignore"), "*\n")?;
+            }
+            File::options().read(true).append(true).create(true).open(&path)
+        };
+        let file = open().map_err(|cause| Error::writing(&path, cause))?;
+        match lock(&file) {
+            Ok(()) => Ok(Some(Self { path, _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => {
+                Err(Error::stopped(format!("cannot lock {}: {cause}", path.display())))
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Why a request has no recording.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::{Cassette, Entry, Key, Question, Recording};
+use crate::case::Case;
+use crate::chat::Message;
+use crate::error::{Error, Result};
+use crate::segments;
+
+impl Cassette {
+    /// A recording whose key was damaged would look like a miss and be paid for again, so the
+    /// unused recordings of the cases that lack one are held against their keys.
+    pub fn rule_out_damage(&self, lacking: &HashSet<&str>, used: &HashSet<Key>) -> Result<()> {
+        let mut suspects: Vec<&Entry> = (self.index.iter())
+            .filter(|(key, entry)| !used.contains(key) && lacking.contains(entry.case.as_str()))
+            .map(|(_, entry)| entry)
+            .collect();
+        suspects.sort_by_key(|entry| entry.seniority());
+        suspects.par_iter().find_map_first(|entry| checked(entry).err()).map_or(Ok(()), Err)
+    }
+
+    /// How a question about a case differs from the closest recording of that case.
+    pub fn explain_miss(&self, case: &Case, wanted: &Question) -> Result<String> {
+        let mut closest: Option<Vec<String>> = None;
+        let mut entries: Vec<&Entry> = self.index.values().filter(|e| e.case == case.id).collect();
+        entries.sort_by_key(|entry| entry.seniority());
+        for entry in entries {
+            let found = differences(&checked(entry)?.question(), wanted, &case.source);
+            if closest.as_ref().is_none_or(|closest| found.len() < closest.len()) {
+                closest = Some(found);
+            }
+        }
+        Ok(match closest {
+            Some(found) => format!("the closest recording differs in {}", found.join(" and ")),
+            None if self.index.is_empty() => {
+                format!("{} holds no recordings", self.folder.display())
+            }
+            None => "that case has never been recorded with this model".to_owned(),
+        })
+    }
+}
+
+fn checked(entry: &Entry) -> Result<Recording> {
+    let recording: Recording = segments::read_at(&entry.segment, entry.span)?;
+    recording.check_key().map_err(|problem| Error::at(&entry.segment, entry.span.line, problem))?;
+    Ok(recording)
+}
+
+fn differences(recorded: &Question, wanted: &Question, source: &str) -> Vec<String> {
+    let settings = |question: &Question| {
+        let mut settings = question.parameters();
+        settings.insert("model".to_owned(), question.request.model.clone().into());
+        settings.insert("sample".to_owned(), question.request.sample.into());
+        settings
+    };
+    let (then, now) = (settings(recorded), settings(wanted));
+    let shown = |value: Option<&Value>| value.map_or("unset".to_owned(), Value::to_string);
+    let mut found: Vec<String> = (then.keys().chain(now.keys().filter(|k| !then.contains_key(*k))))
+        .map(|name| (name, then.get(name), now.get(name)))
+        .filter(|(_, then, now)| then != now)
+        .map(|(name, then, now)| format!("{name} (recorded: {}, now: {})", shown(then), shown(now)))
+        .collect();
+
+    let joined = |messages: &[Message]| messages.iter().map(|m| &*m.content).collect::<String>();
+    let (then, now) = (joined(&recorded.request.messages), joined(&wanted.request.messages));
+    let same_source = then.contains(source.trim_end());
+    let same_frame = now.split_once(source.trim_end()).is_some_and(|(before, after)| {
+        then.starts_with(before) && then.ends_with(after.trim_start())
+    });
+    let text_differs = recorded.request.messages != wanted.request.messages;
+    if text_differs && (same_frame || !same_source) {
+        found.push("the source (the file, `view` or `context`)".to_owned());
+    }
+    if (text_differs && !same_frame) || recorded.request.schema != wanted.request.schema {
+        found.push("the prompt".to_owned());
+    }
+    found
+}

@@ -1,0 +1,108 @@
+//! Cassettes: one folder of recordings for each model, read through an index of keys.
+
+mod key;
+pub(crate) mod lock;
+mod miss;
+pub(crate) mod pending;
+mod recording;
+pub(crate) mod shelf;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::chat::Reply;
+use crate::error::Result;
+use crate::segments::{self, Span};
+pub(crate) use key::{Key, Question};
+pub(crate) use recording::Recording;
+use recording::{Head, Replied};
+
+/// The folder of one model's recordings. Two names may share one, as keys tell them apart.
+pub(crate) fn folder(root: &Path, provider: &str, model: &str) -> PathBuf {
+    let portable = |name: &str| -> String {
+        let kept = |(index, c): (usize, char)| match c {
+            '.' if index > 0 && index + 1 < name.len() => c,
+            'a'..='z' | 'A'..='Z' | '0'..='9' | '-' => c,
+            _ => '_',
+        };
+        name.char_indices().map(kept).take(200).collect()
+    };
+    root.join(portable(provider)).join(portable(model))
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Cassette {
+    folder: PathBuf,
+    /// How far each segment has been read.
+    segments: BTreeMap<Arc<Path>, Span>,
+    index: HashMap<Key, Entry>,
+}
+
+#[derive(Debug, Clone)]
+struct Entry {
+    time: Timestamp,
+    segment: Arc<Path>,
+    span: Span,
+    case: String,
+    server: String,
+}
+
+impl Entry {
+    /// Of two recordings with one key, the one that is less by this wins, on every machine.
+    fn seniority(&self) -> (Timestamp, &Path, u64) {
+        (self.time, &self.segment, self.span.start)
+    }
+}
+
+impl Cassette {
+    /// An empty index; [`Self::refresh`] fills it.
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, segments: BTreeMap::new(), index: HashMap::new() }
+    }
+
+    /// Indexes what has been appended since the last call. Returns warnings about torn lines.
+    pub fn refresh(&mut self) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for path in segments::list(&self.folder)? {
+            let segment: Arc<Path> = path.into();
+            let last = self.segments.entry(segment.clone()).or_default();
+            // Another process removes its segment again if it recorded nothing.
+            if fs::metadata(&segment).map_or(!segment.is_symlink(), |file| file.len() == last.end) {
+                continue;
+            }
+            warnings.extend(segments::read(&segment, last, |head: Head, span| {
+                let Head { key, case, time, server, .. } = head;
+                let entry = Entry { time, segment: segment.clone(), span, case, server };
+                if self.index.get(&key).is_none_or(|known| entry.seniority() < known.seniority()) {
+                    self.index.insert(key, entry);
+                }
+                Ok(())
+            })?);
+        }
+        Ok(warnings)
+    }
+
+    pub fn has(&self, key: &Key) -> bool {
+        self.index.contains_key(key)
+    }
+
+    /// The ids of the cases that have some recording.
+    pub fn cases(&self) -> HashSet<&str> {
+        self.index.values().map(|entry| entry.case.as_str()).collect()
+    }
+
+    pub fn server(&self, key: &Key) -> Option<&str> {
+        self.index.get(key).map(|entry| entry.server.as_str())
+    }
+
+    pub fn reply(&self, key: &Key) -> Result<Option<Reply>> {
+        let read = |entry: &Entry| segments::read_at::<Replied>(&entry.segment, entry.span);
+        Ok(self.index.get(key).map(read).transpose()?.map(|line| line.reply))
+    }
+}

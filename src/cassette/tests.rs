@@ -1,0 +1,147 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+use crate::segments::Appender;
+use crate::testing::seeded;
+
+fn question(content: &str) -> Question {
+    serde_json::from_value(json!({
+        "provider": "openai",
+        "request": {
+            "model": "m",
+            "messages": [{"role": "user", "content": content}],
+            "schema": {"name": "n", "description": "d", "parameters": {"b": 1, "a": 2}},
+            "sample": 1,
+        },
+    }))
+    .unwrap()
+}
+
+fn recording(content: &str, reply: &str) -> Recording {
+    Recording::new("case", question(content), "server", Reply::text(reply))
+}
+
+fn open(folder: &Path) -> Result<(Cassette, Vec<String>)> {
+    let mut cassette = Cassette::new(folder.to_owned());
+    let warnings = cassette.refresh()?;
+    Ok((cassette, warnings))
+}
+
+/// The expected keys were computed in Python, from the layout in `docs/cassettes.md`.
+#[test]
+fn keys_are_pinned() {
+    let mut question = question("é \"x\"\n");
+    assert_eq!(
+        question.key().to_string(),
+        "e8379d7de113eafd57cb22548d4a8af0ec11c46691eb72e4b512c4f9a9b1100b"
+    );
+    question.revision = Some("q4".into());
+    question.request.output = Some(crate::chat::Output::JsonSchema);
+    question.request.temperature = Some(0.0);
+    question.request.reasoning_effort = Some("none".into());
+    question.request.max_tokens = Some(400);
+    question.request.extra = json!({"top_p": 0.5, "seed": 1}).as_object().unwrap().clone();
+    question.request.sample = 2;
+    assert_eq!(
+        question.key().to_string(),
+        "bc935fb0df966555f1e3d7599de783b64ab7242474e6c5e85bbf4bee73f82dac"
+    );
+}
+
+#[test]
+fn the_order_of_a_schemas_fields_is_in_the_key() {
+    let mut swapped = question("x");
+    Arc::make_mut(&mut swapped.request.schema).parameters = json!({"a": 2, "b": 1});
+    assert_ne!(swapped.key(), question("x").key());
+}
+
+#[test]
+fn the_earlier_recording_wins_whatever_the_file_names() {
+    for names in [["a.jsonl", "b.jsonl"], ["b.jsonl", "a.jsonl"]] {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, (second, reply)) in names.iter().zip([(1, "first"), (2, "second")]) {
+            let mut line = recording("x", reply);
+            line.time = Timestamp::from_second(second).unwrap();
+            fs::write(folder.path().join(name), line.line().unwrap() + "\n").unwrap();
+        }
+        let (cassette, _) = open(folder.path()).unwrap();
+        assert_eq!(cassette.reply(&question("x").key()).unwrap(), Some(Reply::text("first")));
+    }
+}
+
+#[test]
+fn a_model_name_cannot_leave_the_cassettes_folder() {
+    assert_eq!(folder(Path::new("c"), "..", "../a/b:7b"), Path::new("c/__/_._a_b_7b"));
+    assert_eq!(
+        folder(Path::new("c"), "openai", "gpt-6.1-terra"),
+        Path::new("c/openai/gpt-6.1-terra")
+    );
+}
+
+#[test]
+fn a_reply_too_deep_to_read_back_is_not_stored() {
+    let mut deep = recording("x", "y");
+    (0..127).for_each(|_| deep.reply.body = json!([deep.reply.body]));
+    assert!(deep.line().is_err());
+}
+
+#[test]
+fn a_cassette_cut_at_any_byte_keeps_its_whole_lines() {
+    let folder = tempfile::tempdir().unwrap();
+    let recordings = [recording("één", "1.5e3 \u{1f600}"), recording("two\n", "\\")];
+    let mut segment = Appender::create(folder.path()).unwrap();
+    recordings.iter().for_each(|line| segment.append(&line.line().unwrap()).unwrap());
+    let path = &segments::list(folder.path()).unwrap()[0];
+    let whole = fs::read(path).unwrap();
+    let ends: Vec<usize> = memchr::memchr_iter(b'\n', &whole).collect();
+
+    for cut in 0..=whole.len() {
+        fs::write(path, &whole[..cut]).unwrap();
+        let (cassette, warnings) = open(folder.path()).unwrap();
+        for (line, end) in recordings.iter().zip(&ends) {
+            let expected = (cut >= *end).then(|| line.reply.clone());
+            assert_eq!(cassette.reply(&line.key).unwrap(), expected, "cut at {cut}");
+        }
+        let is_clean = cut == 0 || ends.iter().any(|end| cut == *end || cut == end + 1);
+        assert_eq!(warnings.is_empty(), is_clean, "cut at {cut}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(128))]
+
+    #[test]
+    fn a_key_survives_being_stored(content: String, temperature in 0.0..2.0_f64, seed: i32) {
+        let mut question = question(&content);
+        question.request.temperature = Some(temperature);
+        question.request.extra.insert("seed".into(), seed.into());
+        let line = Recording::new("c", question.clone(), "s", Reply::text("")).line().unwrap();
+        let stored: Recording = serde_json::from_str(&line).unwrap();
+        prop_assert_eq!(stored.question().key(), question.key());
+    }
+
+    #[test]
+    fn a_key_ignores_the_order_of_extra_but_not_its_values(
+        extra in prop::collection::btree_map("[a-zé]{1,3}", 0..9_u8, 1..5),
+    ) {
+        let key = |pairs: Vec<(&String, u8)>| {
+            let mut question = question("x");
+            question.request.extra = pairs.into_iter().map(|(k, v)| (k.clone(), v.into())).collect();
+            question.key()
+        };
+        let pairs = || extra.iter().map(|(name, value)| (name, *value));
+        prop_assert_eq!(key(pairs().collect()), key(pairs().rev().collect()));
+        prop_assert_ne!(key(pairs().collect()), key(pairs().map(|(k, v)| (k, v + 1)).collect()));
+    }
+
+    #[test]
+    fn the_keys_of_samples_are_those_of_each_sample(content in r#"(x|"sample":1,|[,"\\\n]){0,6}"#) {
+        let mut question = question(&content);
+        question.request.extra.insert("sample".into(), 1.into());
+        for (key, sample) in question.clone().keys(12).into_iter().zip(1..) {
+            question.request.sample = sample;
+            prop_assert_eq!(key, question.key());
+        }
+    }
+}
