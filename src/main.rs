@@ -1,1 +1,5 @@
-fn main() {}
+//! The `vulneval` command.
+
+fn main() -> std::process::ExitCode {
+    vulneval::run_command_line()
+}

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-pub(crate) use self::batch::{BatchApi, BatchLimits, BatchState};
+pub(crate) use self::batch::{BatchApi, BatchState};
 pub(crate) use self::catalog::Catalog;
 pub(crate) use self::connect::{Connection, Endpoint};
 pub(crate) use self::descriptor::Descriptor;

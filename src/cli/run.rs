@@ -1,0 +1,169 @@
+//! `vulneval run` and `vulneval score`.
+
+use std::fs;
+use std::path::Path;
+
+use super::args::{OutputArgs, RunArgs, ScoreArgs};
+use super::{Exit, print, table};
+use crate::dataset::select::Selection;
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+use crate::report;
+use crate::run::estimate::Estimate;
+use crate::run::record::{Halt, Recorded, Stop};
+use crate::run::{Eval, FileOptions, Options, Outcome, Plan, score_files};
+use crate::text::dollars;
+
+pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {
+    let mut eval = Eval::load(&args.config)?;
+    let limit = args.limit.map(usize::from);
+    eval.options = Options {
+        models: args.model,
+        selection: Selection { categories: args.category, cases: args.case, limit },
+        shard: args.shard,
+        by: args.output.by.clone(),
+        batch: args.batch,
+        max_cost: args.max_cost,
+        verify_fixes: args.verify_fixes,
+    };
+    let plan = Plan::new(&eval, progress)?;
+    if args.dry_run {
+        return print(show_estimates(&plan.estimate()?, args.output.json)).map(|()| Exit::Complete);
+    }
+    let recorded = if args.record {
+        check_writable(&args.output.out)?;
+        let Some(recorded) = record(&plan)? else { return Ok(Exit::Interrupted) };
+        recorded
+    } else {
+        Recorded::default()
+    };
+    let exit = finish(&plan.replay(recorded)?, &args.output, progress)?;
+    if let Exit::Incomplete | Exit::Interrupted = exit {
+        progress.say(&format!("To ask for what is missing, run: {}", record_command()));
+    }
+    Ok(exit)
+}
+
+pub(super) fn score(args: ScoreArgs, progress: &Progress) -> Result<Exit> {
+    let ScoreArgs { files, labels, language, weaknesses, output } = args;
+    let outcome =
+        score_files(&files, FileOptions { labels, weaknesses, language, by: output.by.clone() })?;
+    let folder = output.out.canonicalize().ok();
+    let is_replaced = |file: &&std::path::PathBuf| {
+        file.canonicalize().is_ok_and(|file| {
+            file.parent() == folder.as_deref() && report::is_output(&crate::files::name_of(&file))
+        })
+    };
+    // Rescoring a run's own results in place would lose its costs, sources and prompts.
+    if let Some(file) = files.iter().find(is_replaced) {
+        let out = output.out.join("rescored");
+        progress.say(&format!(
+            "{} is an input, so the output goes to {}",
+            file.display(),
+            out.display()
+        ));
+        return finish(&outcome, &OutputArgs { out, ..output }, progress);
+    }
+    finish(&outcome, &output, progress)
+}
+
+/// Finds out before anything is spent.
+fn check_writable(folder: &Path) -> Result<()> {
+    let probe = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+    probe.map(drop).map_err(|cause| Error::writing(folder, cause))
+}
+
+/// The first Ctrl-C waits for replies in flight. The second leaves at once, with `None`.
+fn record(plan: &Plan<'_>) -> Result<Option<Recorded>> {
+    let halt = Halt::default();
+    let (leave, mut left) = tokio::sync::mpsc::unbounded_channel();
+    let listener = halt.clone();
+    let on_interrupt = move || {
+        if listener.reason().is_none() {
+            listener.stop(Stop::Interrupted);
+            let waiting = "\nWaiting for the replies in flight; Ctrl-C again leaves without them.";
+            Progress::new(true).say(waiting);
+        } else if leave.send(()).is_err() {
+            std::process::exit(Exit::Interrupted as i32);
+        }
+    };
+    ctrlc::set_handler(on_interrupt).map_err(Error::stopped)?;
+    let runtime = tokio::runtime::Runtime::new().map_err(Error::stopped)?;
+    // Dropping the recording, unlike exiting, also ends any commands that it started.
+    let recorded = runtime.block_on(async {
+        tokio::select! {
+            recorded = plan.record(&halt) => recorded.map(Some),
+            _ = left.recv() => Ok(None),
+        }
+    });
+    runtime.shutdown_background();
+    // Nothing is in flight any more, so from here on one Ctrl-C is enough.
+    halt.stop(Stop::Interrupted);
+    recorded
+}
+
+fn finish(outcome: &Outcome, output: &OutputArgs, progress: &Progress) -> Result<Exit> {
+    let written = outcome.write(&output.out);
+    if written.is_ok() && output.json {
+        let mut json = Vec::new();
+        report::summary_json(outcome, &mut json).map_err(Error::stopped)?;
+        print(json)?;
+    } else if written.is_ok() {
+        print(report::terminal::render(outcome.summary(), &output.out, console::colors_enabled()))?;
+    }
+    match &outcome.stop {
+        Some(Stop::Fatal(reason)) => progress.say(&format!("error: {reason}")),
+        Some(stop) => progress.say(&format!("Stopped: {}.", stop.reason())),
+        None => {}
+    }
+    written?;
+    let summary = outcome.summary();
+    Ok(match outcome.stop {
+        Some(Stop::Fatal(_)) => Exit::CouldNotGoOn,
+        Some(Stop::Interrupted) => Exit::Interrupted,
+        _ if !summary.complete => Exit::Incomplete,
+        _ if summary.gates.iter().any(|gate| !gate.passed) => Exit::GateFailed,
+        _ => Exit::Complete,
+    })
+}
+
+/// This command as it was typed, but with `--record`.
+fn record_command() -> String {
+    let typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut words: Vec<String> =
+        typed.filter(|word| word != "--replay" && word != "--record").collect();
+    words.insert(1.min(words.len()), "--record".to_owned());
+    format!("vulneval {}", shell_words::join(words))
+}
+
+fn show_estimates(estimates: &[Estimate], json: bool) -> String {
+    let requests: usize = estimates.iter().map(|estimate| estimate.requests).sum();
+    let cost: Option<f64> =
+        estimates.iter().try_fold(0.0, |sum, estimate| Some(sum + estimate.cost_usd?));
+    if json {
+        let all = serde_json::json!({"format": 1, "requests": requests, "cost_usd": cost, "models": estimates});
+        return format!("{all:#}\n");
+    }
+    let row = |estimate: &Estimate| {
+        [
+            estimate.name.clone(),
+            estimate.recorded.to_string(),
+            estimate.requests.to_string(),
+            estimate.input_tokens.to_string(),
+            estimate.output_tokens.to_string(),
+            estimate.cost_usd.map_or("unknown".to_owned(), dollars),
+        ]
+    };
+    let header = ["Model", "Recorded", "Requests", "Tokens in", "Tokens out", "Cost"];
+    let mut text = table(header, estimates.iter().map(row).collect(), 1);
+    let requests = crate::text::count(requests, "request");
+    text += &match cost {
+        Some(usd) => format!("\n--record would make {requests}, for roughly {}.\n", dollars(usd)),
+        None => format!("\n--record would make {requests}. Set `price` to see the cost.\n"),
+    };
+    if estimates.iter().any(|estimate| estimate.requests > 0 && !estimate.calibrated) {
+        text += "Tokens are a guess, and reasoning can multiply them: after --record --limit 20,\n\
+                 this estimate uses the model's own counts.\n";
+    }
+    text
+}

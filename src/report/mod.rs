@@ -1,0 +1,38 @@
+//! Turning an outcome into bytes. Nothing here knows the time or where files are.
+
+mod rows;
+pub(crate) mod terminal;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::files;
+use crate::run::Outcome;
+
+type Writer = fn(&Outcome, &mut dyn Write) -> io::Result<()>;
+
+const FILES: [(&str, Writer); 3] =
+    [("results.jsonl", rows::jsonl), ("results.csv", rows::csv), ("summary.json", summary_json)];
+
+impl Outcome {
+    /// Writes the result files and reports into a folder. Each file is replaced whole.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let folder = folder.as_ref();
+        FILES
+            .par_iter()
+            .try_for_each(|(name, fill)| files::replace(&folder.join(name), |out| fill(self, out)))
+    }
+}
+
+pub(crate) fn summary_json(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, &outcome.summary)?;
+    writeln!(out)
+}
+
+/// Whether [`Outcome::write`] replaces a file of this name.
+pub(crate) fn is_output(name: &str) -> bool {
+    FILES.iter().any(|(output, _)| *output == name)
+}

@@ -1,0 +1,84 @@
+//! Where config, dataset, prompt, provider and cassette meet.
+//!
+//! Recording only fills cassettes. Scores always come from replaying them, which is why a live
+//! run and a replay give the same bytes, and why a replay holds nothing that could spend.
+
+mod assess;
+pub(crate) mod estimate;
+mod files;
+mod outcome;
+mod plan;
+pub(crate) mod record;
+mod replay;
+mod subject;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::config::Config;
+use crate::dataset::select::{Selection, Shard};
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::provider::Provider;
+pub(crate) use files::{FileOptions, score_files};
+pub use outcome::Outcome;
+pub(crate) use plan::Plan;
+use record::Halt;
+
+/// An evaluation, as an `eval.yaml` describes it.
+pub struct Eval {
+    pub(crate) config: Config,
+    pub(crate) options: Options,
+    providers: BTreeMap<String, Arc<dyn Provider>>,
+}
+
+/// What the command line adds to the config.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Options {
+    pub models: Vec<String>,
+    pub selection: Selection,
+    pub shard: Option<Shard>,
+    pub by: Vec<String>,
+    pub batch: bool,
+    pub max_cost: Option<f64>,
+    pub verify_fixes: bool,
+}
+
+impl Eval {
+    /// Reads and checks a config.
+    pub fn load(config: impl AsRef<Path>) -> Result<Self> {
+        let config = Config::load(config.as_ref())?;
+        Ok(Self { config, options: Options::default(), providers: BTreeMap::new() })
+    }
+
+    /// Registers a provider, which then answers for the models whose id starts with `name/`.
+    #[must_use]
+    pub fn provider(mut self, name: &str, provider: impl Provider + 'static) -> Self {
+        self.providers.insert(name.to_owned(), Arc::new(provider));
+        self
+    }
+
+    /// Keeps [`Self::record`] from spending more than this many US dollars, as `--max-cost` does.
+    #[must_use]
+    pub fn max_cost(mut self, usd: f64) -> Self {
+        self.options.max_cost = Some(usd);
+        self
+    }
+
+    /// Scores from the cassettes alone. No provider is asked.
+    pub fn replay(&self) -> Result<Outcome> {
+        let progress = Progress::new(false);
+        Plan::new(self, &progress)?.replay(record::Recorded::default())
+    }
+
+    /// Asks for what the cassettes lack, then scores. It needs a Tokio runtime.
+    ///
+    /// A run that stops midway still has an outcome; see [`Outcome::stopped`].
+    pub async fn record(&self) -> Result<Outcome> {
+        let progress = Progress::new(false);
+        let plan = Plan::new(self, &progress)?;
+        let recorded = plan.record(&Halt::default()).await?;
+        plan.replay(recorded)
+    }
+}

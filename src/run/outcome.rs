@@ -1,0 +1,43 @@
+//! What a run ends with.
+
+use super::record::Stop;
+use super::subject::Subject;
+use crate::case::Case;
+use crate::chat::Message;
+use crate::scan::Scan;
+use crate::summary::Summary;
+
+/// The scores of a run, and everything that its reports are made from.
+pub struct Outcome {
+    pub(crate) summary: Summary,
+    /// Sorted by id.
+    pub(crate) cases: Vec<Case>,
+    /// In the order of `summary.scanners`.
+    pub(crate) scans: Vec<Scan>,
+    pub(crate) stop: Option<Stop>,
+    pub(super) subjects: Vec<Subject>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl Outcome {
+    /// The figures, as `summary.json` holds them.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// What the command prints as warnings, such as why a recording is missing.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Why recording stopped early, if it did: a refused key, a spent budget and the like.
+    pub fn stopped(&self) -> Option<&str> {
+        self.stop.as_ref().map(Stop::reason)
+    }
+
+    /// The messages that a scanner was sent about a case. `None` for a result file.
+    pub(crate) fn prompt(&self, scanner: &str, case: &Case) -> Option<Vec<Message>> {
+        let subject = self.subjects.iter().find(|subject| subject.name == scanner)?;
+        Some(subject.request(&subject.question(case, 1).ok()?).messages)
+    }
+}

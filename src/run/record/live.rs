@@ -1,0 +1,202 @@
+//! Asking one request at a time, many at once, and appending each reply as it arrives.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+
+use super::Session;
+use super::health::Health;
+use super::pace::{self, Pace};
+use crate::cassette::lock::Lock;
+use crate::cassette::pending::PendingBatch;
+use crate::cassette::{Cassette, Recording};
+use crate::chat::{Reply, Request};
+use crate::error::Result;
+use crate::progress::{Bar, locked};
+use crate::provider::{self, Fault, ProviderError};
+use crate::run::plan::Job;
+use crate::segments::Appender;
+use crate::text::count;
+
+/// A provider that asks for a longer wait is better left until later.
+const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+
+struct Live<'a> {
+    session: &'a Session<'a>,
+    pace: Pace,
+    health: Mutex<Health>,
+    cassette: Mutex<Cassette>,
+    segment: Mutex<Appender>,
+    done: AtomicUsize,
+    bar: Bar<'a>,
+}
+
+/// Why a job brought no reply.
+enum Unanswered {
+    Stopped,
+    Failed(ProviderError),
+}
+
+pub(super) async fn record(session: &Session<'_>) -> Result<()> {
+    let (plan, subject) = (session.plan, &session.model.subject);
+    let Some(_lock) = session.acquire(Lock::shared).await? else { return Ok(()) };
+    let (cassette, jobs) = plan.open(session.model)?;
+    let pending = PendingBatch::keys(&subject.folder)?;
+    let (waiting, jobs): (Vec<Job>, Vec<Job>) =
+        jobs.iter().partition(|job| pending.contains(&job.key));
+    if !waiting.is_empty() {
+        let (name, waiting) = (&subject.name, count(waiting.len(), "request"));
+        plan.progress
+            .warn(format!("{name} has {waiting} in a batch; --record --batch collects them"));
+    }
+
+    let has_worked = session.model.keys.iter().flatten().any(|key| cassette.has(key));
+    let live = Live {
+        session,
+        pace: Pace::new(plan.eval.config.concurrency),
+        health: Mutex::new(Health::new(has_worked)),
+        cassette: Mutex::new(cassette),
+        segment: Mutex::new(Appender::create(&subject.folder)?),
+        done: AtomicUsize::new(0),
+        bar: plan.progress.bar(&subject.name, jobs.len()),
+    };
+    let mut failed = live.pass(jobs).await;
+    // Where faults are common, a few of many requests lose every attempt by chance alone.
+    if locked(&live.health).faults_pass && session.shared.halt.reason().is_none() {
+        let (unlucky, hopeless): (Vec<_>, _) =
+            failed.into_iter().partition(|(_, error)| error.fault != Fault::FailCase);
+        failed = hopeless;
+        failed.extend(live.pass(unlucky.into_iter().map(|(job, _)| job).collect()).await);
+    }
+    for (job, error) in failed {
+        session.fail(job.key, &plan.cases[job.case].id, &error.message);
+    }
+    locked(&live.segment).sync()
+}
+
+impl Live<'_> {
+    /// Returns the jobs that failed.
+    async fn pass(&self, jobs: Vec<Job>) -> Vec<(Job, ProviderError)> {
+        let concurrency = self.session.plan.eval.config.concurrency as usize;
+        let failures = stream::iter(jobs).map(|job| self.attend(job)).buffer_unordered(concurrency);
+        let mut failures: Vec<_> = failures.filter_map(std::future::ready).collect().await;
+        failures.sort_by_key(|(job, _)| (job.case, job.sample));
+        failures
+    }
+
+    async fn attend(&self, job: Job) -> Option<(Job, ProviderError)> {
+        match self.fill(job).await {
+            Ok(Ok(())) => {
+                self.bar.set(self.done.fetch_add(1, Ordering::Relaxed) + 1, self.session.spent())
+            }
+            Ok(Err(Unanswered::Stopped)) => {}
+            Ok(Err(Unanswered::Failed(error))) => {
+                if let Some(failed) = locked(&self.health).is_hopeless_after_failure() {
+                    self.session
+                        .abort(format!("{failed} requests failed in a row; the last: {error}"));
+                }
+                return Some((job, error));
+            }
+            Err(error) => self.session.abort(error),
+        }
+        None
+    }
+
+    async fn fill(&self, job: Job) -> Result<Result<(), Unanswered>> {
+        let Session { plan, model, endpoint, .. } = self.session;
+        let Some(claim) = self.session.acquire(|folder| Lock::claim(folder, &job.key)).await?
+        else {
+            return Ok(Err(Unanswered::Stopped));
+        };
+        // Whoever held the claim before may have recorded it.
+        let is_recorded = {
+            let mut cassette = locked(&self.cassette);
+            cassette.refresh()?;
+            cassette.has(&job.key)
+        };
+        if !is_recorded {
+            let case = &plan.cases[job.case];
+            let question = model.subject.question(case, job.sample)?;
+            let (reply, latency) = match self.ask(&model.subject.request(&question)).await {
+                Ok(answered) => answered,
+                Err(unanswered) => return Ok(Err(unanswered)),
+            };
+            let mut recording = Recording::new(&case.id, question, &endpoint.server, reply);
+            recording.latency_ms = Some(latency.as_millis() as u64);
+            match recording.line() {
+                Ok(line) => locked(&self.segment).append(&line)?,
+                Err(cause) => return Ok(Err(Unanswered::Failed(ProviderError::fail_case(cause)))),
+            }
+        }
+        claim.settle();
+        Ok(Ok(()))
+    }
+
+    /// Asks until there is a reply, or no reason to go on. A request that has gone out is always
+    /// waited for, because it is paid for.
+    async fn ask(&self, request: &Request) -> Result<(Reply, Duration), Unanswered> {
+        let Session { plan, model, endpoint, shared } = self.session;
+        let (config, halt) = (&plan.eval.config, shared.halt);
+        let worst_case = self.session.worst_case(request).unwrap_or_default();
+        let mut attempt = 0;
+        loop {
+            let admission =
+                async { (self.pace.turn().await, shared.budget.hold(worst_case).await) };
+            let (turn, hold) = halt.unless_stopped(admission).await.ok_or(Unanswered::Stopped)?;
+            let hold = hold.map_err(|stop| {
+                halt.stop(stop);
+                Unanswered::Stopped
+            })?;
+            let sent = std::time::Instant::now();
+            // The built-in providers time out first, with more to say. This is for the others.
+            let limit = Duration::from_secs_f64(config.timeout + 1.0);
+            let result = tokio::time::timeout(limit, endpoint.provider.ask(request)).await;
+            let error =
+                match result.unwrap_or_else(|_| Err(ProviderError::new(Fault::Cut, "timed out"))) {
+                    Ok(reply) => {
+                        let usage = provider::decode(&reply).usage;
+                        let is_billed = reply.status == 200;
+                        hold.settle(if is_billed {
+                            model.subject.cost(usage.as_ref(), false)
+                        } else {
+                            Some(0.0)
+                        });
+                        turn.answered();
+                        locked(&self.health).replied(attempt);
+                        return Ok((reply, sent.elapsed()));
+                    }
+                    Err(error) => error,
+                };
+
+            hold.settle((error.fault != Fault::Cut).then_some(0.0));
+            let is_last = attempt == config.retries;
+            let wait = match error.fault {
+                Fault::RateLimited(wait) | Fault::Transient(wait) => wait,
+                _ => None,
+            };
+            if error.fault == Fault::StopRun
+                || locked(&self.health).is_dead_after(error.fault, is_last)
+            {
+                self.session.abort(&error);
+                return Err(Unanswered::Failed(error));
+            }
+            if let Some(wait) = wait.filter(|wait| *wait > LONGEST_WAIT) {
+                let minutes = wait.as_secs() / 60;
+                self.session
+                    .abort(format!("the provider asks for a wait of {minutes} minutes: {error}"));
+                return Err(Unanswered::Failed(error));
+            }
+            if let Fault::RateLimited(_) = error.fault {
+                turn.rate_limited(wait);
+            }
+            if is_last || error.fault == Fault::FailCase {
+                return Err(Unanswered::Failed(error));
+            }
+            drop(turn);
+            halt.sleep(pace::backoff(attempt).max(wait.unwrap_or_default())).await;
+            attempt += 1;
+        }
+    }
+}

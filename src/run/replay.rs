@@ -1,0 +1,197 @@
+//! From cassettes to scores.
+
+use std::collections::{BTreeSet, HashSet};
+
+use rayon::prelude::*;
+
+use super::plan::{Job, Plan, Planned};
+use super::record::Recorded;
+use super::{Outcome, assess};
+use crate::case::Case;
+use crate::cassette::{Cassette, Key};
+use crate::chat::Usage;
+use crate::error::Result;
+use crate::scan::{Answer, Row, Scan, Spend, Status};
+use crate::score::{self, About};
+use crate::text::count;
+use crate::view::View;
+use crate::{answer, provider};
+
+/// What a recording tells besides its answer.
+struct Receipt {
+    key: Key,
+    usage: Option<Usage>,
+    batch: bool,
+    /// Whether the model ran at all: a request that was turned down is not billed.
+    billed: bool,
+    version: Option<String>,
+}
+
+impl Plan<'_> {
+    pub fn replay(mut self, recorded: Recorded) -> Result<Outcome> {
+        let config = &self.eval.config;
+        let scans = self.models.iter().map(|model| self.scan(model, &recorded));
+        let mut scans: Vec<Scan> = scans.collect::<Result<_>>()?;
+        scans.append(&mut self.imported);
+
+        let mut patched = Vec::new();
+        for scan in &mut scans {
+            assess::judge(scan, &self.cases, &self.weaknesses);
+            // A result file quotes the sources as they are on disk, not a view of them.
+            let saw_these = scan.setup.is_some() || config.dataset.view == View::Raw;
+            let is_due = saw_these && !scan.fixes_assessed;
+            patched.push(if is_due { assess::fixes(scan, &self.cases) } else { Vec::new() });
+        }
+        let execute = self.eval.options.verify_fixes && recorded.stop.is_none();
+
+        let (dataset, by) = (self.describe_dataset(), self.eval.options.by.clone());
+        let about = About { dataset, by, notes: self.notes };
+        let mut summary = score::summarize(&self.cases, &scans, &self.weaknesses, about);
+        for gate in &config.expect {
+            let is_in_run = |name: &&String| scans.iter().any(|scan| scan.name == **name);
+            match [&gate.scanner].into_iter().chain(&gate.not_worse_than).find(|n| !is_in_run(n)) {
+                Some(name) => {
+                    self.progress.warn(format!("--model leaves out {name}, so a gate is skipped"))
+                }
+                None => summary.gates.push(gate.check(&summary)),
+            }
+        }
+        Ok(Outcome {
+            summary,
+            cases: self.cases,
+            scans,
+            subjects: self.models.into_iter().map(|model| model.subject).collect(),
+            warnings: self.progress.warnings(),
+            stop: recorded.stop,
+        })
+    }
+
+    fn scan(&self, model: &Planned, recorded: &Recorded) -> Result<Scan> {
+        let (cassette, lacking) = self.open(model)?;
+        if !recorded.was_live {
+            self.explain(model, &cassette, &lacking)?;
+        }
+        let read = |(case, sample, key): (usize, u32, &Key)| -> Result<(Row, Option<Receipt>)> {
+            let row = |answer| Row { case, sample, answer, ..Row::default() };
+            let Some(reply) = cassette.reply(key)? else {
+                let status =
+                    if recorded.failed.contains(key) { Status::Failed } else { Status::Missing };
+                return Ok((row(Answer::without_verdict(status, "")), None));
+            };
+            let content = provider::decode(&reply);
+            let row = row(answer::read(&content));
+            let (usage, version) = (content.usage, content.model);
+            let (batch, billed) = (reply.batch, reply.status == 200);
+            Ok((row, Some(Receipt { key: *key, usage, batch, billed, version })))
+        };
+        let wanted: Vec<_> = (model.keys.iter().enumerate())
+            .flat_map(|(case, keys)| {
+                keys.iter().zip(1..).map(move |(key, sample)| (case, sample, key))
+            })
+            .collect();
+        let (rows, receipts): (Vec<Row>, Vec<_>) =
+            wanted.into_par_iter().map(read).collect::<Result<_>>()?;
+
+        let receipts =
+            || rows.iter().zip(&receipts).filter_map(|(row, r)| Some((row, r.as_ref()?)));
+        let versions: BTreeSet<&String> =
+            receipts().filter_map(|(_, r)| r.version.as_ref()).collect();
+        let setup = model.subject.setup(versions.into_iter().cloned().collect());
+        let cut: BTreeSet<usize> = receipts()
+            .filter(|(row, receipt)| row.sample == 1 && was_cut(&self.cases[row.case], receipt))
+            .map(|(row, _)| row.case)
+            .collect();
+
+        let mut notes = Vec::new();
+        if setup.prompt_names_weakness {
+            notes.push(
+                "Its prompt names each case's weakness, so it is told what to look for.".to_owned(),
+            );
+        }
+        if setup.versions.len() > 1 {
+            notes.push(format!(
+                "The model changed during the recording: {}.",
+                setup.versions.join(", ")
+            ));
+        }
+        if let Some(first) = cut.first() {
+            notes.push(format!(
+                "The token counts show that the server cut the prompt of {} (such as {}); raise \
+                 its context window and record again under a new `revision`.",
+                count(cut.len(), "case"),
+                self.cases[*first].id
+            ));
+            self.progress.warn(format!("{}: {}", model.subject.name, notes[notes.len() - 1]));
+        }
+        let usage = spend(model, receipts().map(|(_, receipt)| receipt));
+        Ok(Scan {
+            name: model.subject.name.clone(),
+            rows,
+            setup: Some(setup),
+            usage,
+            notes,
+            ..Scan::default()
+        })
+    }
+
+    /// Says why recordings are missing, by the first of them that has a near one.
+    pub(super) fn explain(
+        &self,
+        model: &Planned,
+        cassette: &Cassette,
+        lacking: &[Job],
+    ) -> Result<()> {
+        let near = cassette.cases();
+        let example = lacking.iter().find(|job| near.contains(self.cases[job.case].id.as_str()));
+        let Some(job) = example.or(lacking.first()) else { return Ok(()) };
+        let case = &self.cases[job.case];
+        let why = cassette.explain_miss(case, &model.subject.question(case, job.sample)?)?;
+        let (name, lacking) = (&model.subject.name, count(lacking.len(), "recording"));
+        self.progress.warn(format!("{name} lacks {lacking}. For case {}, {why}.", case.id));
+        Ok(())
+    }
+}
+
+fn spend<'a>(model: &Planned, receipts: impl Iterator<Item = &'a Receipt>) -> Spend {
+    let mut spend =
+        Spend { cost_usd: model.subject.cost(Some(&Usage::default()), false), ..Spend::default() };
+    let mut seen = HashSet::new();
+    let mut billed =
+        receipts.filter(|receipt| receipt.billed && seen.insert(receipt.key)).peekable();
+    if billed.peek().is_some() {
+        spend.cost_usd = Some(0.0);
+    }
+    for receipt in billed {
+        let usage = receipt.usage.unwrap_or_default();
+        for (total, tokens) in [
+            (&mut spend.input_tokens, usage.input_tokens),
+            (&mut spend.cached_input_tokens, usage.cached_input_tokens),
+            (&mut spend.output_tokens, usage.output_tokens),
+            (&mut spend.reasoning_tokens, usage.reasoning_tokens),
+        ] {
+            *total = total.saturating_add(tokens);
+        }
+        let cost = model.subject.cost(receipt.usage.as_ref(), receipt.batch);
+        spend.cost_usd = spend.cost_usd.zip(cost).map(|(total, cost)| total + cost);
+    }
+    // Sums of doubles leave dust such as 0.30000000000000004.
+    Spend { cost_usd: spend.cost_usd.map(|usd| (usd * 1e9).round() / 1e9), ..spend }
+}
+
+/// Whether the server counted fewer tokens than the code can have. Tokenizers split at least
+/// between words, and between a word and the punctuation after it; a margin allows for odd ones.
+fn was_cut(case: &Case, receipt: &Receipt) -> bool {
+    /// No server's window is smaller, so a lower count is made up, not cut.
+    const SMALLEST_WINDOW: u64 = 200;
+    let tokens = receipt.usage.map_or(0, |usage| usage.input_tokens);
+    let bytes = (case.source.len() + case.context.len()) as u64;
+    if tokens < SMALLEST_WINDOW || tokens > bytes / 4 {
+        return false;
+    }
+    let pieces = |chunk: &str| {
+        let words = chunk.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.count() + usize::from(!chunk.ends_with(char::is_alphanumeric))
+    };
+    let chunks = case.source.split_whitespace().chain(case.context.split_whitespace());
+    (tokens as f64) < 0.9 * chunks.map(pieces).sum::<usize>() as f64
+}
