@@ -97,7 +97,9 @@ fn by_name(source: &Code<'_>, quoted: Option<&Range<usize>>, fix: &Code<'_>) -> 
     let unused = |member: &&Member| {
         let text = &source.text[member.range.clone()];
         let needed = grammar == Grammar::C || text.contains('*');
-        is_import(member) && !needed && !self::words(text).any(|word| words.contains(word))
+        let names =
+            text.rsplit_once('.').filter(|_| grammar == Grammar::Java).map_or(text, |s| s.1);
+        is_import(member) && !needed && !self::words(names).any(|word| words.contains(word))
     };
     // A quote of a function's first lines, and a fix for just those lines.
     let last_line =

@@ -10,6 +10,10 @@ mod locate;
 mod parse;
 mod place;
 mod skeleton;
+#[cfg(test)]
+mod study;
+#[cfg(test)]
+mod tests;
 
 use crate::case::Case;
 use crate::scan::{Finding, Fix};

@@ -122,7 +122,7 @@ fn forbidden(grammar: Grammar, node: Node<'_>, parent: &str, text: &str) -> bool
         (Java, "string_literal") => !text.starts_with("\"\"\"") && text.contains('\n'),
         (Java, "character_literal") => !text.starts_with("'\\") && text.chars().count() != 3,
         (Java, "escape_sequence") => {
-            !text.bytes().nth(1).is_some_and(|byte| b"btnfrsu\"'\\01234567\n".contains(&byte))
+            !text.as_bytes().get(1).is_some_and(|byte| b"btnfrsu\"'\\01234567\n".contains(byte))
         }
         (Python, "print_statement") => !text.contains(">>"),
         (Python, "exec_statement") => true,

@@ -120,7 +120,7 @@ fn widen(source: &Code<'_>, quoted: Range<usize>, fix: &Code<'_>) -> Range<usize
     let (mut start, mut end) = (source.line_start(quoted.start), source.line_end(quoted.end));
     for _ in 0..CONTEXT {
         let (before, after) = (source.trim(start..quoted.start), source.trim(quoted.end..end));
-        if !before.is_empty() && opens_with(source, &before, fix) {
+        if !before.is_empty() && repeats_start(source, &before, fix) {
             starts.push(before.start);
         }
         if !after.is_empty() && closes_with(source, &after, fix, quoted.start) {
@@ -144,8 +144,18 @@ fn widen(source: &Code<'_>, quoted: Range<usize>, fix: &Code<'_>) -> Range<usize
     even.unwrap_or(quoted)
 }
 
-fn opens_with(source: &Code<'_>, before: &Range<usize>, fix: &Code<'_>) -> bool {
-    let mut own = fix.all().filter(|&at| !fix.mask[at].is_ascii_whitespace());
+/// The fix opens with the code before the quote. Where that is one line left open, as `int n =`
+/// and `try {` are, the fix may put new lines first.
+fn repeats_start(source: &Code<'_>, before: &Range<usize>, fix: &Code<'_>) -> bool {
+    let code = &source.mask[before.clone()];
+    let open = matches!(code, [.., b'=' | b'(' | b'{']) || code.ends_with(b"return");
+    let open = open && !code.contains(&b'\n') && !code.starts_with(b"}");
+    let mut lines = fix.code_lines().take(if open { CONTEXT } else { 1 });
+    lines.any(|line| opens_with(source, before, fix, line.start))
+}
+
+fn opens_with(source: &Code<'_>, before: &Range<usize>, fix: &Code<'_>, from: usize) -> bool {
+    let mut own = (from..fix.text.len()).filter(|&at| !fix.mask[at].is_ascii_whitespace());
     let mut last = 0;
     let same = source.bare(before.clone()).all(|byte| {
         own.next().inspect(|&at| last = at).is_some_and(|at| fix.text.as_bytes()[at] == byte)
