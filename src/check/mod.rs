@@ -1,1 +1,120 @@
-//! Running a case's check on a patched source, in a sandbox.
+//! Running a case's check on a patched source, in a sandbox, and recording the verdict.
+
+mod program;
+mod protocol;
+mod sandbox;
+mod store;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use self::program::Check;
+use self::sandbox::Limits;
+use self::store::Store;
+use crate::case::Case;
+use crate::error::{Error, Result};
+use crate::scan::Verdict;
+
+/// A fix to judge.
+#[derive(Debug)]
+pub(crate) struct Job<'a> {
+    /// A case that has a check.
+    pub case: &'a Case,
+    /// The whole source, with the fix applied.
+    pub patched: String,
+}
+
+/// Each job's verdict. One that is not recorded in `store` is `None`, unless `execute` is set:
+/// then its case is proved, and the job is run and recorded.
+///
+/// `progress` gets the sandbox runs done and their total, proofs included.
+pub(crate) fn verdicts(
+    jobs: &[Job<'_>],
+    root: &Path,
+    store: &Path,
+    execute: bool,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Vec<Option<Verdict>>> {
+    let checks = Checks::load(jobs.iter().map(|job| job.case), root)?;
+    let keys: Vec<String> =
+        jobs.par_iter().map(|job| checks.of(job.case).key(job.case, &job.patched)).collect();
+    let mut store = Store::open(store)?;
+    let new: Vec<(&String, &Job)> =
+        keys.iter().zip(jobs).filter(|(key, _)| store.get(key).is_none()).collect();
+
+    if execute && !new.is_empty() {
+        let cases: BTreeMap<&str, &Case> =
+            new.iter().map(|(_, job)| (job.case.id.as_str(), job.case)).collect();
+        let cases: Vec<&Case> = cases.into_values().collect();
+        let new: BTreeMap<&String, &Job> = new.into_iter().collect();
+        let total = cases.len() + new.len();
+        let done = Mutex::new(0);
+        let step = || {
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            *done += 1;
+            progress(*done, total);
+        };
+        progress(0, total);
+        checks.prove(&cases, &step)?;
+        let store = Mutex::new(&mut store);
+        new.par_iter().try_for_each(|(key, job)| {
+            let outcome =
+                protocol::run(checks.of(job.case), job.case, &job.patched, Limits::USUAL)?;
+            let mut store = store.lock().unwrap_or_else(PoisonError::into_inner);
+            store.append(key, &job.case.id, outcome.verdict).inspect(|()| step())
+        })?;
+    }
+    Ok(keys.iter().map(|key| store.get(key)).collect())
+}
+
+/// Fails unless each case's check agrees with its label on the unchanged source.
+pub(crate) fn prove(cases: &[&Case], root: &Path) -> Result<()> {
+    Checks::load(cases.iter().copied(), root)?.prove(cases, &|| ())
+}
+
+/// The checks of some cases, each read once, so that what runs is what was hashed.
+struct Checks<'a>(BTreeMap<&'a Option<String>, Check>);
+
+impl<'a> Checks<'a> {
+    fn load(cases: impl Iterator<Item = &'a Case>, root: &Path) -> Result<Self> {
+        let mut checks = BTreeMap::new();
+        for case in cases {
+            if let Entry::Vacant(entry) = checks.entry(&case.check) {
+                entry.insert(Check::load(case, root)?);
+            }
+        }
+        Ok(Self(checks))
+    }
+
+    fn of(&self, case: &'a Case) -> &Check {
+        &self.0[&case.check]
+    }
+
+    /// A check that cannot find the flaw in the original would verify every fix.
+    fn prove(&self, cases: &[&'a Case], step: &(dyn Fn() + Sync)) -> Result<()> {
+        let prove_one = |case: &'a Case| {
+            let check = self.of(case);
+            let outcome = protocol::run(check, case, &case.source, Limits::USUAL)?;
+            step();
+            let problem = match (outcome.verdict, case.vulnerable) {
+                (Verdict::StillVulnerable, true) | (Verdict::Verified, false) => return Ok(()),
+                (Verdict::StillVulnerable, false) => "is labelled safe, but the check finds a flaw",
+                (Verdict::Verified, true) => "is labelled vulnerable, but the check finds no flaw",
+                (Verdict::DoesNotBuild, _) => "does not build with the check",
+                (Verdict::BreaksBehaviour, _) => "does not do its job, or the check ends early",
+                (Verdict::TimedOut, _) => "makes the check run out of time",
+            };
+            let (id, printed) = (&case.id, outcome.printed);
+            let problem =
+                format!("case {id:?}, unchanged, {problem}; correct one of them{printed}");
+            Err(Error::in_file(&check.path, problem))
+        };
+        cases.par_iter().find_map_first(|case| prove_one(case).err()).map_or(Ok(()), Err)
+    }
+}
