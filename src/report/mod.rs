@@ -1,6 +1,9 @@
 //! Turning an outcome into bytes. Nothing here knows the time or where files are.
 
+mod figures;
+mod markdown;
 mod rows;
+mod tables;
 pub(crate) mod terminal;
 
 use std::io::{self, Write};
@@ -14,8 +17,13 @@ use crate::run::Outcome;
 
 type Writer = fn(&Outcome, &mut dyn Write) -> io::Result<()>;
 
-const FILES: [(&str, Writer); 3] =
-    [("results.jsonl", rows::jsonl), ("results.csv", rows::csv), ("summary.json", summary_json)];
+const PAGE: &str = "report.html";
+const FILES: [(&str, Writer); 4] = [
+    ("results.jsonl", rows::jsonl),
+    ("results.csv", rows::csv),
+    ("summary.json", summary_json),
+    ("summary.md", markdown::write),
+];
 
 impl Outcome {
     /// Writes the result files and reports into a folder. Each file is replaced whole.

@@ -48,4 +48,3 @@ fn fixes_of_case(case: &Case, samples: &mut [Row]) -> Vec<Option<String>> {
     }
     patched
 }
-

@@ -1,0 +1,124 @@
+//! `summary.md`: the verdict and the tables, short enough for a pull request comment.
+
+use std::io::{self, Write};
+
+use super::tables::{self, Kind, Table};
+use super::{PAGE, figures};
+use crate::run::Outcome;
+use crate::summary::Summary;
+use crate::text::{one_line, shorten};
+
+/// GitHub takes 65,536 characters in a comment. The rest is room for the last lines.
+const MOST_BYTES: usize = 60_000;
+const LONGEST_TEXT: usize = 1_000;
+
+pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    out.write_all(render(&outcome.summary).as_bytes())
+}
+
+pub(super) fn render(summary: &Summary) -> String {
+    let mut page = Page::default();
+    page.add(format!("## vulneval\n\n{}\n", text(&summary.verdict)));
+    if let Some(warning) = figures::incomplete(summary) {
+        page.add(format!("> **{warning}**\n"));
+    }
+    page.add(format!("Scored on {}.\n", text(&figures::dataset(summary))));
+    let gates = summary.gates.iter().map(|gate| {
+        let mark = if gate.passed { "Passed" } else { "**Failed**" };
+        format!("{mark}: {}: {}", text(&gate.scanner), text(&gate.detail))
+    });
+    page.add(list("Gates", gates));
+    tables::results(summary).iter().for_each(|each| page.add(table(each)));
+    page.add(list("Notes", figures::notes(summary).iter().map(|note| text(note))));
+    page.fold("Answers, fixes and cost", |page| {
+        tables::accounts(summary).iter().for_each(|each| page.add(table(each)));
+        page.add(list("Unmatched names", tables::unmatched_names(summary).map(|n| text(&n))));
+    });
+    page.fold("TP, TN, FP and FN", |page| {
+        tables::breakdowns(summary).iter().for_each(|each| page.add(table(each)));
+    });
+    if page.is_cut {
+        page.text += &format!("Some tables are left out, to fit a comment. See `{PAGE}`.\n");
+    }
+    format!("{}\n", page.text.trim_end())
+}
+
+#[derive(Default)]
+struct Page {
+    text: String,
+    is_cut: bool,
+}
+
+impl Page {
+    fn add(&mut self, block: String) {
+        if self.text.len() + block.len() > MOST_BYTES {
+            self.is_cut = true;
+        } else if !block.is_empty() {
+            self.text += &(block + "\n");
+        }
+    }
+
+    fn fold(&mut self, title: &str, fill: impl FnOnce(&mut Self)) {
+        let start = self.text.len();
+        fill(self);
+        if self.text.len() > start {
+            self.text.insert_str(start, &format!("<details><summary>{title}</summary>\n\n"));
+            self.text += "</details>\n\n";
+        }
+    }
+}
+
+fn list(title: &str, items: impl Iterator<Item = String>) -> String {
+    let items: String = items.map(|item| format!("- {item}\n")).collect();
+    if items.is_empty() { items } else { format!("### {title}\n\n{items}") }
+}
+
+fn table(table: &Table) -> String {
+    let names = table.columns.iter().map(|(group, name)| format!("{group} {name}"));
+    let names: String = names.map(|name| format!(" {} |", name.trim())).collect();
+    let rule = "--:|".repeat(table.columns.len());
+    let mut block =
+        format!("### {}\n\n| {} |{names}\n|---|{rule}\n", text(&table.title), table.corner);
+    for row in &table.rows {
+        // In a table, a bar ends the cell even inside a code span.
+        let label = text(&row.label).replace('|', "\\|");
+        let label = match row.kind {
+            Kind::Plain => label,
+            Kind::Baseline => format!("*{label}*"),
+            Kind::Total => format!("**{label}**"),
+            Kind::Part => format!("&emsp;{label}"),
+        };
+        block += &format!("| {label} | {} |\n", row.cells.join(" | "));
+    }
+    if !table.caption.is_empty() {
+        block += &format!("\n{}\n", text(&table.caption));
+    }
+    block
+}
+
+/// Outside text, as typed. Each word that could be markup goes into a code span: a backslash
+/// would not stop GitHub from making a link, a mention or an emoji of it.
+fn text(text: &str) -> String {
+    let line = one_line(&shorten(text, LONGEST_TEXT));
+    let word = |(index, word): (usize, &str)| {
+        if is_plain(word) && !(index == 0 && opens_block(word)) {
+            return word.to_owned();
+        }
+        let ticks = word.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let (fence, pad) = ("`".repeat(ticks + 1), if ticks > 0 { " " } else { "" });
+        format!("{fence}{pad}{word}{pad}{fence}")
+    };
+    line.split_whitespace().enumerate().map(word).collect::<Vec<_>>().join(" ")
+}
+
+fn is_plain(word: &str) -> bool {
+    let is_harmless = |c: char| !c.is_ascii_punctuation() || "-+=.,;%/()'\"?".contains(c);
+    let inner = word.strip_suffix(':').unwrap_or(word);
+    word == "<" || (inner.chars().all(is_harmless) && !inner.to_lowercase().contains("www."))
+}
+
+/// Whether the word would start a list or a rule at the head of a line.
+fn opens_block(word: &str) -> bool {
+    let is_number = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
+    word.starts_with(['-', '+', '=']) || word.strip_suffix(['.', ')']).is_some_and(is_number)
+}
