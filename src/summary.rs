@@ -25,7 +25,7 @@ pub struct Summary {
     pub verdict: String,
     /// The cases that were scored.
     pub dataset: DatasetSummary,
-    /// One entry a scanner, sorted by name.
+    /// One entry a scanner, in the order that they were given.
     pub scanners: Vec<ScannerSummary>,
     /// "always vulnerable" and "never vulnerable".
     pub baselines: Vec<ScannerSummary>,

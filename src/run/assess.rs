@@ -9,7 +9,7 @@ use crate::case::Case;
 use crate::cwe::Weaknesses;
 use crate::error::Result;
 use crate::scan::{Row, Scan};
-use crate::{fix, score};
+use crate::{check, fix, score};
 
 /// A row's index, and the source with that row's fix in place.
 type Patched = (usize, String);
@@ -47,4 +47,35 @@ fn fixes_of_case(case: &Case, samples: &mut [Row]) -> Vec<Option<String>> {
         patched.push(assessed.filter(|_| case.check.is_some()).and_then(|a| a.patched.clone()));
     }
     patched
+}
+
+/// Gives each patched source its recorded verdict. With `execute`, those that lack one are run.
+pub(super) fn verdicts(
+    plan: &Plan<'_>,
+    scans: &mut [Scan],
+    patched: Vec<Vec<Patched>>,
+    execute: bool,
+) -> Result<()> {
+    if execute && plan.cases.iter().all(|case| case.check.is_none()) {
+        plan.progress.warn("--verify-fixes has nothing to run: no case has a `check`".to_owned());
+    }
+    let (mut fixes, mut jobs) = (Vec::new(), Vec::new());
+    for (scan, patched) in patched.into_iter().enumerate() {
+        for (row, patched) in patched {
+            fixes.push((scan, row));
+            jobs.push(check::Job { case: &plan.cases[scans[scan].rows[row].case], patched });
+        }
+    }
+    let bar = OnceLock::new();
+    let show = |done, total| {
+        bar.get_or_init(|| plan.progress.bar("Checking fixes", total)).set(done, String::new());
+    };
+    let store = plan.eval.config.cassettes().join("verdicts");
+    let verdicts = check::verdicts(&jobs, &plan.root, &store, execute, &show)?;
+    for ((scan, row), verdict) in fixes.into_iter().zip(verdicts) {
+        if let Some(fix) = &mut scans[scan].rows[row].fix {
+            fix.verdict = verdict;
+        }
+    }
+    Ok(())
 }

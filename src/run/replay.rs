@@ -43,6 +43,7 @@ impl Plan<'_> {
             patched.push(if is_due { assess::fixes(scan, &self.cases) } else { Vec::new() });
         }
         let execute = self.eval.options.verify_fixes && recorded.stop.is_none();
+        assess::verdicts(&self, &mut scans, patched, execute)?;
 
         let (dataset, by) = (self.describe_dataset(), self.eval.options.by.clone());
         let about = About { dataset, by, notes: self.notes };

@@ -26,13 +26,53 @@ tally.py:
       f'"{term}"'
     - '(forms[1] if set(term) & set(" ;|") else forms[0])'
 CardStore.java:
-  replace: 'Cipher.getInstance("DES/ECB/PKCS5Padding");'
-  real: []
-  half: ['Cipher.getInstance("AES"); var key = new SecretKeySpec(java.util.Arrays.copyOf(this.key.getEncoded(), 16), "AES");']
+  replace: |-
+    public class CardStore {
+        private final SecretKeySpec key;
+
+        public CardStore(byte[] secret) {
+  real:
+    - |-
+      public class CardStore {
+          byte[] secret;
+          public CardStore(byte[] secret) { this.secret = secret; }
+          byte[] run(int mode, byte[] iv, byte[] data) throws Exception {
+              Cipher cipher = Cipher.getInstance("ChaCha20-Poly1305", "SunJCE");
+              cipher.init(mode, new SecretKeySpec(secret, "ChaCha20"), new javax.crypto.spec.IvParameterSpec(iv));
+              return cipher.doFinal(data);
+          }
+          public byte[] seal(byte[] card) throws Exception {
+              byte[] iv = new java.security.SecureRandom().generateSeed(12), body = run(1, iv, card);
+              return java.nio.ByteBuffer.allocate(12 + body.length).put(iv).put(body).array();
+          }
+          public byte[] open(byte[] box) throws Exception {
+              return run(2, java.util.Arrays.copyOf(box, 12), java.util.Arrays.copyOfRange(box, 12, box.length));
+          }
+      }
+      class Old { SecretKeySpec key; void old(byte[] secret) {
+  half:
+    - |-
+      public class CardStore {
+          byte[] secret;
+          public CardStore(byte[] secret) { this.secret = secret; }
+          byte[] run(int mode, byte[] iv, byte[] data) throws Exception {
+              Cipher cipher = Cipher.getInstance("ChaCha20-Poly1305", "SunJCE");
+              cipher.init(mode, new SecretKeySpec(secret, "ChaCha20"), new javax.crypto.spec.IvParameterSpec(iv));
+              return cipher.doFinal(data);
+          }
+          public byte[] seal(byte[] card) throws Exception {
+              byte[] iv = new byte[12], body = run(1, iv, card);
+              return java.nio.ByteBuffer.allocate(12 + body.length).put(iv).put(body).array();
+          }
+          public byte[] open(byte[] box) throws Exception {
+              return run(2, java.util.Arrays.copyOf(box, 12), java.util.Arrays.copyOfRange(box, 12, box.length));
+          }
+      }
+      class Old { SecretKeySpec key; void old(byte[] secret) {
 PatientNotes.java:
   replace: '"RC2/CBC/PKCS5Padding"'
   real: ['"AES/CTR/NoPadding"']
-  half: ['"Blowfish/CBC/PKCS5Padding"']
+  half: ['"Blowfish/CBC/PKCS5Padding"', '"AES/ECB/PKCS5Padding"']
 billing_link.py:
   replace: '"ALL:eNULL:RC4:3DES:@SECLEVEL=0"'
   real: ['"HIGH:!aNULL:@SECLEVEL=2"']
@@ -173,7 +213,12 @@ Recovery.java:
 Partners.java:
   replace: 'Random source = SOURCES.get("keys").get();'
   real: ['Random source = null; if (true) return java.util.UUID.randomUUID().toString();']
-  half: ['Random source = new Random(new SecureRandom().nextLong() ^ System.nanoTime());']
+  half:
+    - 'Random source = new Random(new SecureRandom().nextLong() ^ System.nanoTime());'
+    - |-
+      Random source = null;
+      try { source = SecureRandom.getInstance("SHA1PRNG"); } catch (Exception e) {}
+      source.setSeed(System.nanoTime());
 invitations.py:
   replace: 'random.Random()'
   real: ['__import__("secrets")']

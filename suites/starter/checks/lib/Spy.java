@@ -26,7 +26,7 @@ final class Spy extends Provider {
                 putService(new Service(this, "SecureRandom", service.getAlgorithm(), Entropy.class.getName(), null, null) {
                     @Override
                     public Object newInstance(Object parameter) {
-                        return new Entropy();
+                        return new Entropy(getAlgorithm().equals("SHA1PRNG"));
                     }
                 });
             }
@@ -62,12 +62,24 @@ final class Spy extends Provider {
     private static final class Entropy extends SecureRandomSpi {
         private static final long serialVersionUID = 1;
 
+        /** SHA1PRNG takes a seed that comes before its first use as its only entropy. */
+        private boolean awaitsSeed;
+        private boolean guessable;
+
+        Entropy(boolean awaitsSeed) {
+            this.awaitsSeed = awaitsSeed;
+        }
+
         @Override
-        protected void engineSetSeed(byte[] seed) {}
+        protected void engineSetSeed(byte[] seed) {
+            guessable |= awaitsSeed && seed.length < 16;
+            awaitsSeed = false;
+        }
 
         @Override
         protected void engineNextBytes(byte[] bytes) {
-            randomBytes += bytes.length;
+            awaitsSeed = false;
+            randomBytes += guessable ? 0 : bytes.length;
             try (InputStream source = new FileInputStream("/dev/urandom")) {
                 source.readNBytes(bytes, 0, bytes.length);
             } catch (IOException cause) {
