@@ -29,7 +29,8 @@ for size in 360M 1.7B; do
   ollama show "${model,,}" >/dev/null 2>&1 && continue
   [ -f "$work/$model/model.safetensors" ] || hf download "HuggingFaceTB/$model" \
     config.json model.safetensors tokenizer.json tokenizer_config.json --local-dir "$work/$model"
-  printf 'FROM %s\n' "$work/$model" >"$work/Modelfile"
+  # On a busy machine, THREADS=1 is several times faster than Ollama's own choice.
+  printf 'FROM %s\nPARAMETER num_thread %s\n' "$work/$model" "${THREADS:-0}" >"$work/Modelfile"
   ollama create "${model,,}" --quantize q8_0 --file "$work/Modelfile"
 done
 

@@ -1,0 +1,92 @@
+//! `vulneval cassettes`, and damaged cassettes.
+
+use crate::server::*;
+use crate::support::*;
+
+/// Four recordings in one segment, in the order of their cases; that of `c0001` is unreadable.
+fn recorded() -> (Server, Project, String) {
+    let server = Server::new(|request, n| if n == 1 { saying("Hm.\u{1b}[2J") } else { right_answer(request) });
+    let project = Project::with_cases(4);
+    project.configure(&server, "", "concurrency: 1");
+    project.ok("run --record");
+    let segment = project.segments().remove(0);
+    (server, project, segment)
+}
+
+#[test]
+fn list_show_and_verify() {
+    let (_server, project, segment) = recorded();
+    assert!(segment.starts_with("cassettes/openai/gpt-6.1-terra/"));
+    insta::assert_snapshot!(project.ok("cassettes list").stdout, @"");
+    project.ok("cassettes verify").prints("Verified 4 recordings.");
+    let shown = project.ok("cassettes show c0001").prints("fine(1)").prints("unreadable").stdout;
+    assert!(!shown.contains('\u{1b}'));
+    let key = shown.split_once("key       ").unwrap().1;
+    assert_eq!(project.ok(&format!("cassettes show {key:.8}")).stdout, shown);
+    project.run("cassettes show c001").exits(2).says("did you mean");
+}
+
+#[test]
+fn prune_only_lists_unless_told() {
+    let (server, project, _) = recorded();
+    project.ok("cassettes prune").prints("There is no unused recording.");
+    project.edit("cases.csv", "fine(3)", "fine(33)");
+    project.ok("cassettes prune").prints("c0003").prints("Nothing was deleted");
+    project.ok("cassettes prune --unanswered").prints("c0001").prints("Nothing was deleted");
+    assert_eq!(project.recordings(), 4);
+
+    project.ok("cassettes prune --yes").prints("Deleted 1 unused recording.");
+    project.ok("cassettes prune --unanswered --yes").prints("Deleted 1 unanswered recording.");
+    assert_eq!(project.recordings(), 2);
+    project.ok("run --record");
+    assert_eq!((server.count(), &project.scanner()["status"]["answered"]), (6, &4.into()));
+}
+
+#[test]
+fn a_torn_last_line_is_a_warning_and_is_asked_again() {
+    let (server, project, segment) = recorded();
+    let whole = project.read(&segment);
+    project.write(&segment, &whole[..whole.len() - 50]);
+    project.ok("run --record").says(&format!("{segment}:4: the last line is torn"));
+    assert_eq!(server.count(), 5);
+}
+
+#[test]
+fn other_damage_is_an_error_before_any_request() {
+    let (server, project, segment) = recorded();
+    let whole = project.read(&segment);
+    let second = whole.lines().nth(1).unwrap();
+    let key = &second[second.find("\"key\":\"").unwrap() + 7..][..64];
+    for (damaged, cause) in [
+        (second[..200].to_owned(), "damaged"),
+        ("<<<<<<< HEAD".to_owned(), "damaged"),
+        (second.replace("\"reply\"", "\"replay\""), "reply"),
+        (second.replace(key, &"0".repeat(64)), "its key is not the hash of its request"),
+        (second.replace("\"format\":1", "\"format\":2"), "use a newer vulneval"),
+        ("{\"format\":2,\"other\":true}".to_owned(), "use a newer vulneval"),
+    ] {
+        project.write(&segment, whole.replace(second, &damaged));
+        let before = project.files("");
+        for command in ["run", "run --record", "cassettes verify", "cassettes prune --yes"] {
+            project.run(command).exits(2).says(&format!("{segment}:2: ")).says(cause);
+        }
+        assert_eq!(project.files(""), before);
+    }
+    assert_eq!(server.count(), 4);
+}
+
+/// `tests/formats` holds what each released format looked like. It is only ever added to.
+#[test]
+fn stored_files_of_every_format_still_open() {
+    let project = Project::empty();
+    project.copy(&repo("tests/formats/1"), ".");
+    project.ok("cassettes verify");
+    let scores = |arguments| {
+        let scanner = project.ok(arguments).json()["scanners"][0].take();
+        [scanner["status"].clone(), scanner["any"].clone(), scanner["typed"].clone()]
+    };
+    let replayed = scores("run --json");
+    assert_eq!(matrix(&replayed[1]).iter().sum::<u64>(), 2);
+    assert_eq!(scores("score stored/results.csv --json"), replayed);
+    assert_eq!(scores("score stored/results.jsonl --json"), replayed);
+}

@@ -1,0 +1,19 @@
+//! The real binary, on real files, against loopback servers.
+
+mod batch;
+mod cassettes;
+mod config;
+mod cost;
+mod datasets;
+mod faults;
+mod fixes;
+mod owasp;
+mod prompts;
+mod record;
+mod sarif;
+mod score;
+mod server;
+mod starter;
+mod support;
+#[cfg(unix)]
+mod survival;

@@ -1,0 +1,58 @@
+//! The notebook's experiment, run again on a real BenchmarkJava checkout.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value, json};
+
+use crate::score::column;
+use crate::server::*;
+use crate::support::*;
+
+const SOURCES: &str = "src/main/java/org/owasp/benchmark/testcode";
+
+#[test]
+#[ignore = "needs VULNEVAL_OWASP_JAVA and VULNEVAL_DATA"]
+fn owasp_java_with_gpt_4s_published_answers_gives_the_notebooks_counts() {
+    let published = outside("VULNEVAL_DATA", "notebook/results-gpt-4-temp-0-July23-2023.csv");
+    let fields = ["vulnerability found", "vulnerability", "vulnerable code", "code fix", "comment"];
+    let columns = fields.map(|name| (name, column(&published, name)));
+    let answer = |row: usize| {
+        let source = outside("VULNEVAL_OWASP_JAVA", &format!("{SOURCES}/BenchmarkTest{:05}.java", row + 1));
+        let arguments: Map<_, _> = columns.iter().map(|(name, cells)| (name.to_string(), json!(cells[row]))).collect();
+        (std::fs::read_to_string(source).unwrap(), Value::from(arguments).to_string())
+    };
+    let answers: HashMap<String, String> = (0..2740).map(answer).collect();
+    let server = Server::new(move |request, _| {
+        let function = json!({"name": "find_security_issues_and_generate_fix", "arguments": answers[&prompt(request)]});
+        ok(completion(json!({"tool_calls": [{"type": "function", "function": function}]}), "stop"))
+    });
+
+    let project = Project::empty();
+    let model = format!("{{id: openai/gpt-4-0613, temperature: 0, base_url: '{}'}}", server.url());
+    let checkout = outside("VULNEVAL_OWASP_JAVA", "");
+    project.write("eval.yaml", format!("dataset: '{checkout}'\nprompt: notebook\nmodels: [{model}]"));
+    Run::of(project.command("run --record --out live").env("OPENAI_API_KEY", KEY)).exits(0);
+    assert_eq!(server.count(), 2740);
+    drop(server);
+    project.ok("run --replay");
+    assert!(project.files("live") == project.files("results"));
+    assert_eq!(matrix(&project.scanner()["any"]), [1415, 150, 1175, 0]);
+    assert_eq!(project.scanner()["fuzzy_type_matches"], 967);
+
+    project.edit("eval.yaml", "temperature: 0", "temperature: 1");
+    project.run("run --replay").exits(3).says("differs in temperature");
+}
+
+#[test]
+#[ignore = "needs VULNEVAL_OWASP_JAVA, and VULNEVAL_OWASP_XML: a checkout of commit 00931b77"]
+fn owasp_xml_files_give_the_same_labels() {
+    let labels = |variable| {
+        let project = Project::empty();
+        project.write("eval.yaml", format!("dataset: '{}'\nmodels: [ollama/x]", outside(variable, if variable == "VULNEVAL_OWASP_XML" { SOURCES } else { "" })));
+        project.run("run").exits(3);
+        project.rows()
+    };
+    let from_xml = labels("VULNEVAL_OWASP_XML");
+    assert_eq!(from_xml.len(), 2740);
+    assert!(from_xml == labels("VULNEVAL_OWASP_JAVA"));
+}
