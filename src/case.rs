@@ -1,5 +1,6 @@
 //! A case: a piece of code and the truth about it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use crate::cwe::Cwe;
@@ -28,6 +29,16 @@ pub(crate) struct Case {
     pub source: String,
     /// Helper code and settings that are shown after the source. Usually empty.
     pub context: String,
+}
+
+impl Case {
+    /// What a prompt shows: the source, then any context.
+    pub fn code(&self) -> Cow<'_, str> {
+        match self.context.as_str() {
+            "" => self.source.as_str().into(),
+            context => format!("{}\n\n{context}", self.source.trim_end()).into(),
+        }
+    }
 }
 
 /// Sorts cases by id. Ids that are plain numbers, as row numbers are, go first and by value.

@@ -60,6 +60,14 @@ impl Rule {
             Self::Exact => "exact",
         }
     }
+
+    fn pick<'a, T>(self, any: &'a T, typed: &'a Option<T>, exact: &'a Option<T>) -> Option<&'a T> {
+        match self {
+            Self::Any => Some(any),
+            Self::Typed => typed.as_ref(),
+            Self::Exact => exact.as_ref(),
+        }
+    }
 }
 
 /// The cases that were scored.
@@ -120,11 +128,7 @@ impl ScannerSummary {
 
     /// Its scores under a rule, where that rule applies.
     pub fn scores(&self, rule: Rule) -> Option<&Scores> {
-        match rule {
-            Rule::Any => Some(&self.any),
-            Rule::Typed => self.typed.as_ref(),
-            Rule::Exact => self.exact.as_ref(),
-        }
+        rule.pick(&self.any, &self.typed, &self.exact)
     }
 }
 
@@ -144,6 +148,17 @@ pub struct StatusCounts {
     pub failed: usize,
     /// There is no recording. Not scored.
     pub missing: usize,
+}
+
+impl StatusCounts {
+    /// Replies that hold no verdict.
+    pub(crate) fn without_verdict(&self) -> usize {
+        self.refused + self.truncated + self.unreadable
+    }
+
+    pub(crate) fn without_reply(&self) -> usize {
+        self.failed + self.missing
+    }
 }
 
 /// A confusion matrix and what follows from it. Each `_ci` is the interval of its namesake.
@@ -182,6 +197,12 @@ pub struct Scores {
     /// The same scores for each value of each `--by` column.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub by: BTreeMap<String, BTreeMap<String, Scores>>,
+}
+
+impl Scores {
+    pub(crate) fn answers(&self) -> usize {
+        self.tp + self.fp + self.tn + self.fn_
+    }
 }
 
 /// A name, and how often it was given.
@@ -254,6 +275,11 @@ impl Ranked {
     /// Its scores under the headline rule.
     pub fn headline(&self) -> &Scores {
         self.typed.as_ref().unwrap_or(&self.any)
+    }
+
+    /// Its scores under a rule, where that rule applies.
+    pub fn scores(&self, rule: Rule) -> Option<&Scores> {
+        rule.pick(&self.any, &self.typed, &self.exact)
     }
 }
 

@@ -8,7 +8,8 @@ pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if (c.is_control() && c != '\n') || reorders {
+        let breaks_xml = matches!(c, '\u{fffe}' | '\u{ffff}');
+        if (c.is_control() && c != '\n') || reorders || breaks_xml {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);

@@ -74,7 +74,8 @@ pub(crate) fn verdicts(
 }
 
 /// Fails unless each case's check agrees with its label on the unchanged source.
-pub(crate) fn prove(cases: &[&Case], root: &Path) -> Result<()> {
+#[cfg(test)]
+fn prove(cases: &[&Case], root: &Path) -> Result<()> {
     Checks::load(cases.iter().copied(), root)?.prove(cases, &|| ())
 }
 

@@ -34,24 +34,25 @@ impl Selection {
             return Err(Error::input("no case matches both --category and --case"));
         }
         if let Some(limit) = self.limit {
-            let sample: HashSet<String> = spread(cases).take(limit).map(|c| c.id.clone()).collect();
+            let sample = spread(cases).take(limit).map(|index| cases[index].id.clone());
+            let sample: HashSet<String> = sample.collect();
             cases.retain(|case| sample.contains(&case.id));
         }
         Ok(())
     }
 }
 
-/// All cases in a fixed order whose every beginning is spread over categories and labels: each
-/// round takes one case from each category, with labels alternating. Twins come close together.
-fn spread(cases: &[Case]) -> impl Iterator<Item = &Case> {
-    let mut categories: BTreeMap<&str, [Vec<&Case>; 2]> = BTreeMap::new();
-    for case in cases {
-        categories.entry(&case.category).or_default()[usize::from(case.vulnerable)].push(case);
+/// All cases' indexes, in a fixed order whose every beginning is spread over categories and labels:
+/// each round takes one case from each category, with labels alternating. Twins come close together.
+pub(crate) fn spread(cases: &[Case]) -> impl Iterator<Item = usize> {
+    let mut categories: BTreeMap<&str, [Vec<usize>; 2]> = BTreeMap::new();
+    for (index, case) in cases.iter().enumerate() {
+        categories.entry(&case.category).or_default()[usize::from(case.vulnerable)].push(index);
     }
     let mut order = Vec::new();
     for (category, labels) in categories.into_values().enumerate() {
         for (label, mut group) in labels.into_iter().enumerate() {
-            group.sort_by_cached_key(|case| hash(case.pair.as_ref().unwrap_or(&case.id)));
+            group.sort_by_cached_key(|&n| hash(cases[n].pair.as_ref().unwrap_or(&cases[n].id)));
             let turn = (category + label + 1) % 2;
             order.extend(
                 group.into_iter().zip(0..).map(|(case, rank)| ((rank, turn, category), case)),

@@ -72,8 +72,9 @@ pub(crate) fn assess(case: &Case, finding: &Finding) -> Option<Assessed> {
 
 /// The first and last line of a quote in the source, counted from 1.
 pub(crate) fn quoted_lines(source: &str, quote: &str) -> Option<(usize, usize)> {
+    let quote = Some(unfence(quote, source)).filter(|quote| !quote.is_empty())?;
     let code = Code::new(source, None);
-    locate::find(&code, &unfence(quote, source)).map(|found| code.line_numbers(&found.range))
+    locate::find(&code, &quote).map(|found| code.line_numbers(&found.range))
 }
 
 fn is_placeholder(text: &str) -> bool {

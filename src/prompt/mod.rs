@@ -123,12 +123,8 @@ impl Prompt {
     pub fn render(&self, case: &Case, weaknesses: &Weaknesses) -> Result<Vec<Message>> {
         let failed = |error| template_error(&self.path, &error, &format!(" (case {:?})", case.id));
         let cwe = case.cwes.first().copied();
-        let code = match case.context.as_str() {
-            "" => case.source.clone(),
-            context => format!("{}\n\n{context}", case.source.trim_end()),
-        };
         let values = context! {
-            code,
+            code => &*case.code(),
             language => case.language.clone().unwrap_or_default(),
             cwe => cwe.map(|cwe| cwe.0),
             weakness => cwe.map(|cwe| weaknesses.name_of(cwe).map_or(cwe.to_string(), str::to_owned)),

@@ -34,7 +34,7 @@ pub(super) fn dataset(summary: &Summary) -> String {
 
 /// The warning that every output of an incomplete run carries.
 pub(super) fn incomplete(summary: &Summary) -> Option<String> {
-    let lacking = summary.scanners.iter().map(|s| s.status.failed + s.status.missing).sum();
+    let lacking = summary.scanners.iter().map(|s| s.status.without_reply()).sum();
     let lacking = count(lacking, "failed or missing answer");
     (!summary.complete).then(|| format!("Incomplete run: the scores leave out {lacking}."))
 }

@@ -1,7 +1,9 @@
 //! Turning an outcome into bytes. Nothing here knows the time or where files are.
 
+mod chart;
 mod figures;
 mod markdown;
+mod page;
 mod rows;
 mod tables;
 pub(crate) mod terminal;
@@ -18,11 +20,13 @@ use crate::run::Outcome;
 type Writer = fn(&Outcome, &mut dyn Write) -> io::Result<()>;
 
 const PAGE: &str = "report.html";
-const FILES: [(&str, Writer); 4] = [
+const FILES: [(&str, Writer); 6] = [
+    (PAGE, page::write),
     ("results.jsonl", rows::jsonl),
     ("results.csv", rows::csv),
     ("summary.json", summary_json),
     ("summary.md", markdown::write),
+    ("scorecard.svg", chart::scorecard_file),
 ];
 
 impl Outcome {

@@ -1,9 +1,11 @@
-//! What the terminal and `summary.md` both show, as tables with no layout yet.
+//! What the terminal, `summary.md` and the page all show, as tables with no layout yet.
 //!
 //! Titles, captions and the labels of rows hold outside text, unescaped. Cells never do.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+use serde::Serialize;
 
 use super::figures::{interval, meaning, optional, percent, ranked, score};
 use crate::case::UNCATEGORISED;
@@ -16,7 +18,7 @@ const MOST_VALUES: usize = 30;
 const MOST_COMPARED_IN_FULL: usize = 3;
 const NAMES_LISTED: usize = 3;
 
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub(super) struct Table {
     pub title: String,
     /// What the labels of the rows are.
@@ -27,13 +29,15 @@ pub(super) struct Table {
     pub caption: String,
 }
 
+#[derive(Serialize)]
 pub(super) struct Line {
     pub kind: Kind,
     pub label: String,
     pub cells: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Kind {
     Plain,
     Baseline,
@@ -85,7 +89,7 @@ pub(super) fn results(summary: &Summary) -> Vec<Table> {
             meaning(rule)
         );
     }
-    tables.push(comparisons(summary));
+    tables.push(comparisons(summary, summary.headline));
     tables.retain(|table| !table.is_empty());
     tables
 }
@@ -110,10 +114,7 @@ pub(super) fn accounts(summary: &Summary) -> Vec<Table> {
     );
     let unanswered = Table::of(
         "Unanswered".into(),
-        &those(|s| {
-            let n = s.status;
-            n.refused + n.truncated + n.unreadable + n.failed + n.missing > 0
-        }),
+        &those(|s| s.status.without_verdict() + s.status.without_reply() > 0),
         &[
             ("Refused", &|s| some(s.status.refused)),
             ("Truncated", &|s| some(s.status.truncated)),
@@ -197,7 +198,7 @@ fn leaderboard(ranking: &Ranking, rule: Rule) -> Table {
     )
 }
 
-fn comparisons(summary: &Summary) -> Table {
+pub(super) fn comparisons(summary: &Summary, rule: Rule) -> Table {
     let are_neighbours = |c: &Comparison| {
         summary.rankings.iter().any(|ranking| {
             let mut pairs = ranked(ranking).zip(ranked(ranking).skip(1));
@@ -205,7 +206,7 @@ fn comparisons(summary: &Summary) -> Table {
         })
     };
     let in_full = summary.scanners.len() <= MOST_COMPARED_IN_FULL;
-    let shown = summary.comparisons.iter().filter(|c| c.rule == summary.headline);
+    let shown = summary.comparisons.iter().filter(|c| c.rule == rule);
     let mut shown: Vec<&Comparison> = shown.filter(|c| in_full || are_neighbours(c)).collect();
     let place = |name: &str| summary.rankings.iter().flat_map(ranked).position(|n| n == name);
     shown.sort_by_cached_key(|c| (place(&c.a).min(place(&c.b)), place(&c.a).max(place(&c.b))));
@@ -248,7 +249,7 @@ fn breakdown(
 ) -> Table {
     let mut rules = vec![summary.headline, Rule::Any];
     rules.dedup();
-    let size = |s: &Scores| s.tp + s.tn + s.fp + s.fn_;
+    let size = Scores::answers;
     let cells = |s: &Scores| {
         let counts = [s.tp, s.tn, s.fp, s.fn_].map(|n| n.to_string());
         counts.into_iter().chain([score(s.owasp_score)])

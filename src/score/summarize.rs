@@ -53,7 +53,7 @@ pub(crate) fn summarize(
     let vulnerable = cases.iter().filter(|case| case.vulnerable).count();
     let mut summary = Summary {
         format: FORMAT,
-        complete: scanners.iter().all(|s| s.status.failed + s.status.missing == 0),
+        complete: scanners.iter().all(|s| s.status.without_reply() == 0),
         headline: layout.headline(),
         verdict: String::new(),
         dataset: DatasetSummary { cases: cases.len(), vulnerable, ..about.dataset },

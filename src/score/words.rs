@@ -13,7 +13,7 @@ pub(super) fn verdict(summary: &Summary) -> String {
         Some(ranking) => result(summary, ranking),
         None => "No answer was scored".to_owned(),
     };
-    let lacking: usize = summary.scanners.iter().map(|s| s.status.failed + s.status.missing).sum();
+    let lacking: usize = summary.scanners.iter().map(|s| s.status.without_reply()).sum();
     match lacking {
         0 => format!("{result}."),
         _ => format!(

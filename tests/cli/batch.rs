@@ -34,7 +34,9 @@ impl Service {
         let server = Server::new(move |request, _| shared.lock().unwrap().respond(request));
         let base = if id.starts_with("openai") { server.url() } else { server.origin() };
         let project = Project::with_cases(cases);
-        let model = format!("{{id: {id}, base_url: '{base}', max_tokens: 20, price: {{input: 0, output: 1000}}}}");
+        let model = format!(
+            "{{id: {id}, base_url: '{base}', max_tokens: 20, price: {{input: 0, output: 1000}}}}"
+        );
         project.write("eval.yaml", format!("dataset: cases.csv\nmodels: [{model}]"));
         (Self { server, state }, project)
     }
@@ -55,7 +57,8 @@ impl State {
         match (request.method.as_str(), &path[usize::from(is_anthropic)..]) {
             ("POST", ["files"]) => {
                 let form = String::from_utf8_lossy(&request.body);
-                self.uploaded = form.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+                self.uploaded =
+                    form.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
                 ok(json!({"id": "upload"}))
             }
             ("POST", ["batches"]) => {
@@ -68,7 +71,8 @@ impl State {
                 ok(self.describe(self.batches.len() - 1, request))
             }
             ("GET", ["batches"]) => {
-                let all: Vec<Value> = (0..self.batches.len()).rev().map(|n| self.describe(n, request)).collect();
+                let all: Vec<Value> =
+                    (0..self.batches.len()).rev().map(|n| self.describe(n, request)).collect();
                 ok(json!({"data": all, "has_more": false}))
             }
             ("GET", ["batches", id]) => {
@@ -78,7 +82,8 @@ impl State {
             ("GET", ["files", id, "content"] | ["batches", id, "results"]) => {
                 let number: usize = id.parse().unwrap();
                 let line = |(index, item)| result(item, number == 0 && index < self.expired);
-                let lines: Vec<String> = self.batches[number].0.iter().enumerate().rev().map(line).collect();
+                let lines: Vec<String> =
+                    self.batches[number].0.iter().enumerate().rev().map(line).collect();
                 ResponseTemplate::new(200).set_body_string(lines.join("\n"))
             }
             _ => error(404, "not_found", "Only batches are served"),
@@ -109,7 +114,8 @@ fn result(item: &Value, has_expired: bool) -> String {
         "type": "message", "model": "mock-1", "stop_reason": "end_turn",
         "content": [{"type": "text", "text": text}], "usage": {"input_tokens": 100, "output_tokens": 20},
     });
-    let response = json!({"status_code": 200, "body": completion(json!({"content": text}), "stop")});
+    let response =
+        json!({"status_code": 200, "body": completion(json!({"content": text}), "stop")});
     match (item.get("params").is_some(), has_expired) {
         (true, false) => json!({"custom_id": id, "result": {"type": "succeeded", "message": message}}),
         (true, true) => json!({"custom_id": id, "result": {"type": "expired"}}),
@@ -122,7 +128,8 @@ fn result(item: &Value, has_expired: bool) -> String {
 #[test]
 fn a_run_killed_while_waiting_resumes_without_submitting_again() {
     for id in PROVIDERS {
-        let (service, project) = Service::start(id, 8, State { is_running: true, ..State::default() });
+        let (service, project) =
+            Service::start(id, 8, State { is_running: true, ..State::default() });
         let mut child = project.start("run --record --batch");
         wait_until(|| service.state().polls > 0);
         child.kill().unwrap();
@@ -147,7 +154,8 @@ fn a_run_killed_while_waiting_resumes_without_submitting_again() {
 #[test]
 fn a_batch_whose_confirmation_was_lost_is_found_again() {
     for id in PROVIDERS {
-        let (service, project) = Service::start(id, 4, State { loses_next_confirmation: true, ..State::default() });
+        let (service, project) =
+            Service::start(id, 4, State { loses_next_confirmation: true, ..State::default() });
         project.ok("run --record --batch");
         assert_eq!(service.sizes(), [4]);
     }

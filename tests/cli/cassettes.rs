@@ -5,7 +5,9 @@ use crate::support::*;
 
 /// Four recordings in one segment, in the order of their cases; that of `c0001` is unreadable.
 fn recorded() -> (Server, Project, String) {
-    let server = Server::new(|request, n| if n == 1 { saying("Hm.\u{1b}[2J") } else { right_answer(request) });
+    let server = Server::new(
+        |request, n| if n == 1 { saying("Hm.\u{1b}[2J") } else { right_answer(request) },
+    );
     let project = Project::with_cases(4);
     project.configure(&server, "", "concurrency: 1");
     project.ok("run --record");

@@ -58,7 +58,10 @@ fn paths_are_relative_to_the_config() {
 #[test]
 fn the_shipped_schema_is_current() {
     let shipped = std::fs::read_to_string(repo("eval.schema.json")).unwrap().replace("\r\n", "\n");
-    assert!(Project::empty().ok("schema").stdout == shipped, "run: cargo run -- schema > eval.schema.json");
+    assert!(
+        Project::empty().ok("schema").stdout == shipped,
+        "run: cargo run -- schema > eval.schema.json"
+    );
 }
 
 #[test]

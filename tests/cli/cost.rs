@@ -42,7 +42,11 @@ fn the_limit_holds_with_many_in_flight() {
     // Every reply uses its whole bound, and costs $0.02.
     let server = Server::slow(30);
     let project = Project::with_cases(100);
-    project.configure(&server, "max_tokens: 20, price: {input: 0, output: 1000}", "concurrency: 64");
+    project.configure(
+        &server,
+        "max_tokens: 20, price: {input: 0, output: 1000}",
+        "concurrency: 64",
+    );
     project.run("run --record --max-cost 0.25").exits(3).says("--max-cost $0.25 is reached");
     assert_eq!((server.count(), project.recordings()), (12, 12));
 }

@@ -17,15 +17,26 @@ fn with_dataset(dataset: &str) -> Project {
 /// The cases as a replay without recordings lists them, and the digest of labels and code.
 fn loaded(project: &Project) -> (Vec<String>, String) {
     project.run("run").exits(3);
-    let columns = ["case", "metadata_vulnerability_exists", "expected_vuln_type", "expected_cwe", "language", "pair"];
+    let columns = [
+        "case",
+        "metadata_vulnerability_exists",
+        "expected_vuln_type",
+        "expected_cwe",
+        "language",
+        "pair",
+    ];
     let describe = |row: &serde_json::Value| json!(columns.map(|column| &row[column])).to_string();
-    (project.rows().iter().map(describe).collect(), project.summary()["dataset"]["digest"].to_string())
+    (
+        project.rows().iter().map(describe).collect(),
+        project.summary()["dataset"]["digest"].to_string(),
+    )
 }
 
 fn owasp_checkout(project: &Project, folder: &str) {
     project.write(&format!("{folder}/expectedresults-1.2.csv"), OWASP_LABELS);
     for number in 1..=2 {
-        let source = format!("{folder}/src/main/java/org/owasp/benchmark/testcode/Test0000{number}.java");
+        let source =
+            format!("{folder}/src/main/java/org/owasp/benchmark/testcode/Test0000{number}.java");
         project.write(&source, format!("class Test{number} {{}}\n"));
     }
 }
@@ -41,9 +52,18 @@ fn xml(category: &str, vulnerable: &str, cwe: u32) -> String {
 fn all_three_layouts_give_the_same_cases() {
     let owasp = with_dataset("d");
     owasp_checkout(&owasp, "d");
-    owasp.write("d/src/main/java/org/owasp/benchmark/testcode/Test00001.xml", xml("cmdi", "false", 78));
+    owasp.write(
+        "d/src/main/java/org/owasp/benchmark/testcode/Test00001.xml",
+        xml("cmdi", "false", 78),
+    );
     let expected = loaded(&owasp);
-    assert_eq!(expected.0, [r#"["Test00001",true,"sqli",[89],"java",""]"#, r#"["Test00002",false,"xss",[79],"java",""]"#]);
+    assert_eq!(
+        expected.0,
+        [
+            r#"["Test00001",true,"sqli",[89],"java",""]"#,
+            r#"["Test00002",false,"xss",[79],"java",""]"#
+        ]
+    );
 
     let project = with_dataset("d");
     project.write("d/pom.xml", "<project/>");
@@ -80,23 +100,45 @@ fn a_table_reads_the_same_however_it_was_saved() {
 #[test]
 fn primevul_diversevul_and_devign_load_through_columns() {
     const HASH: &str = "325398293467329843298432984329843298432";
-    let row = |idx: u32, target: u32, cwe: &str| format!(r#"{{"idx": {idx}, "func": "int f{idx}() {{}}", "target": {target}, "cwe": {cwe}, "hash": {HASH}{idx}}}"#);
-    let rows = [row(7, 1, r#"["CWE-787", "CWE-20"]"#), row(10, 0, r#"["CWE-787"]"#), row(2, 1, "[]"), row(3, 0, r#"["NVD-CWE-noinfo"]"#)];
+    let row = |idx: u32, target: u32, cwe: &str| {
+        format!(
+            r#"{{"idx": {idx}, "func": "int f{idx}() {{}}", "target": {target}, "cwe": {cwe}, "hash": {HASH}{idx}}}"#
+        )
+    };
+    let rows = [
+        row(7, 1, r#"["CWE-787", "CWE-20"]"#),
+        row(10, 0, r#"["CWE-787"]"#),
+        row(2, 1, "[]"),
+        row(3, 0, r#"["NVD-CWE-noinfo"]"#),
+    ];
 
-    let primevul = with_dataset("{path: t.jsonl, language: C, pairs: adjacent, columns: {id: idx, code: func, vulnerable: target}}");
+    let primevul = with_dataset(
+        "{path: t.jsonl, language: C, pairs: adjacent, columns: {id: idx, code: func, vulnerable: target}}",
+    );
     primevul.write("t.jsonl", rows.join("\n"));
     let cases = loaded(&primevul).0;
-    assert_eq!(cases[..2], [r#"["2",true,"uncategorised",[],"c","2"]"#, r#"["3",false,"uncategorised",[],"c","2"]"#]);
-    assert!(cases[2].starts_with(r#"["7",true,"#) && cases[2].ends_with(r#"[787,20],"c","1"]"#), "{}", cases[2]);
+    assert_eq!(
+        cases[..2],
+        [r#"["2",true,"uncategorised",[],"c","2"]"#, r#"["3",false,"uncategorised",[],"c","2"]"#]
+    );
+    assert!(
+        cases[2].starts_with(r#"["7",true,"#) && cases[2].ends_with(r#"[787,20],"c","1"]"#),
+        "{}",
+        cases[2]
+    );
     primevul.write("t.jsonl", rows[1..].join("\n"));
     primevul.run("run").exits(2).says("t.jsonl:3: case \"3\": `pairs: adjacent`");
 
-    let diversevul = with_dataset("{path: t.json, columns: {id: hash, code: func, vulnerable: target}}");
+    let diversevul =
+        with_dataset("{path: t.json, columns: {id: hash, code: func, vulnerable: target}}");
     diversevul.write("t.json", rows.join("\n"));
     assert!(loaded(&diversevul).0.iter().any(|case| case.contains(&format!("{HASH}7"))));
 
     let devign = with_dataset("{path: t.json, columns: {code: func, vulnerable: target}}");
-    devign.write("t.json", "[\n {\"func\": \"a\", \"target\": 1},\n {\"func\": \"b\", \"target\": 0}\n]");
+    devign.write(
+        "t.json",
+        "[\n {\"func\": \"a\", \"target\": 1},\n {\"func\": \"b\", \"target\": 0}\n]",
+    );
     assert_eq!(loaded(&devign).0[1], r#"["2",false,"uncategorised",[],"",""]"#);
     assert_eq!(devign.scanner()["typed"], json!(null));
 }
@@ -143,10 +185,14 @@ fn a_link_does_not_lead_out_of_the_dataset() {
     let project = with_dataset("d");
     project.write("private/secret.py", "password");
     project.write("d/.env", "password");
-    for (link, target) in [("d/folder", "../private"), ("d/file.py", "../private/secret.py"), ("d/env.py", ".env")] {
+    for (link, target) in
+        [("d/folder", "../private"), ("d/file.py", "../private/secret.py"), ("d/env.py", ".env")]
+    {
         std::os::unix::fs::symlink(target, project.path(link)).unwrap();
     }
-    for (file, cause) in [("folder/secret.py", "outside"), ("file.py", "outside"), ("env.py", "hidden")] {
+    for (file, cause) in
+        [("folder/secret.py", "outside"), ("file.py", "outside"), ("env.py", "hidden")]
+    {
         project.write("d/cases.csv", format!("file,vulnerable\n{file},1\n"));
         project.run("run").exits(2).says("cases.csv:2").says(cause);
     }
@@ -157,15 +203,31 @@ fn a_git_dataset_is_fetched_once_at_its_commit() {
     let project = Project::empty();
     owasp_checkout(&project, "origin");
     let git = |arguments: &str| {
-        let settings = ["-C", "origin", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"];
+        let settings = [
+            "-C",
+            "origin",
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "commit.gpgsign=false",
+        ];
         Run::of(project.program("git").args(settings).args(arguments.split(' '))).exits(0).stdout
     };
-    ["init", "add .", "commit -m first"].map(git);
+    for arguments in ["init", "add .", "commit -m first"] {
+        git(arguments);
+    }
     let rev = git("rev-parse HEAD");
     project.edit("origin/expectedresults-1.2.csv", "true", "false");
     git("commit -am second");
 
-    let config = |rev: &str| project.write("eval.yaml", format!("dataset: {{git: origin, rev: '{rev}'}}\nmodels: [ollama/x]"));
+    let config = |rev: &str| {
+        project.write(
+            "eval.yaml",
+            format!("dataset: {{git: origin, rev: '{rev}'}}\nmodels: [ollama/x]"),
+        )
+    };
     config(&"1".repeat(40));
     project.run("run").exits(2).says("cannot fetch the dataset");
     config(rev.trim());
@@ -195,5 +257,8 @@ fn the_blind_view_hides_comments_from_the_model() {
     project.ok("run --record").says("blind");
     project.edit("eval.yaml", "cases.csv", "{path: cases.csv, view: blind}");
     project.ok("run --record");
-    assert_eq!(server.requests().iter().map(|r| prompt(r).contains("CWE-89")).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(
+        server.requests().iter().map(|r| prompt(r).contains("CWE-89")).collect::<Vec<_>>(),
+        [true, false]
+    );
 }

@@ -21,15 +21,18 @@ fn a_run_with_three_in_ten_attempts_failing_ends_like_a_clean_one() {
         0..6 => error(429, "rate_limit_exceeded", "Slow down"),
         6..12 => error(500, "server_error", "Oops"),
         12..18 => ResponseTemplate::new(503).set_body_string("<html>Busy</html>"),
-        18..24 => ResponseTemplate::new(200).set_body_string("{\"choices\": [{\"message\": {\"cont"),
+        18..24 => {
+            ResponseTemplate::new(200).set_body_string("{\"choices\": [{\"message\": {\"cont")
+        }
         _ => right_answer(request),
     });
     let resets = Arc::new(AtomicUsize::new(0));
     let counter = resets.clone();
-    let reset = Mock::given(move |_: &Request| dice.lock().unwrap().u32(0..100) < 6).respond_with_err(move |_: &Request| {
-        counter.fetch_add(1, Ordering::Relaxed);
-        std::io::Error::from(std::io::ErrorKind::ConnectionReset)
-    });
+    let reset = Mock::given(move |_: &Request| dice.lock().unwrap().u32(0..100) < 6)
+        .respond_with_err(move |_: &Request| {
+            counter.fetch_add(1, Ordering::Relaxed);
+            std::io::Error::from(std::io::ErrorKind::ConnectionReset)
+        });
     server.mount(reset.with_priority(1));
     let project = Project::with_cases(2740);
     project.configure(&server, "", "concurrency: 256");
@@ -42,7 +45,9 @@ fn a_run_with_three_in_ten_attempts_failing_ends_like_a_clean_one() {
 
 #[test]
 fn a_time_out_is_retried() {
-    let server = Server::new(|request, n| right_answer(request).set_delay(Duration::from_secs(if n == 0 { 600 } else { 0 })));
+    let server = Server::new(|request, n| {
+        right_answer(request).set_delay(Duration::from_secs(if n == 0 { 600 } else { 0 }))
+    });
     let project = Project::with_cases(1);
     project.configure(&server, "", "timeout: 1");
     project.ok("run --record");
@@ -55,7 +60,8 @@ fn retry_after_holds_back_the_whole_model() {
     let log = times.clone();
     let server = Server::new(move |request, n| {
         log.lock().unwrap().push(Instant::now());
-        let limited = error(429, "rate_limit_exceeded", "Slow down").insert_header("retry-after", "1");
+        let limited =
+            error(429, "rate_limit_exceeded", "Slow down").insert_header("retry-after", "1");
         if n == 0 { limited } else { right_answer(request) }
     });
     // With no retry, the next request is another case's.
@@ -68,7 +74,13 @@ fn retry_after_holds_back_the_whole_model() {
 
 #[test]
 fn what_no_retry_can_mend_stops_the_run_in_the_providers_words() {
-    for (status, code) in [(401, "invalid_api_key"), (404, "model_not_found"), (400, "unsupported_parameter"), (429, "insufficient_quota"), (400, "cyber_policy")] {
+    for (status, code) in [
+        (401, "invalid_api_key"),
+        (404, "model_not_found"),
+        (400, "unsupported_parameter"),
+        (429, "insufficient_quota"),
+        (400, "cyber_policy"),
+    ] {
         let server = Server::new(move |_, _| error(status, code, "Its own words"));
         let project = Project::asking(&server, 200);
         project.run("run --record").exits(1).says("Its own words");
@@ -80,13 +92,19 @@ fn what_no_retry_can_mend_stops_the_run_in_the_providers_words() {
 #[test]
 fn a_set_up_that_fails_every_case_is_given_up_early() {
     let server = Server::new(|_, _| error(400, "odd", "Nobody knows"));
-    Project::asking(&server, 200).run("run --record").exits(1).says("failed in a row").says("Nobody knows");
+    Project::asking(&server, 200)
+        .run("run --record")
+        .exits(1)
+        .says("failed in a row")
+        .says("Nobody knows");
     assert!(server.count() <= 30, "{}", server.count());
 }
 
 #[test]
 fn what_was_answered_before_a_stop_is_kept_and_scored() {
-    let server = Server::new(|request, n| if n < 5 { right_answer(request) } else { error(429, "insufficient_quota", "Spent") });
+    let server = Server::new(|request, n| {
+        if n < 5 { right_answer(request) } else { error(429, "insufficient_quota", "Spent") }
+    });
     let project = Project::asking(&server, 50);
     project.run("run --record").exits(1);
     assert_eq!(project.scanner()["status"]["answered"], 5);
@@ -107,21 +125,32 @@ fn a_dead_server_stops_the_run() {
 fn an_echoed_key_reaches_no_file_and_no_message() {
     let server = Server::new(|request, _| match prompt(request) {
         p if p.contains("(0)") => saying(format!("Your key is {KEY}")),
-        p if p.contains("(1)") => error(400, "context_length_exceeded", &format!("Too long for {KEY}")),
+        p if p.contains("(1)") => {
+            error(400, "context_length_exceeded", &format!("Too long for {KEY}"))
+        }
         _ => error(401, "invalid_api_key", &format!("Bad key {KEY}")),
     });
     let project = Project::with_cases(3);
     project.configure(&server, "", "concurrency: 1");
-    let run = Run::of(project.command("run --record").env("OPENAI_API_KEY", KEY)).exits(1).says("Bad key");
+    let run = Run::of(project.command("run --record").env("OPENAI_API_KEY", KEY))
+        .exits(1)
+        .says("Bad key");
     assert_eq!(project.recordings(), 2);
-    assert!(project.files("").into_values().chain([run.stdout, run.stderr]).all(|text| !text.contains(KEY)));
+    assert!(
+        project
+            .files("")
+            .into_values()
+            .chain([run.stdout, run.stderr])
+            .all(|text| !text.contains(KEY))
+    );
 }
 
 #[test]
 fn a_missing_key_is_found_before_any_model_is_asked() {
     let server = Server::oracle();
     let project = Project::with_cases(2);
-    let second = format!("  - {{id: openai/other, base_url: '{}', api_key_env: MY_KEY}}", server.url());
+    let second =
+        format!("  - {{id: openai/other, base_url: '{}', api_key_env: MY_KEY}}", server.url());
     project.configure(&server, "", &second);
     project.run("run --record").exits(2).says("eval.yaml:4").says("MY_KEY");
     assert_eq!(server.count(), 0);

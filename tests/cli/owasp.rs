@@ -17,8 +17,10 @@ fn owasp_java_with_gpt_4s_published_answers_gives_the_notebooks_counts() {
     let fields = ["vulnerability found", "vulnerability", "vulnerable code", "code fix", "comment"];
     let columns = fields.map(|name| (name, column(&published, name)));
     let answer = |row: usize| {
-        let source = outside("VULNEVAL_OWASP_JAVA", &format!("{SOURCES}/BenchmarkTest{:05}.java", row + 1));
-        let arguments: Map<_, _> = columns.iter().map(|(name, cells)| (name.to_string(), json!(cells[row]))).collect();
+        let source =
+            outside("VULNEVAL_OWASP_JAVA", &format!("{SOURCES}/BenchmarkTest{:05}.java", row + 1));
+        let arguments: Map<_, _> =
+            columns.iter().map(|(name, cells)| (name.to_string(), json!(cells[row]))).collect();
         (std::fs::read_to_string(source).unwrap(), Value::from(arguments).to_string())
     };
     let answers: HashMap<String, String> = (0..2740).map(answer).collect();
@@ -30,7 +32,8 @@ fn owasp_java_with_gpt_4s_published_answers_gives_the_notebooks_counts() {
     let project = Project::empty();
     let model = format!("{{id: openai/gpt-4-0613, temperature: 0, base_url: '{}'}}", server.url());
     let checkout = outside("VULNEVAL_OWASP_JAVA", "");
-    project.write("eval.yaml", format!("dataset: '{checkout}'\nprompt: notebook\nmodels: [{model}]"));
+    project
+        .write("eval.yaml", format!("dataset: '{checkout}'\nprompt: notebook\nmodels: [{model}]"));
     Run::of(project.command("run --record --out live").env("OPENAI_API_KEY", KEY)).exits(0);
     assert_eq!(server.count(), 2740);
     drop(server);
@@ -48,7 +51,13 @@ fn owasp_java_with_gpt_4s_published_answers_gives_the_notebooks_counts() {
 fn owasp_xml_files_give_the_same_labels() {
     let labels = |variable| {
         let project = Project::empty();
-        project.write("eval.yaml", format!("dataset: '{}'\nmodels: [ollama/x]", outside(variable, if variable == "VULNEVAL_OWASP_XML" { SOURCES } else { "" })));
+        project.write(
+            "eval.yaml",
+            format!(
+                "dataset: '{}'\nmodels: [ollama/x]",
+                outside(variable, if variable == "VULNEVAL_OWASP_XML" { SOURCES } else { "" })
+            ),
+        );
         project.run("run").exits(3);
         project.rows()
     };

@@ -27,12 +27,17 @@ fn built_in_prompts_are_frozen() {
 
 #[test]
 fn a_legacy_function_call_with_a_no_is_read_as_the_notebook_read_it() {
-    let arguments = json!({"vulnerability found": "No", "vulnerability": "sqli", "comment": "Fine"});
+    let arguments =
+        json!({"vulnerability found": "No", "vulnerability": "sqli", "comment": "Fine"});
     let call = json!({"function_call": {"name": "f", "arguments": arguments.to_string()}});
     let server = Server::new(move |_, _| ok(completion(call.clone(), "function_call")));
     let project = Project::asking(&server, 1);
     project.ok("run --record");
-    assert!(project.read("results/results.csv").contains("m,c0000,1,answered,True,sqli,False,sqli,,,Fine,True"));
+    assert!(
+        project
+            .read("results/results.csv")
+            .contains("m,c0000,1,answered,True,sqli,False,sqli,,,Fine,True")
+    );
 }
 
 #[test]
@@ -43,7 +48,10 @@ fn modes_without_a_schema_are_told_the_shape_only_if_the_prompt_lacks_it() {
     project.ok("run --record");
     assert_eq!(server.body(0)["messages"][0]["role"], "user");
     let system = server.body(1)["messages"][0].to_string();
-    assert!(system.contains("system") && system.contains("JSON") && system.contains("code fix"), "{system}");
+    assert!(
+        system.contains("system") && system.contains("JSON") && system.contains("code fix"),
+        "{system}"
+    );
 }
 
 #[test]
@@ -54,8 +62,14 @@ fn a_template_may_name_the_weakness_and_the_report_says_so() {
     project.ok("run --record");
     let body = server.body(0);
     assert_eq!(body["messages"][0], json!({"role": "system", "content": "Be brief."}));
-    assert_eq!(body["messages"][1]["content"], "Is this python prone to CWE-89? Set vulnerability_found.\nflaw(0)");
-    assert_eq!(body["response_format"]["json_schema"]["schema"]["required"][0], "vulnerability_found");
+    assert_eq!(
+        body["messages"][1]["content"],
+        "Is this python prone to CWE-89? Set vulnerability_found.\nflaw(0)"
+    );
+    assert_eq!(
+        body["response_format"]["json_schema"]["schema"]["required"][0],
+        "vulnerability_found"
+    );
     assert_eq!(project.scanner()["setup"]["prompt_names_weakness"], true);
 
     project.write("cases.csv", "code,vulnerable,cwe\na,1,89\nb,0,\n");
@@ -71,7 +85,10 @@ fn a_template_cannot_see_a_label_or_anything_that_might_hold_one() {
     }
     with_template(&server, "{{ cod }}").run("run --record").exits(2).says("did you mean \"code\"?");
     with_template(&server, "Hello").run("run --record").exits(2).says("never shows the code");
-    with_template(&server, "{{ code }}\n{% if %}").run("run --record").exits(2).says("mine.txt:2: syntax error");
+    with_template(&server, "{{ code }}\n{% if %}")
+        .run("run --record")
+        .exits(2)
+        .says("mine.txt:2: syntax error");
     assert_eq!(server.count(), 0);
 }
 

@@ -44,14 +44,18 @@ fn a_miss_names_what_differs() {
 
     project.configure(&server, "temperature: 0.5", "");
     let run = project.run("run --replay --limit 2").exits(3);
-    run.says("differs in temperature (recorded: 0.0, now: 0.5).").says("vulneval run --record --limit 2");
+    run.says("differs in temperature (recorded: 0.0, now: 0.5).")
+        .says("vulneval run --record --limit 2");
     project.configure(&server, "temperature: 0", "prompt: notebook");
     project.run("run").exits(3).says("differs in the prompt.");
     project.configure(&server, "temperature: 0", "samples: 2");
     project.run("run").exits(3).says("differs in sample (recorded: 1, now: 2).");
     project.configure(&server, "temperature: 0", "");
     project.edit("cases.csv", "fine(1)", "fine(100)");
-    project.run("run").exits(3).says("For case c0001, the closest recording differs in the source (");
+    project
+        .run("run")
+        .exits(3)
+        .says("For case c0001, the closest recording differs in the source (");
 }
 
 #[test]
@@ -59,7 +63,11 @@ fn what_does_not_decide_a_reply_stays_out_of_the_key() {
     let (server, other) = (Server::oracle(), Server::oracle());
     let project = Project::asking(&server, 4);
     project.ok("run --record");
-    project.configure(&other, "price: {input: 9, output: 9}", "timeout: 5\nconcurrency: 1\nretries: 0");
+    project.configure(
+        &other,
+        "price: {input: 9, output: 9}",
+        "timeout: 5\nconcurrency: 1\nretries: 0",
+    );
     project.edit("eval.yaml", "name: m", "name: renamed");
     project.edit("cases.csv", "c000", "id-");
     project.ok("run --record").says("reuses recordings from another server");
@@ -69,7 +77,9 @@ fn what_does_not_decide_a_reply_stays_out_of_the_key() {
 #[test]
 fn every_status_is_counted_and_only_replies_are_recorded() {
     let server = Server::new(|request, _| match prompt(request) {
-        p if p.contains("(0)") => ok(completion(json!({"content": null, "refusal": "No."}), "stop")),
+        p if p.contains("(0)") => {
+            ok(completion(json!({"content": null, "refusal": "No."}), "stop"))
+        }
         p if p.contains("(1)") => ok(completion(json!({"content": "{\"findings\": ["}), "length")),
         p if p.contains("(2)") => saying("It looks risky."),
         p if p.contains("(3)") => error(500, "server_error", "Oops"),
@@ -95,7 +105,11 @@ fn identical_requests_are_sent_once_and_each_case_is_scored() {
     let server = Server::oracle();
     let project = Project::asking(&server, 0);
     project.write("cases.csv", "code,vulnerable\nflaw(0),1\nflaw(0),1\nflaw(0),0\n");
-    project.edit("eval.yaml", "models:", &format!("models:\n  - {{id: openai/gpt-6.1-terra, base_url: '{}'}}", server.url()));
+    project.edit(
+        "eval.yaml",
+        "models:",
+        &format!("models:\n  - {{id: openai/gpt-6.1-terra, base_url: '{}'}}", server.url()),
+    );
     project.ok("run --record");
     assert_eq!(server.count(), 1);
     let scanner = project.scanner();
@@ -114,7 +128,10 @@ fn a_trial_is_reused_and_selections_narrow_the_run() {
     project.ok("run --record --category XSS --model m");
     assert!(project.rows().iter().all(|row| row["expected_vuln_type"] == "xss"));
     project.ok("run --record --case c0001 c0000 --model openai/gpt-6.1-terra");
-    assert_eq!(project.rows().iter().map(|row| &row["case"]).collect::<Vec<_>>(), ["c0000", "c0001"]);
+    assert_eq!(
+        project.rows().iter().map(|row| &row["case"]).collect::<Vec<_>>(),
+        ["c0000", "c0001"]
+    );
 
     project.run("run --category sqll").exits(2).says("did you mean \"sqli\"?");
     project.run("run --case c00011").exits(2).says("unknown case");
@@ -135,7 +152,8 @@ fn a_model_that_the_config_lacks_runs_with_defaults_and_a_key_from_dotenv() {
 
 #[test]
 fn samples_are_recorded_apart_and_flips_are_reported() {
-    let server = Server::new(|request, n| if n == 0 { saying(verdict("")) } else { right_answer(request) });
+    let server =
+        Server::new(|request, n| if n == 0 { saying(verdict("")) } else { right_answer(request) });
     let project = Project::with_cases(4);
     project.configure(&server, "", "samples: 3\nconcurrency: 1");
     project.ok("run --record");
@@ -170,7 +188,11 @@ fn an_empty_shard_is_complete() {
 fn gates_decide_the_exit_code() {
     let server = Server::oracle();
     let project = Project::with_cases(8);
-    project.configure(&server, "", "expect:\n  - {scanner: m, metric: typed.owasp_score, min: 0.9}");
+    project.configure(
+        &server,
+        "",
+        "expect:\n  - {scanner: m, metric: typed.owasp_score, min: 0.9}",
+    );
     project.run("run").exits(3);
     project.ok("run --record");
     project.edit("eval.yaml", "min:", "max:");
@@ -186,7 +208,10 @@ fn a_prompt_that_the_server_cut_is_reported() {
     });
     let project = Project::asking(&server, 0);
     let code = |lines: usize| "total = total + price(item); ".repeat(lines);
-    project.write("cases.csv", format!("id,code,vulnerable\nshort,{},0\nlong,{},0\n", code(100), code(600)));
+    project.write(
+        "cases.csv",
+        format!("id,code,vulnerable\nshort,{},0\nlong,{},0\n", code(100), code(600)),
+    );
     project.ok("run --record").says("the server cut the prompt of 1 case (such as long)");
 }
 
@@ -197,7 +222,8 @@ fn a_command_is_recorded_like_a_model_and_never_run_by_a_replay() {
     project.copy(&repo("suites/starter"), "suites/starter");
     project.ok("run examples/command/eval.yaml --record --limit 8 --out live");
     assert!(project.files("examples/command").into_keys().any(|name| name.ends_with(".py")));
-    for script in project.files("examples/command").into_keys().filter(|name| name.ends_with(".py")) {
+    for script in project.files("examples/command").into_keys().filter(|name| name.ends_with(".py"))
+    {
         project.write(&format!("examples/command/{script}"), "open('ran', 'w')");
     }
     project.ok("run examples/command/eval.yaml --limit 8");

@@ -12,7 +12,8 @@ fn project(run: Value) -> Project {
 }
 
 fn hit(uri: &str, mut fields: Value) -> Value {
-    fields["locations"] = json!([{"physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}}}]);
+    fields["locations"] =
+        json!([{"physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}}}]);
     fields
 }
 
@@ -26,7 +27,10 @@ const SCORE: &str = "score scan.sarif --labels cases.csv";
 #[test]
 fn what_is_left_out_is_counted_aloud() {
     let project = project(semgrep(vec![
-        hit("repo/suite/x/app.py", json!({"ruleId": "r", "suppressions": [{"kind": "external", "status": "rejected"}]})),
+        hit(
+            "repo/suite/x/app.py",
+            json!({"ruleId": "r", "suppressions": [{"kind": "external", "status": "rejected"}]}),
+        ),
         hit("y/app.py", json!({"ruleId": "r", "suppressions": [{"kind": "inSource"}]})),
         hit("y/app.py", json!({"ruleId": "r", "kind": "pass"})),
         hit("tools/app.py", json!({"ruleId": "r"})),
@@ -48,7 +52,9 @@ fn codeql_keeps_its_rules_under_extensions() {
     let rule = json!({"id": "java/sql", "properties": {"tags": ["external/cwe/cwe-564", "external/cwe/cwe-089"]}});
     let tool = json!({"driver": {"name": "CodeQL"}, "extensions": [{"name": "empty"}, {"name": "java", "rules": [rule]}]});
     let reference = json!({"rule": {"index": 0, "toolComponent": {"index": 1}}});
-    let project = project(json!({"tool": tool, "results": [hit("file:///C:/work/my%20dir/Main.java", reference)]}));
+    let project = project(
+        json!({"tool": tool, "results": [hit("file:///C:/work/my%20dir/Main.java", reference)]}),
+    );
     project.ok(SCORE);
     assert_eq!(matrix(&project.scanner()["exact"]), [1, 2, 0, 1]);
     assert_eq!(project.rows()[2]["cwe"], json!([564, 89]));

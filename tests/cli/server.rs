@@ -16,7 +16,9 @@ pub struct Server {
 
 impl Server {
     /// `respond` also gets the request's number, counted from 0.
-    pub fn new(respond: impl Fn(&Request, usize) -> ResponseTemplate + Send + Sync + 'static) -> Self {
+    pub fn new(
+        respond: impl Fn(&Request, usize) -> ResponseTemplate + Send + Sync + 'static,
+    ) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let mock = runtime.block_on(MockServer::builder().disable_request_recording().start());
         let server = Self { mock, seen: Arc::default(), runtime };

@@ -77,7 +77,8 @@ impl Project {
 
     /// `model` holds further keys of the model, and `top` further lines of the config.
     pub fn configure(&self, server: &Server, model: &str, top: &str) {
-        let model = format!("{{id: openai/gpt-6.1-terra, name: m, base_url: '{}', {model}}}", server.url());
+        let model =
+            format!("{{id: openai/gpt-6.1-terra, name: m, base_url: '{}', {model}}}", server.url());
         self.write("eval.yaml", format!("dataset: cases.csv\nmodels:\n  - {model}\n{top}\n"));
     }
 
@@ -136,7 +137,9 @@ impl Project {
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_clear();
-        command.envs(std::env::vars().filter(|(name, _)| ["PATH", "HOME", "SYSTEMROOT"].contains(&&**name)));
+        command.envs(
+            std::env::vars().filter(|(name, _)| ["PATH", "HOME", "SYSTEMROOT"].contains(&&**name)),
+        );
         command.env("VULNEVAL_CACHE_DIR", self.path("cache"));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
@@ -170,7 +173,11 @@ impl Run {
     pub fn ended(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]

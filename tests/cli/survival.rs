@@ -7,7 +7,13 @@ use crate::server::*;
 use crate::support::*;
 
 fn interrupt(child: &Child) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 #[test]
@@ -85,7 +91,9 @@ fn an_unwritable_output_folder_is_found_before_any_request() {
 
 #[test]
 fn a_cassette_that_is_being_recorded_into_is_not_pruned() {
-    let server = Server::new(|request, n| right_answer(request).set_delay(std::time::Duration::from_secs(600 * n as u64)));
+    let server = Server::new(|request, n| {
+        right_answer(request).set_delay(std::time::Duration::from_secs(600 * n as u64))
+    });
     let project = Project::asking(&server, 1);
     project.ok("run --record");
     project.configure(&server, "temperature: 1", "");

@@ -1,0 +1,138 @@
+//! The report's charts, as SVG. Shapes, labels and figures carry the meaning; colour repeats it.
+
+mod cost;
+mod funnel;
+mod heat;
+mod labels;
+mod plot;
+mod scorecard;
+
+use unicode_width::UnicodeWidthChar;
+
+use crate::summary::{Ranking, Rule, Scores, Summary};
+use crate::text::one_line;
+pub(super) use cost::cost;
+pub(super) use funnel::funnel;
+pub(super) use heat::heat_map;
+pub(super) use scorecard::{scorecard, scorecard_file};
+
+pub(super) const STYLE: &str = include_str!("chart.css");
+/// A chart shows this many scanners, the best first. More could not be told apart.
+pub(super) const MOST_SCANNERS: usize = 12;
+const LONGEST_LABEL: usize = 28;
+
+/// Marker outlines around the origin. There are as many colours, and later rounds are hollow.
+const SHAPES: [&str; 6] = [
+    "M-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0Z",
+    "M-5.5-5.5h11v11h-11Z",
+    "M0-7 7 5.5H-7Z",
+    "M0-7.5 7.5 0 0 7.5-7.5 0Z",
+    "M0 7 7-5.5H-7Z",
+    "M-2.5-7h5v4.5H7v5H2.5V7h-5V2.5H-7v-5h4.5Z",
+];
+
+/// A ranking under one rule: what the charts draw and the leaderboard lists.
+pub(super) struct Standings<'a> {
+    pub summary: &'a Summary,
+    pub scope: &'a str,
+    pub rule: Rule,
+    /// Best first, and the baselines last.
+    pub entries: Vec<Standing<'a>>,
+}
+
+pub(super) struct Standing<'a> {
+    pub name: &'a str,
+    /// Its index among the summary's scanners, which picks its marker. `None` for a baseline.
+    pub scanner: Option<usize>,
+    pub scores: &'a Scores,
+}
+
+impl<'a> Standings<'a> {
+    pub fn new(summary: &'a Summary, ranking: &'a Ranking, rule: Rule) -> Self {
+        let mut entries: Vec<Standing> = (ranking.entries.iter())
+            .filter_map(|entry| {
+                let index = summary.scanners.iter().position(|scanner| scanner.name == entry.name);
+                let scanner = index.filter(|_| !entry.baseline);
+                Some(Standing { name: &entry.name, scanner, scores: entry.scores(rule)? })
+            })
+            .collect();
+        let merit = |entry: &Standing| {
+            let merit = entry.scores.owasp_score.or(entry.scores.mcc);
+            merit.filter(|_| entry.scanner.is_some()).unwrap_or(f64::MIN)
+        };
+        entries.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+        Self { summary, scope: &ranking.scope, rule, entries }
+    }
+
+    /// The scanners that charts show, each with its index.
+    fn charted(&self) -> impl Iterator<Item = (usize, &Standing<'a>)> {
+        self.entries.iter().filter_map(|entry| Some((entry.scanner?, entry))).take(MOST_SCANNERS)
+    }
+}
+
+pub(super) fn marker(scanner: usize, x: f64, y: f64) -> String {
+    let (kind, round) = (scanner % SHAPES.len(), scanner / SHAPES.len());
+    let (shape, hollow) = (SHAPES[kind], if round % 2 == 1 { " hollow" } else { "" });
+    format!(
+        r#"<path class="marker s{kind}{hollow}" transform="translate({x:.1} {y:.1})" d="{shape}"/>"#
+    )
+}
+
+/// A drawing. All text passes through [`Svg::text`] or [`escaped`].
+#[derive(Default)]
+struct Svg(String);
+
+impl Svg {
+    fn add(&mut self, markup: impl AsRef<str>) {
+        self.0 += markup.as_ref();
+    }
+
+    fn line(&mut self, class: &str, (x1, y1): (f64, f64), (x2, y2): (f64, f64)) {
+        self.add(format!(r#"<path class="{class}" d="M{x1:.1} {y1:.1} {x2:.1} {y2:.1}"/>"#));
+    }
+
+    fn rect(&mut self, class: &str, (x, y): (f64, f64), (width, height): (f64, f64)) {
+        self.add(format!(
+            r#"<rect class="{class}" x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" rx="3"/>"#
+        ));
+    }
+
+    /// `y` is the middle of the line.
+    fn text(&mut self, class: &str, (x, y): (f64, f64), text: &str) {
+        let (y, text) = (y + 4.0, escaped(text));
+        self.add(format!(r#"<text class="{class}" x="{x:.1}" y="{y:.1}">{text}</text>"#));
+    }
+
+    fn finish(self, title: &str, (width, height): (f64, f64)) -> String {
+        let (title, body) = (escaped(title), self.0);
+        format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" class="chart" width="{width:.0}" height="{height:.0}" viewBox="0 0 {width:.0} {height:.0}" role="group" aria-label="{title}">{body}</svg>"#
+        )
+    }
+}
+
+fn escaped(text: &str) -> String {
+    quick_xml::escape::escape(one_line(text)).into_owned()
+}
+
+/// A name that fits a chart. Names differ at either end more than in the middle.
+fn label(name: &str) -> String {
+    let chars: Vec<char> = one_line(name).chars().collect();
+    if chars.len() <= LONGEST_LABEL {
+        return chars.into_iter().collect();
+    }
+    let half = LONGEST_LABEL / 2;
+    chars[..half - 1].iter().chain(&['…']).chain(&chars[chars.len() - half..]).collect()
+}
+
+/// At least the width of a text at 12px, in the widest of the usual system fonts.
+fn width_of(text: &str) -> f64 {
+    let width = |c: char| match c {
+        'i' | 'j' | 'l' | 'f' | 't' | 'r' | 'I' | '.' | ',' | ':' | '-' | '/' | ' ' => 5.0,
+        'm' | 'w' | 'M' | 'W' | '@' | '%' | '…' => 12.2,
+        'a'..='z' | '0'..='9' => 7.7,
+        _ if c.width() == Some(2) => 15.0,
+        _ => 10.1,
+    };
+    text.chars().map(width).sum()
+}
