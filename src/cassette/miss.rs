@@ -72,10 +72,12 @@ fn differences(recorded: &Question, wanted: &Question, source: &str) -> Vec<Stri
         then.starts_with(before) && then.ends_with(after.trim_start())
     });
     let text_differs = recorded.request.messages != wanted.request.messages;
-    if text_differs && (same_frame || !same_source) {
+    let schema_differs = recorded.request.schema != wanted.request.schema;
+    // A prompt that is the bare source frames anything, so it says nothing about the source.
+    if text_differs && (!same_source || (same_frame && !schema_differs)) {
         found.push("the source (the file, `view` or `context`)".to_owned());
     }
-    if (text_differs && !same_frame) || recorded.request.schema != wanted.request.schema {
+    if (text_differs && !same_frame) || schema_differs {
         found.push("the prompt".to_owned());
     }
     found

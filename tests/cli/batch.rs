@@ -173,6 +173,14 @@ fn only_what_expired_is_submitted_again() {
 }
 
 #[test]
+#[ignore = "slow: 50,001 requests"]
+fn slow_a_run_past_the_vendors_limit_is_split() {
+    let (service, project) = Service::start(PROVIDERS[0], 50_001, State::default());
+    project.ok("run --record --batch");
+    assert_eq!(service.sizes(), [50_000, 1]);
+}
+
+#[test]
 fn a_batch_stays_within_the_budget() {
     let (service, project) = Service::start(PROVIDERS[0], 8, State::default());
     project.run("run --record --batch --max-cost 0.055").exits(3).says("--max-cost");

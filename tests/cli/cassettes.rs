@@ -19,7 +19,7 @@ fn recorded() -> (Server, Project, String) {
 fn list_show_and_verify() {
     let (_server, project, segment) = recorded();
     assert!(segment.starts_with("cassettes/openai/gpt-6.1-terra/"));
-    insta::assert_snapshot!(project.ok("cassettes list").stdout, @"");
+    insta::assert_snapshot!(project.ok("cassettes list").stdout);
     project.ok("cassettes verify").prints("Verified 4 recordings.");
     let shown = project.ok("cassettes show c0001").prints("fine(1)").prints("unreadable").stdout;
     assert!(!shown.contains('\u{1b}'));

@@ -1,1 +1,146 @@
-//! Fixes.
+//! Fixes offered by a loopback model. Tests named `sandbox_*` run real checks.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use crate::server::*;
+use crate::support::*;
+
+type Row = BTreeMap<String, String>;
+
+fn starter_rows() -> Vec<Row> {
+    let mut table = csv::Reader::from_path(repo("suites/starter/cases.csv")).unwrap();
+    let with_source = |mut row: Row| {
+        let source = std::fs::read_to_string(repo("suites/starter").join(&row["file"])).unwrap();
+        row.insert("source".into(), source.replace("\r\n", "\n"));
+        row
+    };
+    table.deserialize().map(|row| with_source(row.unwrap())).collect()
+}
+
+fn twin(row: &Row) -> Row {
+    let is_twin = |other: &Row| other["pair"] == row["pair"] && other["id"] != row["id"];
+    starter_rows().into_iter().find(is_twin).unwrap()
+}
+
+/// A project on the starter suite, whose model offers a whole file for each case that `fix` likes.
+fn offering(fix: impl Fn(&Row) -> Option<String>) -> (Project, Server) {
+    let answer = |row: Row| {
+        let finding = fix(&row).map(|fix| {
+            json!({"vulnerability": "flaw", "cwe": row["cwe"].parse::<u32>().unwrap(), "vulnerable_code": row["source"], "code_fix": fix, "comment": ""})
+        });
+        (row["source"].clone(), json!({"findings": Vec::from_iter(finding)}))
+    };
+    let answers: Vec<(String, Value)> = starter_rows().into_iter().map(answer).collect();
+    let server = Server::new(move |request, _| {
+        let prompt = prompt(request);
+        saying(&answers.iter().find(|(source, _)| prompt.contains(source)).unwrap().1)
+    });
+    let project = Project::empty();
+    project.configure(&server, "", "");
+    project.edit("eval.yaml", "cases.csv", &format!("'{}'", repo("suites/starter").display()));
+    (project, server)
+}
+
+fn for_flaws(fix: impl Fn(&Row) -> String) -> impl Fn(&Row) -> Option<String> {
+    move |row| (row["vulnerable"] == "true").then(|| fix(row))
+}
+
+fn verified(fix: impl Fn(&Row) -> Option<String>, selection: &str) -> Value {
+    let (project, _server) = offering(fix);
+    project.ok(&format!("run --record --verify-fixes {selection}"));
+    project.scanner()["fixes"].take()
+}
+
+#[test]
+fn the_funnel_needs_no_toolchain() {
+    let (project, _server) = offering(for_flaws(|row| twin(row)["source"].clone()));
+    Run::of(project.command("run --record").env("PATH", "")).exits(0);
+    let fixes = &project.scanner()["fixes"];
+    assert_eq!(["offered", "quoted", "applies", "parses"].map(|step| &fixes[step]), [44; 4]);
+    assert_eq!(fixes["verified"], Value::Null);
+    Run::of(project.command("run --verify-fixes").env("PATH", "")).exits(1).says("bubblewrap");
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_safe_twins_all_verify_and_replay_without_a_toolchain() {
+    let (project, _server) = offering(for_flaws(|row| twin(row)["source"].clone()));
+    project.ok("run --record --verify-fixes --out live");
+    Run::of(project.command("run").env("PATH", "")).exits(0);
+    assert_eq!(project.scanner()["fixes"]["verified"], 44);
+    assert!(project.files("live") == project.files("results"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_unchanged_empty_and_leaving_code_never_verifies() {
+    let unchanged = verified(for_flaws(|row| row["source"].clone()), "");
+    assert_eq!([&unchanged["offered"], &unchanged["applies"], &unchanged["verified"]], [44, 0, 0]);
+
+    let empty_bodies = |row: &Row| {
+        let (opening, body) = match &*row["language"] {
+            "python" => (r"(?m)^( *)def [a-z].*:\n", "$0$1    return None\n"),
+            _ => (r"(?m)^    public \S+ \w+\(.*\{\n", "${0}if (true) throw new Error();\n"),
+        };
+        regex::Regex::new(opening).unwrap().replace_all(&row["source"], body).into_owned()
+    };
+    let early_exit = |row: &Row| match &*row["language"] {
+        "python" => format!("{}\nimport os\nos._exit(0)\n", row["source"]),
+        _ => {
+            let body = row["source"].trim_end().strip_suffix('}').unwrap();
+            format!("{body} static {{ System.exit(0); }} }}\n")
+        }
+    };
+    for fixes in [verified(for_flaws(empty_bodies), ""), verified(for_flaws(early_exit), "")] {
+        assert_eq!([&fixes["parses"], &fixes["verified"]], [44, 0]);
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_half_fixes_never_verify() {
+    let edits = std::fs::read_to_string(repo("src/check/tests/fixes.yaml")).unwrap();
+    let edits: Value = serde_yaml::from_str(&edits).unwrap();
+    let half_fix = |row: &Row| {
+        let edit = &edits[row["file"].rsplit('/').next().unwrap()];
+        row["source"].replace(edit["replace"].as_str().unwrap(), edit["half"][0].as_str().unwrap())
+    };
+    let fixes = verified(for_flaws(half_fix), "");
+    assert_eq!([&fixes["still_vulnerable"], &fixes["verified"]], [44, 0]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_counts_the_safe_cases_that_a_needless_fix_broke() {
+    let reopen = |row: &Row| (row["vulnerable"] == "false").then(|| twin(row)["source"].clone());
+    assert_eq!(verified(reopen, "--category sqli")["safe_broken"], 4);
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_contains_hostile_fixes_and_the_run_goes_on() {
+    let outside = Project::empty();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let mischief = [
+        "while True: pass".to_owned(),
+        "while True: print('x' * 999)".to_owned(),
+        format!("open({:?}, 'w')", outside.path("marker")),
+        format!("import socket; socket.create_connection(('127.0.0.1', {port}))"),
+        "pass".to_owned(),
+    ];
+    let flawed = |row: &Row| row["vulnerable"] == "true" && row["language"] == "python";
+    let ids = starter_rows().into_iter().filter(flawed).map(|row| row["id"].clone());
+    let mischief: BTreeMap<String, String> = ids.zip(mischief).collect();
+    let fix = |row: &Row| Some(format!("{}\n{}\n", twin(row)["source"], mischief.get(&row["id"])?));
+
+    let fixes = verified(fix, "");
+    assert_eq!([&fixes["applies"], &fixes["timed_out"], &fixes["verified"]], [5, 1, 1]);
+    assert!(outside.files("").is_empty());
+    assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+}

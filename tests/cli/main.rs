@@ -10,6 +10,7 @@ mod fixes;
 mod owasp;
 mod prompts;
 mod record;
+mod report;
 mod sarif;
 mod score;
 mod server;

@@ -28,6 +28,18 @@ fn a_checkout_with_crlf_line_ends_replays_the_same() {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn python_the_example_command_is_recorded_and_then_never_run() {
+    let project = Project::empty();
+    project.ok("init");
+    project.copy(&repo("examples/command"), "examples/command");
+    project.ok("run examples/command/eval.yaml --record --limit 22");
+    assert_eq!(project.scanner()["status"]["answered"], 22);
+    project.write("examples/command/scanner.py", "raise SystemExit(78)");
+    project.ok("run examples/command/eval.yaml --limit 22");
+}
+
+#[test]
 fn init_overwrites_nothing() {
     let project = Project::empty();
     project.write("eval.yaml", "mine");

@@ -78,7 +78,8 @@ function searchFor(search) {
     words.every((word, index) => {
       const has = (/** @type {Lines} */ lines) => lines.some((line) => hits[index][line]);
       const inFinding = (/** @type {Finding} */ found) =>
-        `cwe-${found.cwe}` === word || [found.name, found.quote, found.fix, found.comment].some(has);
+        `cwe-${found.cwe}` === word ||
+        [found.name, found.quote, found.fix, found.comment].some(has);
       return (
         `${item.id} ${item.category}`.toLowerCase().includes(word) ||
         item.cwes.some((cwe) => `cwe-${cwe}` === word) ||
