@@ -72,7 +72,9 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
-    pub fn answered(findings: Vec<Finding>) -> Self {
+    pub fn answered(mut findings: Vec<Finding>) -> Self {
+        // A run may hold very many answers.
+        findings.shrink_to_fit();
         Self { status: Status::Answered, findings, ..Self::default() }
     }
 

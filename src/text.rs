@@ -41,6 +41,13 @@ pub(crate) fn count(n: usize, noun: &str) -> String {
     }
 }
 
+/// A warning's words, with a capital and a full stop.
+pub(crate) fn sentence(words: &str) -> String {
+    let mut rest = words.chars();
+    let first = rest.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(rest).chain(['.']).collect()
+}
+
 /// CRLF line ends become LF, so that a checkout's line ends change no request.
 pub(crate) fn with_lf(text: String) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n") } else { text }

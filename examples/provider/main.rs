@@ -11,7 +11,8 @@ impl Provider for WeakHashes {
     async fn ask(&self, request: &Request) -> Result<Reply, ProviderError> {
         let source = request.messages.last().ok_or_else(|| ProviderError::fail_case("no code"))?;
         let is_weak = |line: &&str| ["md5", "sha1"].iter().any(|h| line.to_lowercase().contains(h));
-        let finding = |line| json!({"vulnerability": "Weak hash", "cwe": 328, "vulnerable_code": line});
+        let finding =
+            |line| json!({"vulnerability": "Weak hash", "cwe": 328, "vulnerable_code": line});
         let findings: Vec<_> = source.content.lines().filter(is_weak).map(finding).collect();
         Ok(Reply::text(json!({"findings": findings}).to_string()))
     }

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::chat::{Message, Output, Request};
+use crate::chat::{Output, Request, Role};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Key(#[serde(with = "hex")] [u8; 32]);
@@ -21,55 +22,80 @@ pub(crate) struct Question {
 }
 
 /// What is hashed. It is spelled out, so that no change to [`Request`] moves a key by accident.
+///
+/// With its fields sorted, serde_json writes canonical JSON for all but maps and fractions, and
+/// does so several times faster than the canonicalizer.
 #[derive(Serialize)]
 struct Hashed<'a> {
-    version: u32,
-    provider: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<u64>,
+    messages: Vec<HashedMessage<'a>>,
     model: &'a str,
-    messages: &'a [Message],
-    /// JSON text, because canonical JSON would sort away the order of the fields.
-    schema: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<Output>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    temperature: Option<f64>,
+    provider: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     reasoning_effort: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    max_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Map::is_empty")]
-    extra: &'a Map<String, Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     revision: Option<&'a str>,
     sample: u32,
+    /// JSON text, because canonical JSON would sort away the order of the fields.
+    schema: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<Box<RawValue>>,
+    version: u32,
+}
+
+#[derive(Serialize)]
+struct HashedMessage<'a> {
+    content: &'a str,
+    role: Role,
+}
+
+const VALID: &str = "a request holds only JSON values, and the config refuses NaN";
+
+fn canonicalized(value: impl Serialize) -> Box<RawValue> {
+    RawValue::from_string(serde_json_canonicalizer::to_string(&value).expect(VALID)).expect(VALID)
 }
 
 impl Question {
     pub fn key(&self) -> Key {
-        const VALID: &str = "a request holds only JSON values, and the config refuses NaN";
+        Key(Sha256::digest(self.canonical(self.request.sample)).into())
+    }
+
+    pub(super) fn canonical(&self, sample: u32) -> String {
         let request = &self.request;
+        let messages = request.messages.iter();
         let hashed = Hashed {
-            version: 1,
-            provider: &self.provider,
-            model: &request.model,
-            messages: &request.messages,
-            schema: serde_json::to_string(&request.schema).expect(VALID),
-            output: request.output,
-            temperature: request.temperature,
-            reasoning_effort: request.reasoning_effort.as_deref(),
+            extra: Some(&request.extra).filter(|extra| !extra.is_empty()).map(canonicalized),
             max_tokens: request.max_tokens,
-            extra: &request.extra,
+            messages: messages
+                .map(|m| HashedMessage { content: &m.content, role: m.role })
+                .collect(),
+            model: &request.model,
+            output: request.output,
+            provider: &self.provider,
+            reasoning_effort: request.reasoning_effort.as_deref(),
             revision: self.revision.as_deref(),
-            sample: request.sample,
+            sample,
+            schema: serde_json::to_string(&request.schema).expect(VALID),
+            temperature: request.temperature.map(canonicalized),
+            version: 1,
         };
-        Key(Sha256::digest(serde_json_canonicalizer::to_vec(&hashed).expect(VALID)).into())
+        serde_json::to_string(&hashed).expect(VALID)
     }
 
     /// The keys of this question's samples, from 1 to `samples`.
-    pub fn keys(mut self, samples: u32) -> Vec<Key> {
+    pub fn keys(&self, samples: u32) -> Vec<Key> {
+        // Only strings and numbers sort after `sample`, so its last occurrence is the field.
+        let canonical = self.canonical(1);
+        let (before, after) = canonical.rsplit_once(r#""sample":1"#).expect("it is a field");
+        let start = Sha256::new_with_prefix(before);
         let key = |sample| {
-            self.request.sample = sample;
-            self.key()
+            let hash = start.clone().chain_update(format!(r#""sample":{sample}"#));
+            Key(hash.chain_update(after).finalize().into())
         };
         (1..=samples).map(key).collect()
     }

@@ -122,6 +122,17 @@ proptest! {
     }
 
     #[test]
+    fn what_is_hashed_is_canonical(text in "(?s).{0,20}", temperature in 0.0..1e22_f64, tokens: u32) {
+        let mut question = Question { revision: Some(text.clone()), ..question(&text) };
+        let request = &mut question.request;
+        (request.temperature, request.max_tokens) = (Some(temperature), Some(tokens.into()));
+        (request.output, request.reasoning_effort) = (Some(crate::chat::Output::Tool), Some(text.clone()));
+        request.extra.extend([("z".into(), json!(1.0)), (text, json!([temperature]))]);
+        let hashed = question.canonical(1);
+        prop_assert_eq!(serde_json_canonicalizer::pipe(&hashed).unwrap(), hashed);
+    }
+
+    #[test]
     fn a_key_ignores_the_order_of_extra_but_not_its_values(
         extra in prop::collection::btree_map("[a-zé]{1,3}", 0..9_u8, 1..5),
     ) {

@@ -70,5 +70,5 @@ fn owasp_fixes_round_trip_and_parse_alike_in_part_and_whole() {
         whole += text.len();
         parsed += skeleton::of(&source, &patched).map_or(text.len(), |skeleton| skeleton.len());
     }
-    assert!(parsed * 3 < whole, "{parsed} of {whole} bytes were parsed");
+    assert!(parsed * 10 < whole, "{parsed} of {whole} bytes were parsed");
 }

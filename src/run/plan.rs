@@ -17,6 +17,7 @@ use crate::import::{self, Imported, Known};
 use crate::progress::Progress;
 use crate::scan::Scan;
 use crate::summary::DatasetSummary;
+use crate::text::sentence;
 use crate::{files, view};
 
 pub(crate) struct Plan<'a> {
@@ -59,9 +60,9 @@ impl<'a> Plan<'a> {
 
         let total = cases.len();
         options.selection.apply(&mut cases)?;
-        let mut notes =
-            view::apply(&mut cases, config.dataset.view, config.dataset.context, &root)?;
-        progress.warn_all(notes.clone());
+        let warnings = view::apply(&mut cases, config.dataset.view, config.dataset.context, &root)?;
+        let mut notes: Vec<String> = warnings.iter().map(|text| sentence(text)).collect();
+        progress.warn_all(warnings);
         cases.retain(|case| options.shard.is_none_or(|shard| shard.holds(case)));
         if cases.len() < total {
             notes.push(format!("This run has {} of the dataset's {total} cases.", cases.len()));

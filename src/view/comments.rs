@@ -18,7 +18,11 @@ struct Cut {
 }
 
 pub(super) fn strip(source: &str, grammar: Grammar) -> String {
-    let cuts = if grammar == Grammar::C { c_comments(source) } else { parsed(source, grammar) };
+    let cuts = match grammar {
+        Grammar::C => lexed(source, &C_TOKEN),
+        Grammar::Java => lexed(source, &JAVA_TOKEN),
+        Grammar::Python | Grammar::JavaScript => parsed(source, grammar),
+    };
     let mut code = String::with_capacity(source.len());
     let mut done = 0;
     let mut cuts = cuts.into_iter().peekable();
@@ -85,14 +89,23 @@ fn close(before: &str, spaces: &[&str], after: &str, breaks: bool) -> String {
 
 /// C is read as its preprocessor reads it. The tree-sitter grammar takes the body of a macro as
 /// plain text: it misses a `//` there, and starts a comment inside `#define ALL "/tmp/*"`.
-fn c_comments(source: &str) -> Vec<Cut> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?s)/\*.*?\*/|//(?:\\\n|[^\n])*",
-            r#"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\b[0-9](?:'?\w)*"#
-        ))
-    });
-    let comments = TOKEN.find_iter(source).filter(|token| token.as_str().starts_with('/'));
+static C_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?s)/\*.*?\*/|//(?:\\\n|[^\n])*",
+        r#"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\b[0-9](?:'?\w)*"#
+    ))
+});
+
+/// Java's comments and literals need no context, so a parser would only make replays slower.
+static JAVA_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"(?s)/\*.*?\*/|//[^\n]*|"""(?:\\.|[^\\])*?""""#,
+        r#"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#
+    ))
+});
+
+fn lexed(source: &str, tokens: &Regex) -> Vec<Cut> {
+    let comments = tokens.find_iter(source).filter(|token| token.as_str().starts_with('/'));
     comments.map(|comment| Cut { bytes: comment.range(), whole_body: false }).collect()
 }
 
@@ -161,4 +174,22 @@ fn docstring(source: &str, statement: Node, body: Node) -> Cut {
         _ => statement.end_byte(),
     };
     Cut { bytes: statement.start_byte()..end, whole_body }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn java_is_lexed_as_it_is_parsed() {
+        let source = r#"/** a "b */ class A { // it's
+            char c = '"', d = '\''; /* " */ String e = "// \" /*", f = "\\"; // g
+            String h = """
+                " // i \""" /* j */
+                """; /**/ int k = 1 / 2 /*/ l */; } // m"#;
+        let places = |cuts: Vec<Cut>| cuts.into_iter().map(|cut| cut.bytes).collect::<Vec<_>>();
+        let comments = places(lexed(source, &JAVA_TOKEN));
+        assert_eq!(comments.len(), 7);
+        assert_eq!(comments, places(parsed(source, Grammar::Java)));
+    }
 }

@@ -70,11 +70,16 @@ impl<'a> Standings<'a> {
     }
 }
 
+/// The class that gives a scanner its colour.
+pub(super) fn colour(scanner: usize) -> String {
+    format!("s{}", scanner % SHAPES.len())
+}
+
 pub(super) fn marker(scanner: usize, x: f64, y: f64) -> String {
-    let (kind, round) = (scanner % SHAPES.len(), scanner / SHAPES.len());
-    let (shape, hollow) = (SHAPES[kind], if round % 2 == 1 { " hollow" } else { "" });
+    let (shape, colour) = (SHAPES[scanner % SHAPES.len()], colour(scanner));
+    let hollow = if scanner / SHAPES.len() % 2 == 1 { " hollow" } else { "" };
     format!(
-        r#"<path class="marker s{kind}{hollow}" transform="translate({x:.1} {y:.1})" d="{shape}"/>"#
+        r#"<path class="marker {colour}{hollow}" transform="translate({x:.1} {y:.1})" d="{shape}"/>"#
     )
 }
 

@@ -165,7 +165,7 @@ fn case_data<'a>(
     let (source, context, code) = (lines.add(&case.source), lines.add(&case.context), case.code());
     let scan_data = |Prepared { prompt, rows }: Prepared<'a>| {
         let message = |message: &Message| {
-            let parts = match memchr::memmem::find(message.content.as_bytes(), code.as_bytes()) {
+            let parts = match position(&message.content, &code) {
                 Some(at) => vec![&message.content[..at], &message.content[at + code.len()..]],
                 None => vec![&*message.content],
             };
@@ -214,4 +214,11 @@ fn answer_data<'a>(row: &Row, findings: Vec<Located<'a>>, lines: &mut Lines) -> 
             verdict: fix.verdict,
         }),
     }
+}
+
+/// Where the code stands in a message. Preparing a search for all of it would take far longer.
+fn position(message: &str, code: &str) -> Option<usize> {
+    let (message, code) = (message.as_bytes(), code.as_bytes());
+    let starts = memchr::memmem::find_iter(message, &code[..code.len().min(32)]);
+    starts.take(8).find(|at| message[*at..].starts_with(code))
 }

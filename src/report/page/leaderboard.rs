@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use crate::report::chart::{Standing, Standings, marker};
+use crate::report::chart::{Standing, Standings, colour, marker};
 use crate::report::figures::{interval, optional, percent, score};
 use crate::summary::{Fixes, ScannerSummary};
 use crate::text::dollars;
 
 pub(super) fn of(standings: &Standings) -> Value {
-    // Every bar is on one scale, from the lowest interval in sight to a perfect score.
-    let intervals = standings.entries.iter().filter_map(|entry| entry.scores.owasp_score_ci);
-    let low = intervals.map(|[low, _]| low).fold(-0.05, f64::min);
-    let along = |value: f64| format!("{:.1}%", 4.0 + 92.0 * (value - low) / (1.0 - low));
+    let ends =
+        || standings.entries.iter().filter_map(|entry| entry.scores.owasp_score_ci).flatten();
+    let (low, high) = (ends().fold(-0.02, f64::min), ends().fold(0.25, f64::max));
+    let along = |value: f64| format!("{:.1}%", 4.0 + 92.0 * (value - low) / (high - low));
     let row = |entry: &Standing| {
         let scores = entry.scores;
         let scanner = entry.scanner.map(|index| &standings.summary.scanners[index]);
@@ -21,6 +21,7 @@ pub(super) fn of(standings: &Standings) -> Value {
         json!({
             "name": entry.name,
             "marker": entry.scanner.map(|index| marker(index, 0.0, 0.0)),
+            "colour": entry.scanner.map(colour).unwrap_or_default(),
             "score": score(scores.owasp_score),
             "interval": interval(scores.owasp_score_ci),
             "bar": bar,

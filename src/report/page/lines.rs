@@ -15,7 +15,7 @@ pub(super) type Text = Vec<usize>;
 #[derive(Default, Serialize)]
 #[serde(transparent)]
 pub(super) struct Lines {
-    distinct: IndexSet<Box<str>>,
+    distinct: IndexSet<Box<str>, foldhash::fast::RandomState>,
     /// About what the lines and the texts add to the page.
     #[serde(skip)]
     pub bytes: usize,

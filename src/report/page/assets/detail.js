@@ -42,9 +42,11 @@ function caption(text) {
  */
 function reason(item, answer, rule) {
   if (answer.status !== "answered") return STATUS_WORDS[answer.status];
-  const truth = item.vulnerable ? "vulnerable" : "safe";
-  if (!answer.findings.length) return `It reported nothing, and the case is ${truth}.`;
-  if (answer.flags & FLAGS[rule]) return `Its finding counts, and the case is ${truth}.`;
+  const [found, none] = item.vulnerable
+    ? ["and the case is vulnerable", "but the case is vulnerable"]
+    : ["but the case is safe", "and the case is safe"];
+  if (!answer.findings.length) return `It reported nothing, ${none}.`;
+  if (answer.flags & FLAGS[rule]) return `It reported a flaw that counts, ${found}.`;
   const own = item.cwes.map((cwe) => `CWE-${cwe}`).join(" or ");
   const relatives = rule === "typed" ? " or a close relative" : "";
   return `Nothing that it reported is ${own}${relatives}, so no finding counts.`;
@@ -139,9 +141,12 @@ function sourceCard(item) {
 function showCase(item, rule) {
   const twins = data.cases.filter((other) => other !== item && other.pair === (item.pair ?? ""));
   const facts = [item.category, ...item.cwes.map((cwe) => `CWE-${cwe}`)].join(" · ");
-  const cards = item.scans.map(
-    (scan, scanner) => scan && answerCard(item, scan, data.scanners[scanner], rule),
+  const cards = item.scans.flatMap((scan, scanner) =>
+    scan ? answerCard(item, scan, data.scanners[scanner], rule) : [],
   );
+  // Answers with no code to show leave the width to the others.
+  const full = cards.filter((card) => card.querySelector(":scope > pre"));
+  const quiet = cards.filter((card) => !full.includes(card));
   byId("case-title", HTMLElement).textContent = visible(item.id);
   byId("case-body", HTMLElement).replaceChildren(
     element(
@@ -151,7 +156,8 @@ function showCase(item, rule) {
       ` · ${facts}`,
       twins.length === 1 && [" · its twin is ", linkTo(twins[0])],
     ),
-    element("div", "answers", cards),
+    element("div", "answers", full),
+    element("div", "answers quiet", quiet),
     sourceCard(item),
   );
 }
