@@ -85,7 +85,12 @@ def own_rows(bench: Bench) -> Iterator[tuple[str, Cost]]:
     cases, checkout = len(bench.labels), {"path": str(bench.checkout)}
     raw = bench.project("raw", checkout)
     bench.server.latency = LATENCY
-    yield f"vulneval: record (limit {cases * LATENCY / CONCURRENCY:.2f} s)", bench.record(raw, cases)
+    cost = bench.record(raw, cases)
+    limit, asking = cases * LATENCY / CONCURRENCY, bench.server.last - (bench.server.first or 0)
+    yield (
+        f"vulneval: record (limit {limit:.2f} s, first request to last reply {asking:.2f} s)",
+        cost,
+    )
     bench.server.latency = 0
     yield "vulneval: replay", bench.replay(raw)
 

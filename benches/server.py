@@ -5,6 +5,7 @@ import csv
 import json
 import re
 import threading
+import time
 from pathlib import Path
 
 CASE = re.compile(r"class BenchmarkTest(\d{5})")
@@ -22,6 +23,9 @@ class Server:
         # The case numbers of prompts that do not name theirs.
         self.numbers: dict[str, int] = {}
         self.requests: int = 0
+        # When a request first arrived since this was cleared, and when a reply last left.
+        self.first: float | None = None
+        self.last: float = 0.0
         loop = asyncio.new_event_loop()
         listening = loop.run_until_complete(asyncio.start_server(self.serve, "127.0.0.1", 0))
         self.origin: str = f"http://127.0.0.1:{listening.sockets[0].getsockname()[1]}"
@@ -35,8 +39,11 @@ class Server:
                 if not length or not head.startswith(b"POST /v1/chat/completions"):
                     writer.write(b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n")
                     break
+                arrived = time.perf_counter()
+                self.first = self.first or arrived
                 body = self.reply(await reader.readexactly(int(length[1])))
-                await asyncio.sleep(self.latency)
+                await asyncio.sleep(arrived + self.latency - time.perf_counter())
+                self.last = time.perf_counter()
                 start = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\n"
                 writer.write(start + b"content-length: %d\r\n\r\n" % len(body) + body)
         except (asyncio.IncompleteReadError, ConnectionError):

@@ -155,8 +155,7 @@ fn watch(mut command: Command, line: &str, limits: Limits) -> io::Result<(Option
             child.kill()?;
         }
         let code = child.wait()?.code();
-        let bytes =
-            in_time.map_or_else(|| receiver.recv().map_err(io::Error::other)?, |read| read)?;
+        let bytes = in_time.unwrap_or_else(|| receiver.recv().map_err(io::Error::other)?)?;
         let end = code.map(|code| if code == OUT_OF_CPU { End::TimedOut } else { End::Exited });
         Ok((cut_short.or(end), String::from_utf8_lossy(&bytes).into_owned()))
     })

@@ -23,7 +23,8 @@ impl<'a> Code<'a> {
         let mut mask = bytes.to_vec();
         let python = grammar == Some(Grammar::Python);
         let script = grammar == Some(Grammar::JavaScript);
-        let special = |b: &u8| matches!(b, b'/' | b'#' | b'"' | b'\'' | b'`');
+        static SPECIAL: [bool; 256] = byte_set(b"/#\"'`");
+        let special = |byte: &u8| SPECIAL[usize::from(*byte)];
         let mut at = 0;
         while let Some(skip) = bytes[at..].iter().position(special) {
             at += skip;
@@ -188,13 +189,31 @@ pub(super) fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
+/// Slices are compared this many items at a time, until they differ.
+const STRIDE: usize = 64;
+
 fn common_prefix<T: PartialEq>(a: &[T], b: &[T]) -> usize {
-    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+    let strides = a.chunks_exact(STRIDE).zip(b.chunks_exact(STRIDE));
+    let same = STRIDE * strides.take_while(|(a, b)| a == b).count();
+    same + a[same..].iter().zip(&b[same..]).take_while(|(a, b)| a == b).count()
 }
 
 /// How many items two slices share at the start and, after that, at the end.
 pub(super) fn common_ends<T: PartialEq>(a: &[T], b: &[T]) -> (usize, usize) {
     let head = common_prefix(a, b);
-    let backwards = a[head..].iter().rev().zip(b[head..].iter().rev());
-    (head, backwards.take_while(|(a, b)| a == b).count())
+    let (a, b) = (&a[head..], &b[head..]);
+    let strides = a.rchunks_exact(STRIDE).zip(b.rchunks_exact(STRIDE));
+    let same = STRIDE * strides.take_while(|(a, b)| a == b).count();
+    let backwards = a.iter().rev().skip(same).zip(b.iter().rev().skip(same));
+    (head, same + backwards.take_while(|(a, b)| a == b).count())
+}
+
+/// A set of bytes as a table, for the loops that look at every byte of a source.
+pub(super) const fn byte_set(mut members: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    while let [first, rest @ ..] = members {
+        set[*first as usize] = true;
+        members = rest;
+    }
+    set
 }

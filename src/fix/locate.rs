@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::code::{Code, LITERAL, is_word, nesting};
+use super::code::{Code, LITERAL, byte_set, is_word, nesting};
 use super::{elision, is_placeholder, untick};
 
 /// How many occurrences of a quote, or of its first piece, are weighed.
@@ -53,10 +53,11 @@ impl<'a> Squeezed<'a> {
     /// Leaves out whatever is whitespace in `view`, too.
     fn new(source: &'a Code<'a>, view: &[u8]) -> Self {
         let (mut bytes, mut offsets) = (vec![0; view.len()], vec![0; view.len()]);
+        static SPACE: [bool; 256] = byte_set(b" \t\n\r\x0c");
         let mut kept = 0;
         for (at, (&byte, seen)) in source.text.as_bytes().iter().zip(view).enumerate() {
             (bytes[kept], offsets[kept]) = (byte, at);
-            kept += usize::from(!(byte.is_ascii_whitespace() | seen.is_ascii_whitespace()));
+            kept += usize::from(!(SPACE[usize::from(byte)] | SPACE[usize::from(*seen)]));
         }
         bytes.truncate(kept);
         Self { source, bytes, offsets }

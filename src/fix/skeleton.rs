@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::code::{Code, common_ends, is_word, nesting};
+use super::code::{Code, byte_set, common_ends, is_word, nesting};
 use crate::syntax::Grammar;
 
 /// How many pieces the change may be widened by, in search of whole statements.
@@ -45,7 +45,8 @@ impl<'a> Pieces<'a> {
     fn new(mask: &'a [u8]) -> Option<Self> {
         let (mut ranges, mut openers, mut open) = (Vec::new(), Vec::new(), Vec::new());
         let (mut start, mut depth) = (0, 0);
-        for (at, &byte) in mask.iter().enumerate() {
+        static MARKS: [bool; 256] = byte_set(b"();{}");
+        for (at, &byte) in mask.iter().enumerate().filter(|(_, byte)| MARKS[usize::from(**byte)]) {
             match byte {
                 b'(' | b')' => depth += nesting(byte),
                 b';' | b'{' | b'}' if depth == 0 => {
