@@ -59,7 +59,18 @@ fn reword(message: &str) -> String {
             return unknown(what, names.next().unwrap_or_default(), names);
         }
     }
-    message.replace("missing field", "missing key")
+    let plainer = [
+        ("missing field", "missing key"),
+        ("duplicate field", "duplicate key"),
+        ("expected f64", "expected a number, without quotes"),
+        ("expected u32", "expected a whole number, without quotes"),
+        ("expected u64", "expected a whole number, without quotes"),
+        (
+            "found character that cannot start any token, while scanning for the next token",
+            "YAML allows no tab, `@` or backtick here; indent with spaces, and quote such text",
+        ),
+    ];
+    plainer.iter().fold(message.to_owned(), |message, (from, to)| message.replace(from, to))
 }
 
 /// An error about the value at a dotted path such as `models.1.id`, or about the nearest value

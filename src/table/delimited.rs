@@ -93,6 +93,16 @@ pub(super) fn read(
                  holds the separator"
             )));
         }
+        let is_unsplit = record.len() == 1 && row.names.len() > 1;
+        if is_unsplit
+            && record[0].bytes().any(|byte| SEPARATORS.contains(&byte))
+            && !source.trim().is_empty()
+        {
+            let separator = char::from(header.separator);
+            return Err(
+                row.error(format!("the row does not use the header's separator, {separator:?}"))
+            );
+        }
         if record.iter().any(|cell| !cell.trim().is_empty()) {
             row.cells = record.iter().map(str::to_owned).collect();
             each(&row)?;

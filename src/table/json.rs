@@ -1,4 +1,4 @@
-//! JSON Lines, or one JSON array, whatever the file's name says.
+//! JSON Lines or one JSON array, whichever of the two the file's name suggests.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,10 @@ use super::row::{self, Row};
 use crate::error::{Error, Result, json_cause};
 use crate::files::line_at;
 
-pub(super) fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
+pub(super) fn is_json(table: &Table) -> bool {
+    let (text, ending) = (table.text.trim_start(), table.path.extension().unwrap_or_default());
     text.strip_prefix('[').map_or(text, str::trim_start).starts_with(['{', ']'])
+        || ["json", "jsonl"].iter().any(|json| ending.eq_ignore_ascii_case(json))
 }
 
 /// Each row's JSON, as a slice of the table's text.

@@ -40,7 +40,7 @@ impl Table {
 
     /// Whether the table has all these columns.
     pub fn has(&self, columns: &[&str]) -> bool {
-        match json::is_json(&self.text) {
+        match json::is_json(self) {
             true => json::first_row(self).is_ok_and(|row| columns.iter().all(|name| row.has(name))),
             false => delimited::header(&self.text, columns).is_some(),
         }
@@ -53,7 +53,7 @@ impl Table {
             rows += 1;
             each(row)
         };
-        if json::is_json(&self.text) {
+        if json::is_json(self) {
             json::read(self, &mut counted)?;
         } else if let Some(header) = delimited::header(&self.text, columns) {
             delimited::read(self, header, &mut counted)?;

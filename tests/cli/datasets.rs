@@ -163,6 +163,7 @@ fn each_fault_in_a_table_names_its_row() {
         "file,vulnerable\na.py,\n",
         "file,vulnerable,cwe\na.py,1,sqli\n",
         "code,vulnerable\nf(1,2),1\n",
+        "file,vulnerable\na.py;1\n",
         "vulnerable,code\n1,\"a\n0,b\n",
         "file,vulnerable\na.py,1\nb.py,1\n",
         "file,vulnerable\n../secret.py,1\n",
