@@ -17,7 +17,12 @@ pub(super) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, Vec<String>) {
         vulnerable.iter().filter_map(|row| row.fix.as_deref()).filter(|fix| test(fix)).count()
     };
     let verdict_of = |row: &Row| row.fix.as_ref()?.verdict;
-    let checked = scan.rows.iter().any(|row| verdict_of(row).is_some());
+    let offered = scan.rows.iter().filter(|row| cases[row.case].check.is_some());
+    let offered = offered.filter_map(|row| row.fix.as_deref());
+    let checkable = offered.clone().filter(|fix| fix.applies);
+    // Where no fix applies, it takes no sandbox to know that none is verified.
+    let checked = scan.rows.iter().any(|row| verdict_of(row).is_some())
+        || (offered.count() > 0 && checkable.clone().count() == 0);
     let ended = |verdict: Verdict| checked.then(|| fixes(&|fix| fix.verdict == Some(verdict)));
     let broken = safe.iter().filter_map(|row| verdict_of(row)).filter(|v| *v != Verdict::Verified);
     let applies = fixes(&|fix| fix.applies);
@@ -43,10 +48,7 @@ pub(super) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, Vec<String>) {
              counts only the others."
         ));
     }
-    let checkable = scan.rows.iter().filter(|row| {
-        cases[row.case].check.is_some() && row.fix.as_ref().is_some_and(|fix| fix.applies)
-    });
-    let unchecked = checkable.clone().filter(|row| verdict_of(row).is_none()).count();
+    let unchecked = checkable.clone().filter(|fix| fix.verdict.is_none()).count();
     if checked && unchecked > 0 {
         notes.push(format!(
             "The check was not run for {unchecked} of the {} fixes that it could be run for, so \
