@@ -42,7 +42,10 @@ impl Plan<'_> {
         let mut counted = HashSet::new();
         let estimate = |model: &Planned| {
             let (cassette, mut jobs) = self.open(model)?;
-            self.explain(model, &cassette, &jobs)?;
+            // That a new model has no recordings is no news.
+            if !cassette.cases().is_empty() {
+                self.explain(model, &cassette, &jobs)?;
+            }
             counted.extend(PendingBatch::keys(&model.subject.folder)?);
             jobs.retain(|job| counted.insert(job.key));
             self.estimate_jobs(model, &cassette, &jobs)
