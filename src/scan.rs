@@ -58,6 +58,24 @@ pub(crate) struct Finding {
     pub comment: String,
 }
 
+impl Finding {
+    /// From a reply's object or a result file's row, which name their fields alike.
+    pub fn from_fields(
+        cwes: impl IntoIterator<Item = Cwe>,
+        mut text: impl FnMut(&str) -> String,
+    ) -> Self {
+        let mut cwes = cwes.into_iter();
+        Self {
+            vulnerability: text("vulnerability"),
+            cwe: cwes.next(),
+            other_cwes: cwes.collect(),
+            vulnerable_code: text("vulnerable_code"),
+            code_fix: text("code_fix"),
+            comment: text("comment"),
+        }
+    }
+}
+
 /// A reply, understood.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Answer {

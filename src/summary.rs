@@ -61,6 +61,11 @@ impl Rule {
         }
     }
 
+    /// The rules that apply, the headline first.
+    pub(crate) fn all(has_cwes: bool) -> &'static [Self] {
+        if has_cwes { &[Self::Typed, Self::Any, Self::Exact] } else { &[Self::Any] }
+    }
+
     fn pick<'a, T>(self, any: &'a T, typed: &'a Option<T>, exact: &'a Option<T>) -> Option<&'a T> {
         match self {
             Self::Any => Some(any),

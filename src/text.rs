@@ -62,6 +62,11 @@ pub(crate) fn boolean(text: &str) -> Option<bool> {
     }
 }
 
+/// A score, with no sign on a zero.
+pub(crate) fn two_places(value: f64) -> String {
+    format!("{value:.2}").replace("-0.00", "0.00")
+}
+
 /// "$12.34", with two more digits for small sums.
 pub(crate) fn dollars(usd: f64) -> String {
     if usd > 0.0 && usd < 0.1 { format!("${usd:.4}") } else { format!("${usd:.2}") }

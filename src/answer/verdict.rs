@@ -56,17 +56,10 @@ impl Fields {
 
     fn finding(mut self) -> Finding {
         let cwes = self.text("cwe");
-        let mut cwes = cwes.split([',', '\n']).filter_map(|cwe| {
+        let cwes = cwes.split([',', '\n']).filter_map(|cwe| {
             Cwe::parse(cwe).or_else(|| Cwe::parse(cwe.trim().split([':', ' ']).next()?))
         });
-        Finding {
-            vulnerability: self.text("vulnerability"),
-            cwe: cwes.next(),
-            other_cwes: cwes.collect(),
-            vulnerable_code: self.text("vulnerable_code"),
-            code_fix: self.text("code_fix"),
-            comment: self.text("comment"),
-        }
+        Finding::from_fields(cwes, |key| self.text(key))
     }
 
     fn text(&mut self, key: &str) -> String {

@@ -10,7 +10,7 @@ mod tests;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -19,6 +19,7 @@ use self::sandbox::Limits;
 use self::store::Store;
 use crate::case::Case;
 use crate::error::{Error, Result};
+use crate::progress::locked;
 use crate::scan::Verdict;
 
 /// A fix to judge.
@@ -56,7 +57,7 @@ pub(crate) fn verdicts(
         let total = cases.len() + new.len();
         let done = Mutex::new(0);
         let step = || {
-            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut done = locked(&done);
             *done += 1;
             progress(*done, total);
         };
@@ -66,8 +67,7 @@ pub(crate) fn verdicts(
         new.par_iter().try_for_each(|(key, job)| {
             let outcome =
                 protocol::run(checks.of(job.case), job.case, &job.patched, Limits::USUAL)?;
-            let mut store = store.lock().unwrap_or_else(PoisonError::into_inner);
-            store.append(key, &job.case.id, outcome.verdict).inspect(|()| step())
+            locked(&store).append(key, &job.case.id, outcome.verdict).inspect(|()| step())
         })?;
     }
     Ok(keys.iter().map(|key| store.get(key)).collect())

@@ -146,9 +146,9 @@ pub(crate) fn fill_columns(cases: &mut [Case], by: &[String]) -> Result<()> {
                 "language" => case.language.clone(),
                 "category" => Some(case.category.clone()),
                 "cwe" => case.cwes.first().map(ToString::to_string),
-                _ => case.columns.remove(column).filter(|value| !value.is_empty()),
+                _ => case.columns.remove(column),
             };
-            case.columns.insert(column.clone(), value.unwrap_or_else(|| "(none)".to_owned()));
+            case.columns.insert(column.clone(), value.unwrap_or_default());
         }
     }
     Ok(())

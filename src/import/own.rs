@@ -95,15 +95,7 @@ impl Cells<'_> {
         if !findings.is_empty() {
             return Ok(Answer::answered(findings));
         }
-        let mut cwes = self.row.cwes("cwe")?.into_iter();
-        let fields = Finding {
-            vulnerability: self.text("vulnerability"),
-            cwe: cwes.next(),
-            other_cwes: cwes.collect(),
-            vulnerable_code: self.text("vulnerable_code"),
-            code_fix: self.text("code_fix"),
-            comment: self.text("comment"),
-        };
+        let fields = Finding::from_fields(self.row.cwes("cwe")?, |column| self.text(column));
         Ok(Answer::single(self.row.boolean("vulnerability_found")?, fields))
     }
 }

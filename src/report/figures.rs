@@ -1,7 +1,7 @@
 //! Figures and fixed sentences, worded once for every output.
 
 use crate::summary::{Interval, Ranking, Rule, Summary};
-use crate::text::count;
+use crate::text::{count, two_places};
 
 /// Stands for a figure that is undefined or was not measured.
 const NONE: &str = "-";
@@ -11,7 +11,7 @@ pub(super) fn optional<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> S
 }
 
 pub(super) fn score(value: Option<f64>) -> String {
-    optional(value, |value| format!("{value:.2}").replace("-0.00", "0.00"))
+    optional(value, two_places)
 }
 
 pub(super) fn interval(ends: Option<Interval>) -> String {

@@ -12,7 +12,7 @@ use crate::case::UNCATEGORISED;
 use crate::summary::{Comparison, Ranking, Rule, ScannerSummary, Scores, Summary};
 use crate::text::{count, dollars, shorten};
 
-/// The most rows that a scanner gets in a breakdown.
+/// The most parts that a scanner gets in a breakdown or the heat map.
 const MOST_VALUES: usize = 30;
 /// With more scanners, each is compared only with the next in its ranking.
 const MOST_COMPARED_IN_FULL: usize = 3;
@@ -242,6 +242,18 @@ fn comparison(c: &Comparison) -> Line {
     }
 }
 
+/// The largest parts of a breakdown, sorted by name, and how many others there are.
+pub(super) fn largest(
+    parts: Option<&BTreeMap<String, Scores>>,
+) -> (Vec<(&String, &Scores)>, usize) {
+    let mut parts: Vec<_> = parts.into_iter().flatten().collect();
+    let others = parts.len().saturating_sub(MOST_VALUES);
+    parts.sort_by_key(|(_, scores)| Reverse(scores.answers()));
+    parts.truncate(MOST_VALUES);
+    parts.sort_by_key(|(name, _)| *name);
+    (parts, others)
+}
+
 fn breakdown(
     summary: &Summary,
     column: &str,
@@ -259,11 +271,8 @@ fn breakdown(
         let totals = || rules.iter().filter_map(|rule| scanner.scores(*rule));
         let label = scanner.name.clone();
         rows.push(Line { kind: Kind::Total, label, cells: totals().flat_map(cells).collect() });
-        let mut values: Vec<_> = parts(&scanner.any).into_iter().flatten().collect();
-        values.sort_by_key(|(_, scores)| Reverse(size(scores)));
-        left_out = left_out.max(values.len().saturating_sub(MOST_VALUES));
-        values.truncate(MOST_VALUES);
-        values.sort_by_key(|(value, _)| *value);
+        let (mut values, others) = largest(parts(&scanner.any));
+        left_out = left_out.max(others);
         // A lone part would repeat the total, and is worth a row only for its name.
         values.retain(|(value, part)| *value != UNCATEGORISED || size(part) < size(&scanner.any));
         rows.extend(values.into_iter().map(|(value, _)| Line {

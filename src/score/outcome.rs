@@ -85,10 +85,7 @@ impl<'a> Layout<'a> {
                 Outcome { case, category, vulnerable, pair, answers: 0, flagged: 0 }
             }));
         }
-        let rules: &[Rule] = match cases.iter().all(|case| case.cwes.is_empty()) {
-            true => &[Rule::Any],
-            false => &[Rule::Typed, Rule::Any, Rule::Exact],
-        };
+        let rules = Rule::all(cases.iter().any(|case| !case.cwes.is_empty()));
         Self { cases, by, rules, blanks, false_pairs }
     }
 

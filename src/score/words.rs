@@ -5,7 +5,7 @@ use super::outcome::{Layout, Outcome, Tally, by_category};
 use super::owasp::has_both_labels;
 use super::rank::Merit;
 use crate::summary::{Ranked, Ranking, Scores, Summary};
-use crate::text::{count, shorten};
+use crate::text::{count, shorten, two_places};
 
 /// Who is best, whether that beats guessing, whether the lead is real, and what is missing.
 pub(super) fn verdict(summary: &Summary) -> String {
@@ -65,10 +65,6 @@ fn result(summary: &Summary, ranking: &Ranking) -> String {
 fn figure(merit: &Merit) -> String {
     let [low, high] = merit.interval.map(two_places);
     format!("{} (95% interval {low} to {high})", two_places(merit.value))
-}
-
-fn two_places(value: f64) -> String {
-    format!("{value:.2}").replace("-0.00", "0.00")
 }
 
 fn against_guessing(merit: &Merit) -> &'static str {

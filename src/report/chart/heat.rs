@@ -1,16 +1,12 @@
 //! Each scanner's score in each category. A cell links to the cases that the scanner got wrong.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Standings, Svg, escaped, label, marker, width_of};
 use crate::report::figures::{percent, score};
-use crate::summary::Scores;
+use crate::report::tables::largest;
 use crate::text::count;
 
-const MOST_CATEGORIES: usize = 30;
 const ROW: f64 = 36.0;
 const HEADER: f64 = 26.0;
 const NARROWEST: f64 = 64.0;
@@ -18,7 +14,7 @@ const GAP: f64 = 3.0;
 
 pub(in crate::report) fn heat_map(standings: &Standings) -> String {
     let all = standings.entries.first().map(|entry| &entry.scores.categories);
-    let (categories, left_out) = largest(all.unwrap_or(&BTreeMap::new()));
+    let (categories, left_out) = largest(all);
     let names = standings.charted().map(|(_, entry)| width_of(&label(entry.name)));
     let (mut svg, mut x) = (Svg::default(), names.fold(0.0, f64::max) + 32.0);
     let rows = || standings.charted().zip(0..).map(|(row, n)| (row, HEADER + f64::from(n) * ROW));
@@ -26,7 +22,7 @@ pub(in crate::report) fn heat_map(standings: &Standings) -> String {
         svg.add(marker(scanner, 8.0, y + (ROW - GAP) / 2.0));
         svg.text("", (22.0, y + (ROW - GAP) / 2.0), &label(entry.name));
     }
-    for category in &categories {
+    for (category, _) in categories {
         let name = label(category);
         let width = (width_of(&name) + 6.0).max(NARROWEST);
         svg.text("soft middle", (x + width / 2.0, 12.0), &name);
@@ -55,16 +51,6 @@ pub(in crate::report) fn heat_map(standings: &Standings) -> String {
         height += 24.0;
     }
     svg.finish("Score by scanner and category", (x, height))
-}
-
-/// The largest categories, sorted by name, and how many others there are.
-fn largest(all: &BTreeMap<String, Scores>) -> (Vec<String>, usize) {
-    let mut categories: Vec<_> = all.iter().collect();
-    categories.sort_by_key(|(_, scores)| Reverse(scores.answers()));
-    let mut names: Vec<String> =
-        categories.into_iter().take(MOST_CATEGORIES).map(|(name, _)| name.clone()).collect();
-    names.sort();
-    (names, all.len().saturating_sub(MOST_CATEGORIES))
 }
 
 fn shade(score: Option<f64>) -> &'static str {

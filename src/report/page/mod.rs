@@ -67,10 +67,7 @@ fn hash(source: &str) -> String {
 }
 
 fn values(summary: &Summary) -> Value {
-    let rules: &[Rule] = match summary.headline {
-        Rule::Any => &[Rule::Any],
-        _ => &[Rule::Typed, Rule::Any, Rule::Exact],
-    };
+    let rules = Rule::all(summary.headline != Rule::Any);
     let scanners = || summary.scanners.iter().enumerate();
     let funnels = scanners().filter_map(|(index, scanner)| chart::funnel(index, scanner));
     let notes = figures::notes(summary).into_iter().chain(tables::unmatched_names(summary));
