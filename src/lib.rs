@@ -12,43 +12,37 @@
 //!
 //! To score a model or scanner of your own, implement [`Provider`].
 
-mod answer;
+// Each folder uses only those above it; `tests/structure.rs` reads the order from here.
+mod support;
+
 mod case;
-mod cassette;
-mod chat;
-mod check;
-mod cli;
-mod config;
-mod cwe;
-mod dataset;
-mod error;
-mod files;
-mod fix;
-mod import;
-mod progress;
-mod prompt;
+
 mod provider;
-mod report;
-mod run;
-mod scan;
+
+mod cassette;
+
+mod import;
+
+mod fix;
+
+mod dataset;
+
+mod strategy;
+
 mod score;
-mod segments;
-mod spreadsheet;
-mod stats;
-pub mod summary;
-mod syntax;
-mod table;
-#[cfg(test)]
-mod testing;
-mod text;
-mod view;
-mod yaml;
+
+mod run;
+
+mod report;
+
+mod cli;
 
 /// The attribute that an implementation of [`Provider`] needs.
 pub use async_trait::async_trait;
-pub use chat::{Message, Output, Reply, Request, Role, Schema};
+pub use case::{Setup, Spend};
 pub use cli::run_command_line;
-pub use error::{Error, Result};
+pub use provider::chat::{Message, Output, Reply, Request, Role, Schema};
 pub use provider::{Provider, ProviderError};
 pub use run::{Eval, Outcome};
-pub use scan::{Setup, Spend};
+pub use score::summary;
+pub use support::error::{Error, Result};

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::chat::{Output, Request, Role};
+use crate::provider::chat::{Output, Request, Role, Turn};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Key(#[serde(with = "hex")] [u8; 32]);
@@ -62,7 +62,8 @@ fn canonicalized(value: impl Serialize) -> Box<RawValue> {
 
 impl Question {
     pub fn key(&self) -> Key {
-        Key(Sha256::digest(self.canonical(self.request.sample)).into())
+        let first = Key(Sha256::digest(self.canonical(self.request.sample)).into());
+        self.request.turns.iter().fold(first, |key, turn| key.after(turn))
     }
 
     pub(super) fn canonical(&self, sample: u32) -> String {
@@ -113,6 +114,15 @@ impl Question {
         });
         let set = all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         set.map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+}
+
+impl Key {
+    /// The key of the request that follows this one. It holds the reply, so that after a merge a
+    /// later turn still follows the reply that it was made for.
+    pub fn after(self, turn: &Turn) -> Self {
+        let added = serde_json::to_vec(&(&turn.reply.body, &turn.messages)).expect(VALID);
+        Self(Sha256::new_with_prefix(self.0).chain_update(added).finalize().into())
     }
 }
 

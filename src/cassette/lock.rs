@@ -5,7 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use super::Key;
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 /// Held until it is dropped.
 #[derive(Debug)]

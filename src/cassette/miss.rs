@@ -5,17 +5,17 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::{Cassette, Entry, Key, Question, Recording};
-use crate::case::Case;
-use crate::chat::Message;
-use crate::error::{Error, Result};
-use crate::segments;
+use super::{Cassette, Indexed, Key, Question, Recording};
+use crate::case::Input;
+use crate::provider::chat::Message;
+use crate::support::error::{Error, Result};
+use crate::support::segments;
 
 impl Cassette {
     /// A recording whose key was damaged would look like a miss and be paid for again, so the
     /// unused recordings of the cases that lack one are held against their keys.
     pub fn rule_out_damage(&self, lacking: &HashSet<&str>, used: &HashSet<Key>) -> Result<()> {
-        let mut suspects: Vec<&Entry> = (self.index.iter())
+        let mut suspects: Vec<&Indexed> = (self.index.iter())
             .filter(|(key, entry)| !used.contains(key) && lacking.contains(entry.case.as_str()))
             .map(|(_, entry)| entry)
             .collect();
@@ -24,12 +24,13 @@ impl Cassette {
     }
 
     /// How a question about a case differs from the closest recording of that case.
-    pub fn explain_miss(&self, case: &Case, wanted: &Question) -> Result<String> {
+    pub fn explain_miss(&self, case: &str, input: Input<'_>, wanted: &Question) -> Result<String> {
+        let Input::File(file) = input;
         let mut closest: Option<Vec<String>> = None;
-        let mut entries: Vec<&Entry> = self.index.values().filter(|e| e.case == case.id).collect();
+        let mut entries: Vec<&Indexed> = self.index.values().filter(|e| e.case == case).collect();
         entries.sort_by_key(|entry| entry.seniority());
         for entry in entries {
-            let found = differences(&checked(entry)?.question(), wanted, &case.source);
+            let found = differences(&checked(entry)?.question(), wanted, file.source);
             if closest.as_ref().is_none_or(|closest| found.len() < closest.len()) {
                 closest = Some(found);
             }
@@ -44,7 +45,7 @@ impl Cassette {
     }
 }
 
-fn checked(entry: &Entry) -> Result<Recording> {
+fn checked(entry: &Indexed) -> Result<Recording> {
     let recording: Recording = segments::read_at(&entry.segment, entry.span)?;
     recording.check_key().map_err(|problem| Error::at(&entry.segment, entry.span.line, problem))?;
     Ok(recording)

@@ -5,9 +5,9 @@ pub(crate) mod lock;
 mod miss;
 pub(crate) mod pending;
 mod recording;
-pub(crate) mod shelf;
 #[cfg(test)]
 mod tests;
+pub(crate) mod upkeep;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
@@ -16,12 +16,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::chat::Reply;
-use crate::error::Result;
-use crate::segments::{self, Span};
+use crate::provider::chat::Reply;
+use crate::support::error::Result;
+use crate::support::segments::{self, Span};
 pub(crate) use key::{Key, Question};
 pub(crate) use recording::Recording;
-use recording::{Head, Replied};
+use recording::{IndexFields, Replied};
 
 /// The folder of one model's recordings. Two names may share one, as keys tell them apart.
 pub(crate) fn folder(root: &Path, provider: &str, model: &str) -> PathBuf {
@@ -41,11 +41,11 @@ pub(crate) struct Cassette {
     folder: PathBuf,
     /// How far each segment has been read.
     segments: BTreeMap<Arc<Path>, Span>,
-    index: HashMap<Key, Entry>,
+    index: HashMap<Key, Indexed>,
 }
 
 #[derive(Debug, Clone)]
-struct Entry {
+struct Indexed {
     time: Timestamp,
     segment: Arc<Path>,
     span: Span,
@@ -53,7 +53,7 @@ struct Entry {
     server: String,
 }
 
-impl Entry {
+impl Indexed {
     /// Of two recordings with one key, the one that is less by this wins, on every machine.
     fn seniority(&self) -> (Timestamp, &Path, u64) {
         (self.time, &self.segment, self.span.start)
@@ -76,9 +76,9 @@ impl Cassette {
             if fs::metadata(&segment).map_or(!segment.is_symlink(), |file| file.len() == last.end) {
                 continue;
             }
-            warnings.extend(segments::read(&segment, last, |head: Head, span| {
-                let Head { key, case, time, server, .. } = head;
-                let entry = Entry { time, segment: segment.clone(), span, case, server };
+            warnings.extend(segments::read(&segment, last, |head: IndexFields, span| {
+                let IndexFields { key, case, time, server, .. } = head;
+                let entry = Indexed { time, segment: segment.clone(), span, case, server };
                 if self.index.get(&key).is_none_or(|known| entry.seniority() < known.seniority()) {
                     self.index.insert(key, entry);
                 }
@@ -102,7 +102,7 @@ impl Cassette {
     }
 
     pub fn reply(&self, key: &Key) -> Result<Option<Reply>> {
-        let read = |entry: &Entry| segments::read_at::<Replied>(&entry.segment, entry.span);
+        let read = |entry: &Indexed| segments::read_at::<Replied>(&entry.segment, entry.span);
         Ok(self.index.get(key).map(read).transpose()?.map(|line| line.reply))
     }
 }

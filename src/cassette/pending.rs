@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Key, Question};
-use crate::error::{Error, Result, json_cause};
-use crate::{files, segments};
+use crate::support::error::{Error, Result, json_cause};
+use crate::support::{files, segments};
 
 const FORMAT: u32 = 1;
 

@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::{Key, Question};
-use crate::chat::{Reply, Request, Usage};
-use crate::segments::Versioned;
+use crate::provider::chat::{Reply, Request, Usage};
+use crate::support::segments::Versioned;
 
 const FORMAT: u32 = 1;
 
@@ -79,7 +79,7 @@ impl Recording {
 
 /// What the index needs of a line. The bulky parts must be there, but are not kept.
 #[derive(Deserialize)]
-pub(super) struct Head {
+pub(super) struct IndexFields {
     format: u32,
     pub key: Key,
     pub case: String,
@@ -104,7 +104,7 @@ impl Versioned for Recording {
     }
 }
 
-impl Versioned for Head {
+impl Versioned for IndexFields {
     const FORMAT: u32 = FORMAT;
     fn format(&self) -> u32 {
         self.format

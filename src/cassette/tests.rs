@@ -2,8 +2,8 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::segments::Appender;
-use crate::testing::seeded;
+use crate::support::segments::Appender;
+use crate::support::testing::seeded;
 
 fn question(content: &str) -> Question {
     serde_json::from_value(json!({
@@ -37,7 +37,7 @@ fn keys_are_pinned() {
         "e8379d7de113eafd57cb22548d4a8af0ec11c46691eb72e4b512c4f9a9b1100b"
     );
     question.revision = Some("q4".into());
-    question.request.output = Some(crate::chat::Output::JsonSchema);
+    question.request.output = Some(crate::provider::chat::Output::JsonSchema);
     question.request.temperature = Some(0.0);
     question.request.reasoning_effort = Some("none".into());
     question.request.max_tokens = Some(400);
@@ -126,7 +126,7 @@ proptest! {
         let mut question = Question { revision: Some(text.clone()), ..question(&text) };
         let request = &mut question.request;
         (request.temperature, request.max_tokens) = (Some(temperature), Some(tokens.into()));
-        (request.output, request.reasoning_effort) = (Some(crate::chat::Output::Tool), Some(text.clone()));
+        (request.output, request.reasoning_effort) = (Some(crate::provider::chat::Output::Tool), Some(text.clone()));
         request.extra.extend([("z".into(), json!(1.0)), (text, json!([temperature]))]);
         let hashed = question.canonical(1);
         prop_assert_eq!(serde_json_canonicalizer::pipe(&hashed).unwrap(), hashed);

@@ -5,14 +5,15 @@ use std::path::Path;
 
 use super::args::CassettesCommand;
 use super::{Exit, print, table};
-use crate::cassette::{Recording, shelf};
-use crate::config::Config;
-use crate::error::{Error, Result, unknown};
-use crate::progress::Progress;
+use crate::case::Status;
+use crate::cassette::{Recording, upkeep};
+use crate::provider;
+use crate::run::config::Config;
 use crate::run::{Eval, Plan};
-use crate::scan::Status;
-use crate::text::{count, printable};
-use crate::{answer, provider};
+use crate::strategy::answer;
+use crate::support::error::{Error, Result, unknown};
+use crate::support::progress::Progress;
+use crate::support::text::{count, printable};
 
 pub(super) fn run(command: CassettesCommand, progress: &Progress) -> Result<Exit> {
     let root = |config: &Path| Ok(Config::load(config)?.cassettes());
@@ -35,9 +36,9 @@ fn status(recording: &Recording) -> Status {
 
 fn list(root: &Path, progress: &Progress) -> Result<String> {
     let mut rows = Vec::new();
-    for cassette in shelf::cassettes(root)? {
+    for cassette in upkeep::cassettes(root)? {
         let (mut name, mut keys, mut totals) = (None, HashSet::new(), [0_u64; 4]);
-        progress.warn_all(shelf::visit(&cassette, |recording, _, _| {
+        progress.warn_all(upkeep::visit(&cassette, |recording, _, _| {
             name.get_or_insert_with(|| recording.model_id());
             if keys.insert(recording.key) {
                 let usage = recording.usage.unwrap_or_default();
@@ -59,8 +60,8 @@ fn list(root: &Path, progress: &Progress) -> Result<String> {
 fn show(root: &Path, wanted: &str, progress: &Progress) -> Result<String> {
     const SHORTEST_KEY: usize = 6;
     let (mut text, mut cases) = (String::new(), std::collections::BTreeSet::new());
-    for cassette in shelf::cassettes(root)? {
-        progress.warn_all(shelf::visit(&cassette, |recording, path, span| {
+    for cassette in upkeep::cassettes(root)? {
+        progress.warn_all(upkeep::visit(&cassette, |recording, path, span| {
             let is_key =
                 wanted.len() >= SHORTEST_KEY && recording.key.to_string().starts_with(wanted);
             if is_key || recording.case == wanted {
@@ -95,8 +96,8 @@ fn describe(recording: &Recording) -> String {
 
 fn verify(root: &Path, progress: &Progress) -> Result<String> {
     let (mut lines, mut keys) = (0, HashSet::new());
-    for cassette in shelf::cassettes(root)? {
-        progress.warn_all(shelf::visit(&cassette, |recording, path, span| {
+    for cassette in upkeep::cassettes(root)? {
+        progress.warn_all(upkeep::visit(&cassette, |recording, path, span| {
             lines += 1;
             keys.insert(recording.key);
             recording.check_key().map_err(|problem| Error::at(path, span.line, problem))
@@ -110,16 +111,16 @@ fn verify(root: &Path, progress: &Progress) -> Result<String> {
 }
 
 fn prune(eval: &Eval, unanswered: bool, yes: bool, progress: &Progress) -> Result<String> {
-    let used = Plan::new(eval, &Progress::new(false))?.keys();
+    let used = Plan::new(eval, &Progress::new(false))?.keys()?;
     let is_chosen = |recording: &Recording| match used.contains(&recording.key) {
         true => unanswered && status(recording) != Status::Answered,
         false => !unanswered,
     };
     // Every cassette is read before any is touched, so damage anywhere deletes nothing.
     let (mut rows, mut affected) = (Vec::new(), Vec::new());
-    for cassette in shelf::cassettes(&eval.config.cassettes())? {
+    for cassette in upkeep::cassettes(&eval.config.cassettes())? {
         let before = rows.len();
-        progress.warn_all(shelf::visit(&cassette, |recording, path, span| {
+        progress.warn_all(upkeep::visit(&cassette, |recording, path, span| {
             if is_chosen(&recording) {
                 recording.check_key().map_err(|problem| Error::at(path, span.line, problem))?;
                 let (key, status) = (format!("{:.12}", recording.key), status(&recording).name());
@@ -140,6 +141,6 @@ fn prune(eval: &Eval, unanswered: bool, yes: bool, progress: &Progress) -> Resul
             "{listing}\n{chosen}. Nothing was deleted: add --yes to delete them.\n"
         ));
     }
-    affected.iter().try_for_each(|cassette| shelf::delete(cassette, is_chosen))?;
+    affected.iter().try_for_each(|cassette| upkeep::delete(cassette, is_chosen))?;
     Ok(format!("{listing}\nDeleted {chosen}.\n"))
 }

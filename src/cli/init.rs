@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::Exit;
-use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::progress::Progress;
+use crate::run::config::Config;
+use crate::support::error::{Error, Result};
+use crate::support::files;
+use crate::support::progress::Progress;
 
 static SUITE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites/starter");
 static RECORDINGS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cassettes/ollama");

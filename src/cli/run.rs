@@ -6,13 +6,13 @@ use std::path::Path;
 use super::args::{OutputArgs, RunArgs, ScoreArgs};
 use super::{Exit, print, table};
 use crate::dataset::select::Selection;
-use crate::error::{Error, Result};
-use crate::progress::Progress;
 use crate::report;
 use crate::run::estimate::Estimate;
 use crate::run::record::{Halt, Recorded, Stop};
 use crate::run::{Eval, FileOptions, Options, Outcome, Plan, score_files};
-use crate::text::dollars;
+use crate::support::error::{Error, Result};
+use crate::support::progress::Progress;
+use crate::support::text::dollars;
 
 pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {
     let mut eval = Eval::load(&args.config)?;
@@ -51,7 +51,8 @@ pub(super) fn score(args: ScoreArgs, progress: &Progress) -> Result<Exit> {
     let folder = output.out.canonicalize().ok();
     let is_replaced = |file: &&std::path::PathBuf| {
         file.canonicalize().is_ok_and(|file| {
-            file.parent() == folder.as_deref() && report::is_output(&crate::files::name_of(&file))
+            file.parent() == folder.as_deref()
+                && report::is_output(&crate::support::files::name_of(&file))
         })
     };
     // Rescoring a run's own results in place would lose its costs, sources and prompts.
@@ -156,7 +157,7 @@ fn show_estimates(estimates: &[Estimate], json: bool) -> String {
     };
     let header = ["Model", "Recorded", "Requests", "Tokens in", "Tokens out", "Cost"];
     let mut text = table(header, estimates.iter().map(row).collect(), 1);
-    let requests = crate::text::count(requests, "request");
+    let requests = crate::support::text::count(requests, "request");
     text += &match cost {
         Some(usd) => format!("\n--record would make {requests}, for roughly {}.\n", dollars(usd)),
         None => format!("\n--record would make {requests}. Set `price` to see the cost.\n"),

@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Listed, Reading};
+use super::{Listed, LoadOptions};
 use crate::case::Case;
-use crate::error::Result;
-use crate::table::{Row, Table};
-use crate::text;
+use crate::support::error::Result;
+use crate::support::table::{Table, TableRow};
+use crate::support::text;
 
 /// The table's own names for the columns, where they differ.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -41,32 +41,32 @@ pub(crate) enum Pairs {
     Adjacent,
 }
 
-pub(super) fn list(table: &Table, reading: Reading<'_>) -> Result<Vec<Listed>> {
+pub(super) fn list(table: &Table, options: LoadOptions<'_>) -> Result<Vec<Listed>> {
     let mut listed: Vec<Listed> = Vec::new();
-    table.read(&[reading.columns.vulnerable.as_deref().unwrap_or("vulnerable")], |row| {
+    table.read(&[options.columns.vulnerable.as_deref().unwrap_or("vulnerable")], |row| {
         if listed.is_empty() {
-            check_columns(row, reading)?;
+            check_columns(row, options)?;
         }
-        let case = case(row, listed.len() + 1, reading)?;
+        let case = case(row, listed.len() + 1, options)?;
         listed.push(Listed { case, path: table.path().to_owned(), line: row.line });
         Ok(())
     })?;
-    if let Some(Pairs::Adjacent) = reading.pairs {
+    if let Some(Pairs::Adjacent) = options.pairs {
         pair_adjacent(&mut listed)?;
     }
     Ok(listed)
 }
 
-fn check_columns(row: &Row, reading: Reading<'_>) -> Result<()> {
+fn check_columns(row: &TableRow, options: LoadOptions<'_>) -> Result<()> {
     let Columns { id, file, code, vulnerable, cwe, category, language, pair, check } =
-        reading.columns;
+        options.columns;
     let mapped = [id, file, code, vulnerable, cwe, category, language, pair, check];
-    let broken_down = reading.by.iter().filter(|column| !super::is_own_column(column));
+    let broken_down = options.by.iter().filter(|column| !super::is_own_column(column));
     mapped.into_iter().flatten().chain(broken_down).try_for_each(|column| row.expect(column))
 }
 
-fn case(row: &Row, number: usize, reading: Reading<'_>) -> Result<Case> {
-    let columns = reading.columns;
+fn case(row: &TableRow, number: usize, options: LoadOptions<'_>) -> Result<Case> {
+    let columns = options.columns;
     fn name<'a>(mapped: &'a Option<String>, usual: &'a str) -> &'a str {
         mapped.as_deref().unwrap_or(usual)
     }
@@ -85,7 +85,7 @@ fn case(row: &Row, number: usize, reading: Reading<'_>) -> Result<Case> {
         pair: cell(&columns.pair, "pair"),
         file: path(&columns.file, "file"),
         check: path(&columns.check, "check"),
-        columns: row.cells(reading.by),
+        columns: row.cells(options.by),
         source: text::with_lf(row.get(code).map_or("", |_| row.raw(code)).to_owned()),
         context: String::new(),
     })

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 pub(crate) struct Checkout {
     pub url: String,

@@ -2,25 +2,26 @@
 
 mod cases_table;
 mod git;
-pub(crate) mod owasp;
+mod owasp;
 pub(crate) mod select;
 mod sources;
+pub(crate) mod view;
 mod xml;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::case::cwe::Weaknesses;
 use crate::case::{self, Case};
-use crate::cwe::Weaknesses;
-use crate::error::{Error, Result, unknown};
-use crate::files;
-use crate::table::Table;
+use crate::support::error::{Error, Result, unknown};
+use crate::support::files;
+use crate::support::table::Table;
 pub(crate) use cases_table::{Columns, Pairs};
 pub(crate) use git::Checkout;
 
 /// How to read a dataset.
 #[derive(Clone, Copy)]
-pub(crate) struct Reading<'a> {
+pub(crate) struct LoadOptions<'a> {
     pub columns: &'a Columns,
     pub pairs: Option<Pairs>,
     /// For cases whose language neither a column nor a file name gives.
@@ -50,21 +51,21 @@ impl Listed {
     }
 }
 
-pub(crate) fn load(path: &Path, reading: Reading<'_>) -> Result<Dataset> {
+pub(crate) fn load(path: &Path, options: LoadOptions<'_>) -> Result<Dataset> {
     let root = if path.is_dir() { path } else { files::folder_of(path) };
-    let (layout, mut listed) = list(path, reading)?;
+    let (layout, mut listed) = list(path, options)?;
     if layout == Layout::Owasp {
         owasp::find_sources(root, &mut listed)?;
     }
     sources::read(root, &mut listed)?;
-    Ok(Dataset { cases: finish(listed, reading)?, root: root.to_owned() })
+    Ok(Dataset { cases: finish(listed, options)?, root: root.to_owned() })
 }
 
 /// The cases without their sources, which need not be there.
-pub(crate) fn labels(path: &Path, reading: Reading<'_>) -> Result<Vec<Case>> {
-    let (_, mut listed) = list(path, reading)?;
+pub(crate) fn labels(path: &Path, options: LoadOptions<'_>) -> Result<Vec<Case>> {
+    let (_, mut listed) = list(path, options)?;
     listed.iter_mut().for_each(|listed| listed.case.source = String::new());
-    finish(listed, reading)
+    finish(listed, options)
 }
 
 #[derive(PartialEq)]
@@ -74,16 +75,17 @@ enum Layout {
     Table,
 }
 
-fn list(path: &Path, reading: Reading<'_>) -> Result<(Layout, Vec<Listed>)> {
+fn list(path: &Path, options: LoadOptions<'_>) -> Result<(Layout, Vec<Listed>)> {
     let labels = if path.is_dir() { labels_in(path)? } else { Some(path.to_owned()) };
     let Some(labels) = labels else {
         return Ok((Layout::Xml, xml::list(path)?));
     };
     let table = Table::open(&labels)?;
-    if owasp::is_labels_name(&files::name_of(&labels)) || table.has(&owasp::COLUMNS) {
+    if owasp::is_labels_name(&files::name_of(&labels)) || table.has(&crate::import::owasp::COLUMNS)
+    {
         return Ok((Layout::Owasp, owasp::list(&table)?));
     }
-    Ok((Layout::Table, cases_table::list(&table, reading)?))
+    Ok((Layout::Table, cases_table::list(&table, options)?))
 }
 
 fn labels_in(folder: &Path) -> Result<Option<PathBuf>> {
@@ -108,7 +110,7 @@ fn labels_in(folder: &Path) -> Result<Option<PathBuf>> {
 }
 
 /// Refuses duplicate ids, and fills in what follows from the rest.
-fn finish(listed: Vec<Listed>, reading: Reading<'_>) -> Result<Vec<Case>> {
+fn finish(listed: Vec<Listed>, options: LoadOptions<'_>) -> Result<Vec<Case>> {
     if listed.is_empty() {
         return Err(Error::input("the dataset holds no cases"));
     }
@@ -122,15 +124,15 @@ fn finish(listed: Vec<Listed>, reading: Reading<'_>) -> Result<Vec<Case>> {
     let mut cases: Vec<Case> = listed.into_iter().map(|listed| listed.case).collect();
     for case in &mut cases {
         let from_file = || case.file.as_deref().and_then(case::language_of);
-        let language = case.language.as_deref().or_else(from_file).or(reading.language);
+        let language = case.language.as_deref().or_else(from_file).or(options.language);
         case.language = language.map(case::language_named);
         if case.category.is_empty() {
             case.category = case.cwes.first().map_or(case::UNCATEGORISED.to_owned(), |cwe| {
-                reading.weaknesses.category_of(*cwe).map_or(cwe.to_string(), str::to_owned)
+                options.weaknesses.category_of(*cwe).map_or(cwe.to_string(), str::to_owned)
             });
         }
     }
-    fill_columns(&mut cases, reading.by)?;
+    fill_columns(&mut cases, options.by)?;
     case::sort(&mut cases);
     Ok(cases)
 }

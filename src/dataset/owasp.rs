@@ -3,37 +3,15 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-use sha2::{Digest, Sha256};
-
 use super::{Checkout, Listed, sources};
-use crate::case::{self, Case};
-use crate::error::Result;
-use crate::table::{Row, Table};
+use crate::case;
+use crate::import::owasp::{self, COLUMNS, Edition};
+use crate::support::error::Result;
+use crate::support::table::Table;
 
-pub(crate) const COLUMNS: [&str; 3] = ["test name", "category", "real vulnerability"];
 const SOURCE_FOLDERS: [&str; 2] = ["src/main/java/org/owasp/benchmark/testcode", "testcode"];
 
-/// A dataset that is fetched with git, once, at a fixed commit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-pub(crate) enum Edition {
-    /// OWASP BenchmarkJava 1.2: 2,740 cases, GPL-2.
-    #[serde(rename = "owasp-java")]
-    Java,
-    /// OWASP BenchmarkPython 0.1: 1,243 cases, GPL-3.
-    #[serde(rename = "owasp-python")]
-    Python,
-}
-
 impl Edition {
-    pub fn language(self) -> &'static str {
-        match self {
-            Self::Java => "java",
-            Self::Python => "python",
-        }
-    }
-
     pub fn checkout(self) -> Checkout {
         let (repository, rev, only): (_, _, &[&str]) = match self {
             Self::Java => (
@@ -50,22 +28,6 @@ impl Edition {
         let url = format!("https://github.com/OWASP-Benchmark/{repository}.git");
         Checkout { url, rev: rev.to_owned(), only }
     }
-
-    /// The edition whose cases these are, all of them and in order, going by a hash of their
-    /// categories and labels. It identifies files that name neither their cases nor their language.
-    pub fn of<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Option<Self> {
-        let mut labels = Sha256::new();
-        for case in cases {
-            labels.update(format!("{},{}\n", case.category, case.vulnerable));
-        }
-        match hex::encode(labels.finalize()).as_str() {
-            "879bb179b3202f50caf27a9a1804e200fde1b4bea9e01b390bdb22954f32aa08" => Some(Self::Java),
-            "fd40d0d473fc3b620d341ba0831cbbb61841c2d70c691bd03809e6f047fbf1b1" => {
-                Some(Self::Python)
-            }
-            _ => None,
-        }
-    }
 }
 
 pub(super) fn is_labels_name(name: &str) -> bool {
@@ -73,26 +35,11 @@ pub(super) fn is_labels_name(name: &str) -> bool {
     name.starts_with("expectedresults-") && name.ends_with(".csv")
 }
 
-/// The case in a row of `expectedresults-*.csv` or of a scorecard; `None` for a comment.
-pub(crate) fn case(row: &Row) -> Result<Option<Case>> {
-    let id = row.required("test name")?;
-    if id.starts_with('#') {
-        return Ok(None);
-    }
-    Ok(Some(Case {
-        id: id.to_owned(),
-        category: row.required("category")?.to_lowercase(),
-        vulnerable: row.boolean("real vulnerability")?,
-        cwes: row.required("cwe").and_then(|_| row.cwes("cwe"))?,
-        ..Case::default()
-    }))
-}
-
 pub(super) fn list(table: &Table) -> Result<Vec<Listed>> {
     let mut listed = Vec::new();
     table.read(&COLUMNS, |row| {
         let (path, line) = (table.path().to_owned(), row.line);
-        listed.extend(case(row)?.map(|case| Listed { case, path, line }));
+        listed.extend(owasp::case(row)?.map(|case| Listed { case, path, line }));
         Ok(())
     })?;
     listed.sort_by(|a, b| a.case.id.cmp(&b.case.id));

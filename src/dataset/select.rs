@@ -6,7 +6,7 @@ use std::str::FromStr;
 use sha2::{Digest, Sha256};
 
 use crate::case::Case;
-use crate::error::{Error, Result, unknown};
+use crate::support::error::{Error, Result, unknown};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Selection {

@@ -7,9 +7,10 @@ use std::path::{Component, Path, PathBuf};
 use rayon::prelude::*;
 
 use super::Listed;
-use crate::error::{Error, Result};
-use crate::files::{self, MIB};
-use crate::text;
+use crate::support::error::{Error, Result};
+use crate::support::files::{self, MIB};
+use crate::support::text;
+use crate::support::walk::{self, Links};
 
 const MAX_SOURCE: u64 = 4 * MIB;
 
@@ -85,16 +86,10 @@ impl Reader<'_> {
 
 /// Every file below `folder` that is not hidden, as a path from `root` with forward slashes.
 pub(super) fn walk(root: &Path, folder: &str) -> Result<Vec<String>> {
-    let visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(root.join(folder)).into_iter().filter_entry(visible) {
-        let entry = entry.map_err(|cause| Error::in_file(root, cause))?;
-        if let (false, Ok(path)) = (entry.file_type().is_dir(), entry.path().strip_prefix(root)) {
-            found.push(path.to_string_lossy().replace('\\', "/"));
-        }
-    }
+    let from_root = |path| if folder.is_empty() { path } else { format!("{folder}/{path}") };
+    let folder = Path::new(".").join(root).join(folder);
+    let found = walk::files(&folder, Links::List, walk::is_hidden).map(|path| path.map(from_root));
+    let mut found: Vec<String> = found.collect::<Result<_>>()?;
     found.sort();
     Ok(found)
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{Listed, sources};
+use crate::case::cwe::Cwe;
 use crate::case::{self, Case};
-use crate::cwe::Cwe;
-use crate::error::{Error, Result};
-use crate::{files, text};
+use crate::support::error::{Error, Result};
+use crate::support::{files, text};
 
 #[derive(Deserialize)]
 struct Metadata {

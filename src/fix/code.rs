@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memmem, memrchr};
 
-use crate::files::line_at;
-use crate::syntax::Grammar;
+use crate::support::files::line_at;
+use crate::support::syntax::Grammar;
 
 /// Stands in the mask for each byte inside a string, line ends included.
 pub(super) const LITERAL: u8 = 1;
@@ -216,4 +216,12 @@ pub(super) const fn byte_set(mut members: &[u8]) -> [bool; 256] {
         members = rest;
     }
     set
+}
+
+pub(super) fn is_import(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    match words.next() {
+        Some("from") => words.nth(1) == Some("import"),
+        first => first.is_some_and(|word| word == "import" || word.starts_with("#include")),
+    }
 }

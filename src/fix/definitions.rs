@@ -6,9 +6,8 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::code::Code;
-use super::place::is_import;
-use crate::syntax::Grammar;
+use super::code::{Code, is_import};
+use crate::support::syntax::Grammar;
 
 pub(super) enum Restated {
     File,
@@ -47,7 +46,7 @@ fn repeats_file(source: &Code<'_>, quoted: Option<&Range<usize>>, fix: &Code<'_>
 }
 
 /// A member of a file or class.
-struct Member {
+struct Definition {
     range: Range<usize>,
     /// Its name or, for a statement, how it starts.
     key: String,
@@ -82,19 +81,20 @@ fn by_name(source: &Code<'_>, quoted: Option<&Range<usize>>, fix: &Code<'_>) -> 
         members.iter().for_each(|member| *lacking.entry(&member.key).or_default() += step);
     }
     let keys: HashSet<&str> = own.iter().map(|member| &*member.key).collect();
-    let (restated, left): (Vec<&Member>, Vec<&Member>) = siblings.iter().partition(|member| {
-        let Range { start, end } = member.range;
-        let touched = quoted.is_some_and(|quoted| overlap(quoted, &member.range));
-        let covered = quoted.is_some_and(|quoted| quoted.start <= start && end <= quoted.end);
-        covered || (keys.contains(&*member.key) && (touched || lacking[&*member.key] <= 0))
-    });
+    let (restated, left): (Vec<&Definition>, Vec<&Definition>) =
+        siblings.iter().partition(|member| {
+            let Range { start, end } = member.range;
+            let touched = quoted.is_some_and(|quoted| overlap(quoted, &member.range));
+            let covered = quoted.is_some_and(|quoted| quoted.start <= start && end <= quoted.end);
+            covered || (keys.contains(&*member.key) && (touched || lacking[&*member.key] <= 0))
+        });
     let first = restated.iter().find(|member| member.defines)?.range.clone();
-    let is_import = |member: &Member| is_import(&source.text[member.range.clone()]);
+    let is_import = |member: &Definition| is_import(&source.text[member.range.clone()]);
     let has_package =
         own.iter().any(|member| fix.text[member.range.clone()].starts_with("package "));
     let words: HashSet<&str> = words(fix.text).collect();
     // Nothing shows whether C still needs a header, or any file a wildcard.
-    let unused = |member: &&Member| {
+    let unused = |member: &&Definition| {
         let text = &source.text[member.range.clone()];
         let needed = grammar == Grammar::C || text.contains('*');
         let names =
@@ -133,7 +133,7 @@ fn may_define(grammar: Grammar, fix: &Code<'_>) -> bool {
     heads.any(|line| !words(&fix.text[line]).next().is_some_and(|w| STATEMENTS.contains(&w)))
 }
 
-fn members(scope: Node<'_>, code: &Code<'_>) -> Vec<Member> {
+fn members(scope: Node<'_>, code: &Code<'_>) -> Vec<Definition> {
     let member = |node: Node<'_>| {
         let text = &code.text[node.byte_range()];
         let (name, defines) = name(node);
@@ -143,7 +143,7 @@ fn members(scope: Node<'_>, code: &Code<'_>) -> Vec<Member> {
             None => text.split(['=', ',', '\n']).next().unwrap_or(text),
         };
         let key = key.split_whitespace().collect();
-        Member { range: code.trim(node.byte_range()), key, defines: defines && name.is_some() }
+        Definition { range: code.trim(node.byte_range()), key, defines: defines && name.is_some() }
     };
     let mut cursor = scope.walk();
     let children = scope.named_children(&mut cursor).map(member);
@@ -182,7 +182,7 @@ fn keep_decorators(
     source: &Code<'_>,
     range: Range<usize>,
     fix: &Code<'_>,
-    own: &[Member],
+    own: &[Definition],
 ) -> Range<usize> {
     let mut code = own.iter().map(|m| &fix.text[m.range.clone()]).filter(|text| !is_import(text));
     let plain = code.next().is_some_and(|text| !text.starts_with('@')) && code.next().is_none();

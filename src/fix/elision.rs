@@ -7,7 +7,6 @@ use regex::Regex;
 
 use super::code::{Code, LITERAL, is_word};
 use super::indent;
-use super::locate::Found;
 
 /// Further dots in one text are taken as written.
 const MOST: usize = 32;
@@ -44,15 +43,21 @@ pub(super) fn around(code: &Code<'_>, markers: &[Range<usize>]) -> Vec<Range<usi
 }
 
 /// The fix with the source's code for each `...` whose meaning is clear. Others stay as written.
-pub(super) fn fill(source: &Code<'_>, found: &Found, quote: &str, fix: &str) -> String {
+pub(super) fn fill(
+    source: &Code<'_>,
+    found: &Range<usize>,
+    found_gaps: &[Range<usize>],
+    quote: &str,
+    fix: &str,
+) -> String {
     let fix = Code::new(fix, source.grammar);
     let markers = markers(&fix);
     let pieces = around(&fix, &markers);
     let at_edge = |marker: &Range<usize>| {
         fix.is_blank(&(0..marker.start)) || fix.is_blank(&(marker.end..fix.text.len()))
     };
-    let paired = markers.iter().filter(|marker| !at_edge(marker)).count() == found.gaps.len();
-    let mut gaps = found.gaps.iter().filter(|_| paired).cloned();
+    let paired = markers.iter().filter(|marker| !at_edge(marker)).count() == found_gaps.len();
+    let mut gaps = found_gaps.iter().filter(|_| paired).cloned();
     let mut filled = fix.text[pieces[0].clone()].to_owned();
     for (marker, beside) in markers.iter().zip(pieces.windows(2)) {
         let line = fix.line_start(marker.start)..fix.line_end(marker.end);
@@ -84,11 +89,11 @@ pub(super) fn fill(source: &Code<'_>, found: &Found, quote: &str, fix: &str) -> 
 /// The quoted code between the lines that the fix shows on either side of a marker.
 fn between(
     source: &Code<'_>,
-    found: &Found,
+    found: &Range<usize>,
     fix: &Code<'_>,
     beside: &[Range<usize>],
 ) -> Option<Range<usize>> {
-    let quoted = &source.text[found.range.clone()];
+    let quoted = &source.text[found.clone()];
     let (before, after) = (fix.trim(beside[0].clone()), fix.trim(beside[1].clone()));
     let start = match fix.text[before].lines().next_back() {
         Some(line) => quoted.find(line.trim())? + line.trim().len(),
@@ -98,5 +103,5 @@ fn between(
         Some(line) => start + quoted[start..].rfind(line.trim())?,
         None => quoted.len(),
     };
-    Some(found.range.start + start..found.range.start + end)
+    Some(found.start + start..found.start + end)
 }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::code::{Code, LITERAL, byte_set, is_word, nesting};
-use super::{elision, is_placeholder, untick};
+use super::elision;
+use super::markup::{is_placeholder, untick};
 
 /// How many occurrences of a quote, or of its first piece, are weighed.
 const OCCURRENCES: usize = 16;

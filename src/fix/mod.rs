@@ -1,12 +1,14 @@
 //! Holding an offered fix against the source: is its quote real, does it change something, and
 //! does the result parse? Nothing is run, and the model's own code is never repaired.
 
+pub(crate) mod check;
 mod code;
 mod definitions;
 mod diff;
 mod elision;
 mod indent;
 mod locate;
+mod markup;
 mod parse;
 mod place;
 mod skeleton;
@@ -15,10 +17,10 @@ mod study;
 #[cfg(test)]
 mod tests;
 
-use crate::case::Case;
-use crate::scan::{Finding, Fix};
-use crate::syntax::Grammar;
+use crate::case::{Case, Finding, Fix};
+use crate::support::syntax::Grammar;
 use code::Code;
+use markup::{is_placeholder, unfence, untick};
 
 /// A fix may be twice as long as the source, and this many bytes more. That bounds the work.
 const ALLOWANCE: usize = 32 << 10;
@@ -75,46 +77,4 @@ pub(crate) fn quoted_lines(source: &str, quote: &str) -> Option<(usize, usize)> 
     let quote = Some(unfence(quote, source)).filter(|quote| !quote.is_empty())?;
     let code = Code::new(source, None);
     locate::find(&code, &quote).map(|found| code.line_numbers(&found.range))
-}
-
-fn is_placeholder(text: &str) -> bool {
-    const WORDS: [&str; 7] = ["", "none", "n/a", "na", "null", "nil", "not applicable"];
-    const OPENINGS: [&str; 8] = [
-        "no fix",
-        "no code",
-        "no change",
-        "no vulnerab",
-        "none needed",
-        "none required",
-        "not needed",
-        "not required",
-    ];
-    let bare = text.trim_matches(|c: char| c.is_whitespace() || ".…-–—`".contains(c));
-    let bare = bare.to_lowercase();
-    WORDS.contains(&bare.as_str())
-        || (!bare.contains('\n') && OPENINGS.iter().any(|opening| bare.starts_with(opening)))
-}
-
-/// The code in a field: what stands inside its Markdown fences, if it has any, with LF line ends.
-fn unfence(text: &str, source: &str) -> String {
-    let text = text.replace("\r\n", "\n");
-    let is_fence = |line: &str| {
-        line.trim_start().strip_prefix("```").is_some_and(|r| !r.trim_matches('`').contains('`'))
-    };
-    // A fence further down may be the source's own, in a string or comment.
-    let fenced = text.lines().any(is_fence)
-        && (text.trim_start().starts_with("```") || !source.contains("```"));
-    if !fenced {
-        return text;
-    }
-    let lines: Vec<&str> = text.lines().collect();
-    let blocks = lines.split(|line| is_fence(line)).skip(1).step_by(2);
-    let code = blocks.flatten().copied().collect::<Vec<_>>().join("\n");
-    code.trim_end().trim_end_matches("```").to_owned()
-}
-
-/// What stands inside Markdown's inline backticks.
-fn untick(text: &str) -> Option<&str> {
-    let inner = text.trim().strip_prefix('`')?.strip_suffix('`')?.trim_matches('`');
-    (!inner.contains('`')).then_some(inner)
 }

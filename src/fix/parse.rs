@@ -11,7 +11,7 @@ use tree_sitter::Node;
 
 use super::code::{Code, common_ends};
 use super::{indent, skeleton};
-use crate::syntax::Grammar;
+use crate::support::syntax::Grammar;
 
 /// `None` where there is no grammar, or it cannot read the original where the patch lands.
 pub(super) fn parses(source: &Code<'_>, patched: &Code<'_>) -> Option<bool> {

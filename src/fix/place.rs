@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::code::{Code, is_word};
+use super::code::{Code, is_import, is_word};
 use super::definitions::{self, Restated};
 use super::locate::Found;
 use super::{elision, indent};
@@ -18,7 +18,8 @@ pub(super) fn apply(
     quote: &str,
     fix: &str,
 ) -> Option<String> {
-    let filled = found.map_or_else(|| fix.to_owned(), |f| elision::fill(source, f, quote, fix));
+    let filled = found
+        .map_or_else(|| fix.to_owned(), |f| elision::fill(source, &f.range, &f.gaps, quote, fix));
     let fix = Code::new(trim_lines(&filled), source.grammar);
     let quoted = found.map(|found| &found.range);
     let (range, dropped) = match definitions::restated(source, quoted, &fix) {
@@ -65,14 +66,6 @@ fn edit(text: &str, edits: impl Iterator<Item = (Range<usize>, String)>) -> Stri
 fn trim_lines(text: &str) -> &str {
     let blank = &text[..text.len() - text.trim_start().len()];
     text[blank.rfind('\n').map_or(0, |end| end + 1)..].trim_end()
-}
-
-pub(super) fn is_import(line: &str) -> bool {
-    let mut words = line.split_whitespace();
-    match words.next() {
-        Some("from") => words.nth(1) == Some("import"),
-        first => first.is_some_and(|word| word == "import" || word.starts_with("#include")),
-    }
 }
 
 /// The imports that open a fix, and the rest of it.

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::code::{Code, byte_set, common_ends, is_word, nesting};
-use crate::syntax::Grammar;
+use crate::support::syntax::Grammar;
 
 /// How many pieces the change may be widened by, in search of whole statements.
 const REACH: usize = 64;

@@ -1,6 +1,7 @@
 //! Other scanners' result files, and our own, as scans.
 
 mod notebook;
+pub(crate) mod owasp;
 mod own;
 mod sarif;
 mod scorecard;
@@ -8,17 +9,16 @@ mod scorecard;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::case::{self, Case};
-use crate::cwe::Weaknesses;
-use crate::error::{Error, Result, unknown};
-use crate::scan::{Answer, Fix, Row, Scan};
-use crate::table::Table;
-use crate::text::count;
+use crate::case::cwe::Weaknesses;
+use crate::case::{self, Answer, Case, Fix, Row, Scan};
+use crate::support::error::{Error, Result, unknown};
+use crate::support::table::Table;
+use crate::support::text::count;
 pub(crate) use own::FORMAT as RESULTS_FORMAT;
 
 /// What is known before a file is read.
 #[derive(Clone, Copy)]
-pub(crate) struct Known<'a> {
+pub(crate) struct ImportOptions<'a> {
     /// The dataset's cases, sorted by id; empty where the files' own labels are all there is.
     pub cases: &'a [Case],
     pub weaknesses: &'a Weaknesses,
@@ -34,7 +34,7 @@ pub(crate) struct Imported {
     pub name: String,
     pub path: PathBuf,
     pub notes: Vec<String>,
-    entries: Vec<Entry>,
+    entries: Vec<ImportedRow>,
     /// Whether the file should answer every case, so that one it lacks is missing.
     covers_all: bool,
     /// Whether its ids are only row numbers.
@@ -44,7 +44,7 @@ pub(crate) struct Imported {
 
 /// An answer, with the case as the file labels it.
 #[derive(Default)]
-struct Entry {
+struct ImportedRow {
     case: Case,
     line: usize,
     sample: u32,
@@ -52,23 +52,23 @@ struct Entry {
     fix: Option<Box<Fix>>,
 }
 
-impl Entry {
+impl ImportedRow {
     fn new(case: Case, line: usize, answer: Answer) -> Self {
         Self { case, line, sample: 1, answer, fix: None }
     }
 }
 
 /// Reads a result file, whose kind is recognised by its content. Ours may hold several scanners.
-pub(crate) fn read(path: &Path, known: Known<'_>) -> Result<Vec<Imported>> {
+pub(crate) fn read(path: &Path, options: ImportOptions<'_>) -> Result<Vec<Imported>> {
     let table = Table::open(path)?;
     let mut scanners = if table.has(&own::COLUMNS) {
-        own::read(&table, known)?
+        own::read(&table, options)?
     } else if table.has(&notebook::COLUMNS) {
-        vec![notebook::read(&table, known)?]
+        vec![notebook::read(&table, options)?]
     } else if table.has(&scorecard::COLUMNS) {
         vec![scorecard::read(&table)?]
     } else if sarif::is_sarif(&table) {
-        vec![sarif::read(&table, known)?]
+        vec![sarif::read(&table, options)?]
     } else {
         let kinds: [&[&str]; 3] = [&own::COLUMNS, &notebook::COLUMNS, &scorecard::COLUMNS];
         let nearest =
@@ -84,7 +84,7 @@ pub(crate) fn read(path: &Path, known: Known<'_>) -> Result<Vec<Imported>> {
     };
     for scanner in &mut scanners {
         scanner.path = path.to_owned();
-        scanner.check_against(known)?;
+        scanner.check_against(options)?;
     }
     Ok(scanners)
 }
@@ -119,7 +119,7 @@ pub(crate) fn cases_of(scanners: &[Imported]) -> Result<Vec<Case>> {
 }
 
 impl Imported {
-    fn agree(&self, entry: &Entry, case: &Case, other: &str) -> Result<()> {
+    fn agree(&self, entry: &ImportedRow, case: &Case, other: &str) -> Result<()> {
         let label = |case: &Case| {
             format!("{} {}", if case.vulnerable { "vulnerable" } else { "safe" }, case.category)
         };
@@ -133,17 +133,17 @@ impl Imported {
 
     /// Refuses repeated rows and labels that contradict the dataset's, and drops what is outside
     /// the dataset or the scanner's language.
-    fn check_against(&mut self, known: Known<'_>) -> Result<()> {
+    fn check_against(&mut self, options: ImportOptions<'_>) -> Result<()> {
         let mut seen = HashSet::new();
         if let Some(entry) = self.entries.iter().find(|e| !seen.insert((&e.case.id, e.sample))) {
             let problem = format!("case {:?} is listed twice for {}", entry.case.id, self.name);
             return Err(Error::at(&self.path, entry.line, problem));
         }
-        if known.cases.is_empty() {
+        if options.cases.is_empty() {
             return Ok(());
         }
         let cases: HashMap<&str, &Case> =
-            known.cases.iter().map(|case| (&*case.id, case)).collect();
+            options.cases.iter().map(|case| (&*case.id, case)).collect();
         let listed = self.entries.len();
         self.entries.retain(|entry| cases.contains_key(&*entry.case.id));
         if self.entries.is_empty() {
@@ -158,16 +158,16 @@ impl Imported {
         }
         let answered: HashSet<String> = self.entries.iter().map(|e| e.case.id.clone()).collect();
         for case in
-            known.cases.iter().filter(|case| self.covers_all && !answered.contains(&case.id))
+            options.cases.iter().filter(|case| self.covers_all && !answered.contains(&case.id))
         {
-            self.entries.push(Entry::new(case.clone(), 0, Answer::default()));
+            self.entries.push(ImportedRow::new(case.clone(), 0, Answer::default()));
         }
-        if let Some(language) = known.language {
+        if let Some(language) = options.language {
             self.entries
                 .retain(|entry| cases[&*entry.case.id].language.as_deref() == Some(language));
             if self.entries.is_empty() {
                 let languages: std::collections::BTreeSet<_> =
-                    known.cases.iter().filter_map(|case| case.language.as_ref()).collect();
+                    options.cases.iter().filter_map(|case| case.language.as_ref()).collect();
                 return Err(Error::in_file(&self.path, unknown("language", language, languages)));
             }
         }
@@ -177,7 +177,7 @@ impl Imported {
     /// The scan over these cases, not yet judged.
     pub fn into_scan(self, cases: &[Case]) -> Scan {
         let index: HashMap<&str, usize> = cases.iter().map(|case| &*case.id).zip(0..).collect();
-        let row = |Entry { case, sample, answer, fix, .. }| {
+        let row = |ImportedRow { case, sample, answer, fix, .. }| {
             Some(Row { case: *index.get(&*case.id)?, sample, answer, fix, ..Row::default() })
         };
         let mut rows: Vec<Row> = self.entries.into_iter().filter_map(row).collect();

@@ -1,13 +1,12 @@
 //! The notebook's CSVs. They have no id column: row N is case N, which holds only while the
 //! file is neither sorted nor cut. So the order of their labels is checked before it is trusted.
 
-use super::{Entry, Imported, Known};
-use crate::case::Case;
-use crate::dataset::owasp::Edition;
-use crate::error::{Error, Result};
-use crate::scan::{Answer, Finding};
-use crate::table::Table;
-use crate::text::count;
+use super::{ImportOptions, Imported, ImportedRow};
+use crate::case::{Answer, Case, Finding};
+use crate::import::owasp::Edition;
+use crate::support::error::{Error, Result};
+use crate::support::table::Table;
+use crate::support::text::count;
 
 pub(super) const COLUMNS: [&str; 4] =
     ["vulnerability_found", "metadata_vulnerability_exists", "expected_vuln_type", "vulnerability"];
@@ -16,15 +15,15 @@ pub(super) const CANNOT_MATCH: &str = "it has no id column and is not the benchm
     in order (was it sorted or cut?), so its rows cannot be matched to the other file's cases; \
     score it alone, or give --labels if it is only the first rows";
 
-pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
+pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Imported> {
     let mut entries = Vec::new();
     table.read(&COLUMNS, |row| {
         let category = row.required("expected_vuln_type")?.to_lowercase();
         let case = Case {
             vulnerable: row.boolean("metadata_vulnerability_exists")?,
-            cwes: known.weaknesses.cwe_of_category(&category).into_iter().collect(),
+            cwes: options.weaknesses.cwe_of_category(&category).into_iter().collect(),
             category,
-            columns: row.cells(known.by),
+            columns: row.cells(options.by),
             ..Case::default()
         };
         let fields = Finding {
@@ -35,7 +34,7 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
             ..Finding::default()
         };
         let answer = Answer::single(row.boolean("vulnerability_found")?, fields);
-        entries.push(Entry::new(case, row.line, answer));
+        entries.push(ImportedRow::new(case, row.line, answer));
         Ok(())
     })?;
 
@@ -46,7 +45,7 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
             entry.case.id = format!("BenchmarkTest{number:05}");
             entry.case.language = Some(Edition::Java.language().to_owned());
         }
-    } else if known.cases.is_empty() {
+    } else if options.cases.is_empty() {
         for (entry, number) in entries.iter_mut().zip(1..) {
             entry.case.id = format!("row-{number:05}");
         }
@@ -56,7 +55,7 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
              named and compared by row number."
         ));
     } else {
-        match_in_order(table, &mut entries, known.cases)?;
+        match_in_order(table, &mut entries, options.cases)?;
         imported
             .notes
             .push(format!("It has no id column; its {rows} are taken as the first cases."));
@@ -64,7 +63,7 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
     Ok(Imported { entries, ..imported })
 }
 
-fn match_in_order(table: &Table, entries: &mut [Entry], cases: &[Case]) -> Result<()> {
+fn match_in_order(table: &Table, entries: &mut [ImportedRow], cases: &[Case]) -> Result<()> {
     for (index, entry) in entries.iter_mut().enumerate() {
         let agrees = |case: &&Case| {
             case.vulnerable == entry.case.vulnerable && case.category == entry.case.category

@@ -3,12 +3,11 @@
 
 use serde::de::DeserializeOwned;
 
-use super::{Entry, Imported, Known};
-use crate::case::Case;
-use crate::error::{Result, json_cause, unknown};
-use crate::scan::{Answer, Finding, Status};
-use crate::spreadsheet;
-use crate::table::{Row, Table};
+use super::{ImportOptions, Imported, ImportedRow};
+use crate::case::{Answer, Case, Finding, Status};
+use crate::support::error::{Result, json_cause, unknown};
+use crate::support::spreadsheet;
+use crate::support::table::{Table, TableRow};
 
 /// The newest layout of a row that this release reads and writes.
 pub(crate) const FORMAT: u32 = 1;
@@ -22,7 +21,7 @@ pub(super) const COLUMNS: [&str; 6] = [
     "vulnerability_found",
 ];
 
-pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Vec<Imported>> {
+pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Vec<Imported>> {
     let mut scanners: Vec<Imported> = Vec::new();
     table.read(&COLUMNS, |row| {
         if row.get("format").is_some_and(|format| format.parse().is_ok_and(|n: u32| n > FORMAT)) {
@@ -35,14 +34,14 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Vec<Imported>> {
             scanners.len() - 1
         });
         scanners[index].fixes_assessed |= row.has("fix");
-        scanners[index].entries.push(cells.entry(known)?);
+        scanners[index].entries.push(cells.entry(options)?);
         Ok(())
     })?;
     Ok(scanners)
 }
 
 struct Cells<'a> {
-    row: &'a Row<'a>,
+    row: &'a TableRow<'a>,
     /// JSON Lines holds text as it was; in CSV it is guarded against spreadsheets.
     is_verbatim: bool,
 }
@@ -66,7 +65,7 @@ impl Cells<'_> {
         parsed.map_err(|cause| self.row.error(format!("{column:?}: {}", json_cause(&cause))))
     }
 
-    fn entry(&self, known: Known<'_>) -> Result<Entry> {
+    fn entry(&self, options: ImportOptions<'_>) -> Result<ImportedRow> {
         let row = self.row;
         let case = Case {
             id: self.required("case")?,
@@ -75,12 +74,18 @@ impl Cells<'_> {
             cwes: row.cwes("expected_cwe")?,
             language: self.optional("language"),
             pair: self.optional("pair"),
-            columns: row.cells(known.by),
+            columns: row.cells(options.by),
             ..Case::default()
         };
         let sample = row.get("sample").map_or(Ok(1), |n| n.trim_end_matches(".0").parse());
         let sample = sample.map_err(|_| row.invalid("sample", "a whole number"))?;
-        Ok(Entry { case, line: row.line, sample, answer: self.answer()?, fix: self.json("fix")? })
+        Ok(ImportedRow {
+            case,
+            line: row.line,
+            sample,
+            answer: self.answer()?,
+            fix: self.json("fix")?,
+        })
     }
 
     fn answer(&self) -> Result<Answer> {
@@ -89,7 +94,7 @@ impl Cells<'_> {
             return Err(self.row.error(unknown("status", &name, Status::ALL.map(Status::name))));
         };
         if status != Status::Answered {
-            return Ok(Answer::without_verdict(status, self.text("reply")));
+            return Ok(Answer::with_status(status, self.text("reply")));
         }
         let findings: Vec<Finding> = self.json("findings")?.unwrap_or_default();
         if !findings.is_empty() {

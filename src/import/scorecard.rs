@@ -1,10 +1,10 @@
 //! The OWASP Benchmark's scorecard CSVs.
 
-use super::{Entry, Imported};
-use crate::dataset::owasp::{self, Edition};
-use crate::error::Result;
-use crate::scan::{Answer, Finding};
-use crate::table::Table;
+use super::{Imported, ImportedRow};
+use crate::case::{Answer, Finding};
+use crate::import::owasp::{self, Edition};
+use crate::support::error::Result;
+use crate::support::table::Table;
 
 pub(super) const COLUMNS: [&str; 3] = ["test name", "real vulnerability", "identified by tool"];
 
@@ -15,7 +15,7 @@ pub(super) fn read(table: &Table) -> Result<Imported> {
             let (vulnerability, cwe) = (case.category.clone(), case.cwes.first().copied());
             let finding = Finding { vulnerability, cwe, ..Finding::default() };
             let findings = row.boolean("identified by tool")?.then_some(finding);
-            entries.push(Entry::new(
+            entries.push(ImportedRow::new(
                 case,
                 row.line,
                 Answer::answered(findings.into_iter().collect()),

@@ -8,9 +8,9 @@ use include_dir::{Dir, include_dir};
 use serde::de::IgnoredAny;
 
 use super::Descriptor;
-use crate::error::{Error, Result, unknown};
-use crate::files::{self, MIB};
-use crate::yaml;
+use crate::support::error::{Error, Result, unknown};
+use crate::support::files::{self, MIB};
+use crate::support::yaml;
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/providers");
 

@@ -9,27 +9,31 @@ use async_trait::async_trait;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Child;
 
-use super::connect::{Key, names_a_secret};
+use super::connection::ApiKey;
 use super::protocol::{self, plain};
-use super::secrets::Secrets;
+use super::secrets::{Secrets, names_a_secret};
 use super::{Connection, Descriptor, Env, Fault, Provider, ProviderError, REPLY_LIMIT};
-use crate::chat::{Reply, Request};
-use crate::error::Result;
+use crate::provider::chat::{Reply, Request};
+use crate::support::error::Result;
 
 /// `EX_TEMPFAIL` and `EX_CONFIG` of sysexits.h.
 const EXIT_RETRY: i32 = 75;
 const EXIT_STOP: i32 = 78;
 const STDERR_KEPT: usize = 1 << 16;
 
-pub(super) struct Command {
+pub(super) struct CommandProvider {
     descriptor: Descriptor,
     env: Env,
     timeout: Duration,
     secrets: Secrets,
 }
 
-impl Command {
-    pub fn new(descriptor: &Descriptor, c: &Connection<'_>, key: Option<Key<'_>>) -> Result<Self> {
+impl CommandProvider {
+    pub fn new(
+        descriptor: &Descriptor,
+        c: &Connection<'_>,
+        key: Option<ApiKey<'_>>,
+    ) -> Result<Self> {
         // The program sees every variable, and its stack trace may show any of them.
         let secret = c.env.iter().filter(|(name, _)| names_a_secret(name));
         let secrets = secret.map(|(_, value)| value.trim()).chain(key.map(|key| key.value));
@@ -55,7 +59,7 @@ impl Command {
 }
 
 #[async_trait]
-impl Provider for Command {
+impl Provider for CommandProvider {
     async fn ask(&self, request: &Request) -> Result<Reply, ProviderError> {
         let shown = self.secrets.quote(&self.descriptor.command.join(" "));
         let error = |fault, what: &str| ProviderError::new(fault, format!("`{shown}` {what}"));

@@ -8,24 +8,15 @@ use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
-use super::command::Command;
+use super::command::CommandProvider;
+use super::connection::{ApiKey, Connection};
 use super::descriptor::Dialect;
 use super::http::Http;
-use super::secrets::Secrets;
+use super::secrets::{Secrets, names_a_secret};
 use super::{BatchApi, Descriptor, Env, Provider, batch};
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// What a model's entry in the config says about reaching it.
-#[derive(Clone, Copy)]
-pub(crate) struct Connection<'a> {
-    pub base_url: Option<&'a str>,
-    pub api_key_env: Option<&'a str>,
-    /// For one attempt.
-    pub timeout: Duration,
-    pub env: &'a Env,
-}
 
 /// A provider, ready to be asked.
 #[derive(Clone)]
@@ -34,13 +25,6 @@ pub(crate) struct Endpoint {
     /// The base URL without any secret, or "command".
     pub server: String,
     pub batch: Option<Arc<dyn BatchApi>>,
-}
-
-/// A key, and the variable that it came from.
-#[derive(Clone, Copy)]
-pub(super) struct Key<'a> {
-    pub variable: &'a str,
-    pub value: &'a str,
 }
 
 impl Descriptor {
@@ -52,7 +36,7 @@ impl Descriptor {
             if required && key.is_none() {
                 return Err(self.no_key(&self.api_key_env));
             }
-            let provider = Arc::new(Command::new(self, c, key)?);
+            let provider = Arc::new(CommandProvider::new(self, c, key)?);
             return Ok(Endpoint { provider, server: "command".to_owned(), batch: None });
         }
         let (base, from_env) = self.base(c)?;
@@ -65,6 +49,9 @@ impl Descriptor {
             .chain(in_headers.map(|(_, value)| value.trim_start_matches("Bearer ").into()))
             .chain(key.map(|key| key.value.into()));
 
+        // It fails only where a program has chosen its cryptography already, which then serves.
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange; see docs/providers.md")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let mut client = reqwest::Client::builder()
             .user_agent(concat!("vulneval/", env!("CARGO_PKG_VERSION")))
             .default_headers(self.header_map(key)?)
@@ -124,7 +111,7 @@ impl Descriptor {
         c: &Connection<'a>,
         base: &Url,
         from_env: bool,
-    ) -> Result<Option<Key<'a>>> {
+    ) -> Result<Option<ApiKey<'a>>> {
         if let Some(key) = self.named_key(c)? {
             return Ok(Some(key));
         }
@@ -165,15 +152,15 @@ impl Descriptor {
         Url::parse(self.home.as_deref()?).ok()
     }
 
-    fn named_key<'a>(&self, c: &Connection<'a>) -> Result<Option<Key<'a>>> {
+    fn named_key<'a>(&self, c: &Connection<'a>) -> Result<Option<ApiKey<'a>>> {
         let Some(variable) = c.api_key_env else { return Ok(None) };
         let value = c.env.get(variable).ok_or_else(|| self.no_key(&[variable.to_owned()]))?;
-        Ok(Some(Key { variable, value }))
+        Ok(Some(ApiKey { variable, value }))
     }
 
-    fn usual_key<'a>(&'a self, env: &'a Env) -> Option<Key<'a>> {
+    fn usual_key<'a>(&'a self, env: &'a Env) -> Option<ApiKey<'a>> {
         let mut variables = self.api_key_env.iter().chain(&self.bearer_token_env);
-        variables.find_map(|variable| Some(Key { variable, value: env.get(variable)? }))
+        variables.find_map(|variable| Some(ApiKey { variable, value: env.get(variable)? }))
     }
 
     fn no_key(&self, variables: &[String]) -> Error {
@@ -191,7 +178,7 @@ impl Descriptor {
         ))
     }
 
-    fn header_map(&self, key: Option<Key<'_>>) -> Result<HeaderMap> {
+    fn header_map(&self, key: Option<ApiKey<'_>>) -> Result<HeaderMap> {
         let mut headers = HeaderMap::new();
         let mut add = |name: &str, value: &str| {
             let mut value = HeaderValue::from_str(value).ok().filter(|_| value.is_ascii())?;
@@ -204,7 +191,7 @@ impl Descriptor {
                 Error::input(format!("the header {name:?} of {} is not valid HTTP", self.name))
             })?;
         }
-        if let Some(Key { variable, value }) = key {
+        if let Some(ApiKey { variable, value }) = key {
             let usual = match self.protocol {
                 Some(Dialect::Azure) => "api-key",
                 Some(Dialect::Anthropic) => "x-api-key",
@@ -227,12 +214,6 @@ impl Descriptor {
         }
         Ok(headers)
     }
-}
-
-/// Whether a variable's or a header's name says that its value is secret.
-pub(super) fn names_a_secret(name: &str) -> bool {
-    let last_word = name.rsplit(['_', '-']).next().unwrap_or_default().to_lowercase();
-    ["key", "apikey", "token", "secret", "password", "authorization"].contains(&last_word.as_str())
 }
 
 fn is_loopback(url: &Url) -> bool {

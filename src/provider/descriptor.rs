@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::Price;
-use super::protocol;
-use crate::chat::{Output, Protocol, Request};
+use super::json::merge;
+use crate::provider::chat::{Output, Protocol, Request};
 
 /// One provider. `docs/providers.md` explains each key.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -91,8 +91,8 @@ impl Descriptor {
 
     fn takes_tool(&self, request: &Request, rule: Option<&ModelRule>) -> bool {
         let mut settings = json!({"reasoning_effort": request.reasoning_effort});
-        protocol::merge(&mut settings, &self.extra);
-        protocol::merge(&mut settings, &request.extra);
+        merge(&mut settings, &self.extra);
+        merge(&mut settings, &request.extra);
         if self.wire() == Protocol::Anthropic && settings["thinking"]["type"] == "enabled" {
             return false;
         }
@@ -101,32 +101,6 @@ impl Descriptor {
 
     pub fn price(&self, model: &str) -> Option<Price> {
         for_model(&self.prices, model).cloned()
-    }
-
-    /// The most output tokens that a completed request can be billed for.
-    pub fn output_bound(&self, request: &Request) -> Option<u64> {
-        if self.reasoning_is_unbounded {
-            return None;
-        }
-        let body = protocol::encode(self, request);
-        // Some servers read 0 and -1 as "no limit".
-        let positive = |number: &Value| number.as_u64().filter(|number| *number > 0);
-        let (limit, answers) = match self.wire() {
-            Protocol::OpenaiChat => {
-                let heeded = positive(body.get(self.limit_field()).unwrap_or(&body["max_tokens"]));
-                // Where both are sent, servers differ on which wins.
-                let both = ["max_tokens", "max_completion_tokens"].map(|name| body.get(name));
-                let mut both = both.into_iter().flatten();
-                (both.try_fold(heeded?, |most, limit| Some(most.max(positive(limit)?))), &body["n"])
-            }
-            Protocol::OpenaiResponses => (positive(&body["max_output_tokens"]), &Value::Null),
-            Protocol::Anthropic | Protocol::Plain => (positive(&body["max_tokens"]), &Value::Null),
-            Protocol::Gemini => {
-                let config = &body["generationConfig"];
-                (positive(&config["maxOutputTokens"]), &config["candidateCount"])
-            }
-        };
-        limit?.checked_mul(if answers.is_null() { 1 } else { positive(answers)? })
     }
 
     pub fn has_batch(&self) -> bool {
@@ -170,12 +144,12 @@ fn for_model<'a, T>(table: &'a BTreeMap<String, T>, model: &str) -> Option<&'a T
 fn one_or_several<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a variable's name, or a list of them")]
-    enum Names {
+    enum Variables {
         One(String),
         Several(Vec<String>),
     }
-    Ok(match Names::deserialize(from)? {
-        Names::One(name) => vec![name],
-        Names::Several(names) => names,
+    Ok(match Variables::deserialize(from)? {
+        Variables::One(name) => vec![name],
+        Variables::Several(names) => names,
     })
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::error::{Error, Result};
-use crate::files::{self, MIB};
+use crate::support::error::{Error, Result};
+use crate::support::files::{self, MIB};
 
 /// The variables that keys and base URLs come from. An empty one counts as not set.
 #[derive(Debug, Clone, Default)]

@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder, Url};
 use serde_json::Value;
 
-use super::classify::{self, Class};
+use super::classify::{self, Class, Head};
 use super::descriptor::Dialect;
 use super::secrets::Secrets;
 use super::{Descriptor, Fault, Provider, ProviderError, REPLY_LIMIT, protocol};
-use crate::chat::{Reply, Request};
+use crate::provider::chat::{Reply, Request};
+use crate::provider::error_body;
 
 /// A server that speaks one of the built-in protocols.
 pub(super) struct Http {
@@ -27,13 +27,6 @@ pub(super) struct Http {
     pub api_version: Option<String>,
     pub key_variable: Option<String>,
     pub secrets: Secrets,
-}
-
-/// What came with a body.
-#[derive(Default)]
-pub(super) struct Head {
-    pub status: u16,
-    pub headers: HeaderMap,
 }
 
 #[async_trait]
@@ -164,7 +157,7 @@ impl Http {
 
     /// The provider's own words, then the fix.
     pub fn error(&self, class: Class, head: &Head, body: &Value) -> ProviderError {
-        let after = head.retry_after(Timestamp::now()).or_else(|| classify::retry_delay(body));
+        let after = head.retry_after(Timestamp::now()).or_else(|| error_body::retry_delay(body));
         let key_advice = match &self.key_variable {
             Some(variable) => format!("Check the key in {variable}."),
             None => match self.descriptor.api_key_env.first() {
@@ -203,7 +196,7 @@ impl Http {
             Class::NoRoomToAnswer => (Fault::FailCase, "Lower max_tokens to make room."),
             Class::TurnedDown | Class::Unknown => (Fault::FailCase, ""),
         };
-        let said = self.secrets.quote(&classify::words(body));
+        let said = self.secrets.quote(&error_body::words(body));
         let said = if said.is_empty() { said } else { format!(": \"{said}\"") };
         let message = format!("{} answered {}{said}. {advice}", self.server, head.status);
         ProviderError::new(fault, message.trim_end())

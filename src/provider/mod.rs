@@ -5,12 +5,16 @@
 
 mod batch;
 mod catalog;
+pub(crate) mod chat;
 mod classify;
 mod command;
 mod connect;
+mod connection;
 mod descriptor;
 mod env;
+mod error_body;
 mod http;
+mod json;
 mod price;
 mod protocol;
 mod secrets;
@@ -24,13 +28,14 @@ use async_trait::async_trait;
 
 pub(crate) use self::batch::{BatchApi, BatchState};
 pub(crate) use self::catalog::Catalog;
-pub(crate) use self::connect::{Connection, Endpoint};
+pub(crate) use self::connect::Endpoint;
+pub(crate) use self::connection::Connection;
 pub(crate) use self::descriptor::Descriptor;
 pub(crate) use self::env::Env;
 pub(crate) use self::price::Price;
 pub(crate) use self::protocol::decode;
-use crate::chat::{Reply, Request};
-use crate::files::MIB;
+use crate::provider::chat::{Reply, Request};
+use crate::support::files::MIB;
 
 /// The most bytes that one reply may have.
 const REPLY_LIMIT: usize = 16 * MIB as usize;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use crate::chat::Usage;
+use crate::provider::chat::Usage;
 
 /// US dollars per million tokens.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
-use crate::text;
+use crate::support::error::{Error, Result};
+use crate::support::text;
 
 const REDACTED: &str = "[redacted]";
 
@@ -103,4 +103,10 @@ impl Secret {
         let (in_replies, in_errors) = (Regex::new(&in_replies).ok()?, Regex::new(&in_errors).ok()?);
         Some(Self { value, in_replies, in_errors })
     }
+}
+
+/// Whether a variable's or a header's name says that its value is secret.
+pub(super) fn names_a_secret(name: &str) -> bool {
+    let last_word = name.rsplit(['_', '-']).next().unwrap_or_default().to_lowercase();
+    ["key", "apikey", "token", "secret", "password", "authorization"].contains(&last_word.as_str())
 }

@@ -1,7 +1,7 @@
 //! Figures and fixed sentences, worded once for every output.
 
-use crate::summary::{Interval, Ranking, Rule, Summary};
-use crate::text::{count, two_places};
+use crate::score::summary::{Interval, Ranking, Rule, Summary};
+use crate::support::text::{count, two_places};
 
 /// Stands for a figure that is undefined or was not measured.
 const NONE: &str = "-";

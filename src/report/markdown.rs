@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::tables::{self, Kind, Table};
+use super::tables::{self, Grid, Kind};
 use super::{PAGE, figures};
 use crate::run::Outcome;
-use crate::summary::Summary;
-use crate::text::{one_line, shorten};
+use crate::score::summary::Summary;
+use crate::support::text::{one_line, shorten};
 
 /// GitHub takes 65,536 characters in a comment. The rest is room for the last lines.
 const MOST_BYTES: usize = 60_000;
@@ -73,7 +73,7 @@ fn list(title: &str, items: impl Iterator<Item = String>) -> String {
     if items.is_empty() { items } else { format!("### {title}\n\n{items}") }
 }
 
-fn table(table: &Table) -> String {
+fn table(table: &Grid) -> String {
     let names = table.columns.iter().map(|(group, name)| format!("{group} {name}"));
     let names: String = names.map(|name| format!(" {} |", name.trim())).collect();
     let rule = "--:|".repeat(table.columns.len());

@@ -13,9 +13,9 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::error::Result;
-use crate::files;
 use crate::run::Outcome;
+use crate::support::error::Result;
+use crate::support::files;
 
 type Writer = fn(&Outcome, &mut dyn Write) -> io::Result<()>;
 

@@ -4,17 +4,16 @@ use std::io::{self, Write};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::case::Case;
-use crate::cwe::Cwe;
+use crate::case::cwe::Cwe;
+use crate::case::{Case, Finding, Row, Scan};
 use crate::import::RESULTS_FORMAT;
 use crate::run::Outcome;
-use crate::scan::{Finding, Row, Scan};
-use crate::spreadsheet;
+use crate::support::spreadsheet;
 
 /// Reads one column of a row.
-type Column = for<'a> fn(&Line<'a>) -> Cell<'a>;
+type ReadCell = for<'a> fn(&ResultLine<'a>) -> Cell<'a>;
 
-const COLUMNS: [(&str, Column); 21] = [
+const COLUMNS: [(&str, ReadCell); 21] = [
     ("scanner", |line| Cell::Text(&line.scan.name)),
     ("case", |line| Cell::Text(&line.case.id)),
     ("sample", |line| Cell::Number(line.row.sample)),
@@ -51,14 +50,14 @@ enum Cell<'a> {
     Cwes(Vec<Cwe>),
 }
 
-struct Line<'a> {
+struct ResultLine<'a> {
     scan: &'a Scan,
     case: &'a Case,
     row: &'a Row,
     has_cwes: bool,
 }
 
-impl<'a> Line<'a> {
+impl<'a> ResultLine<'a> {
     /// Empty where there was no reply, so that the notebook's formulas leave the row out too.
     fn judged(&self, value: bool) -> Cell<'a> {
         Cell::Flag(self.row.answer.status.is_scored().then_some(value))
@@ -73,7 +72,7 @@ impl<'a> Line<'a> {
     }
 }
 
-impl Serialize for Line<'_> {
+impl Serialize for ResultLine<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         COLUMNS.iter().try_for_each(|(name, cell)| map.serialize_entry(name, &cell(self)))?;
@@ -85,12 +84,12 @@ impl Serialize for Line<'_> {
     }
 }
 
-fn lines(outcome: &Outcome) -> impl Iterator<Item = Line<'_>> {
+fn lines(outcome: &Outcome) -> impl Iterator<Item = ResultLine<'_>> {
     let has_cwes = outcome.cases.iter().any(|case| !case.cwes.is_empty());
     let mut scans: Vec<&Scan> = outcome.scans.iter().collect();
     scans.sort_by_key(|scan| &scan.name);
     scans.into_iter().flat_map(move |scan| {
-        scan.rows.iter().map(move |row| Line {
+        scan.rows.iter().map(move |row| ResultLine {
             scan,
             case: &outcome.cases[row.case],
             row,

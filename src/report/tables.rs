@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::figures::{interval, meaning, optional, percent, ranked, score};
 use crate::case::UNCATEGORISED;
-use crate::summary::{Comparison, Ranking, Rule, ScannerSummary, Scores, Summary};
-use crate::text::{count, dollars, shorten};
+use crate::score::summary::{Comparison, Ranking, Rule, ScannerSummary, Scores, Summary};
+use crate::support::text::{count, dollars, shorten};
 
 /// The most parts that a scanner gets in a breakdown or the heat map.
 const MOST_VALUES: usize = 30;
@@ -19,7 +19,7 @@ const MOST_COMPARED_IN_FULL: usize = 3;
 const NAMES_LISTED: usize = 3;
 
 #[derive(Default, Serialize)]
-pub(super) struct Table {
+pub(super) struct Grid {
     pub title: String,
     /// What the labels of the rows are.
     pub corner: &'static str,
@@ -49,7 +49,7 @@ pub(super) enum Kind {
 /// A column's name and its cell for one item. `None` is nothing worth a column of its own.
 type Column<'a, T> = (&'static str, &'a dyn Fn(&T) -> Option<String>);
 
-impl Table {
+impl Grid {
     /// Leaves out each column that is `None` all the way down.
     fn of<T>(title: String, items: &[(Kind, &str, T)], columns: &[Column<'_, T>]) -> Self {
         let is_used = |column: &&Column<'_, T>| items.iter().any(|i| column.1(&i.2).is_some());
@@ -78,8 +78,8 @@ impl Table {
 }
 
 /// The leaderboards and the comparisons: what the verdict rests on.
-pub(super) fn results(summary: &Summary) -> Vec<Table> {
-    let mut tables: Vec<Table> =
+pub(super) fn results(summary: &Summary) -> Vec<Grid> {
+    let mut tables: Vec<Grid> =
         summary.rankings.iter().map(|ranking| leaderboard(ranking, summary.headline)).collect();
     if let Some(last) = tables.last_mut() {
         let rule = summary.headline;
@@ -95,14 +95,14 @@ pub(super) fn results(summary: &Summary) -> Vec<Table> {
 }
 
 /// Each scanner's answers, fixes and cost, on whatever cases it has.
-pub(super) fn accounts(summary: &Summary) -> Vec<Table> {
+pub(super) fn accounts(summary: &Summary) -> Vec<Grid> {
     let all: Vec<_> = summary.scanners.iter().map(|s| (Kind::Plain, &*s.name, s)).collect();
     let those = |test: fn(&ScannerSummary) -> bool| -> Vec<_> {
         all.iter().copied().filter(|(_, _, scanner)| test(scanner)).collect()
     };
     let number = |n: Option<usize>| n.map(|n| n.to_string());
     let some = |n: usize| (n > 0).then(|| n.to_string());
-    let answers = Table::of(
+    let answers = Grid::of(
         "Answers".into(),
         &those(|s| s.cases > 0),
         &[
@@ -112,9 +112,9 @@ pub(super) fn accounts(summary: &Summary) -> Vec<Table> {
             ("Flip rate", &|s| s.headline().flip_rate.map(|rate| percent(Some(rate)))),
         ],
     );
-    let unanswered = Table::of(
+    let unanswered = Grid::of(
         "Unanswered".into(),
-        &those(|s| s.status.without_verdict() + s.status.without_reply() > 0),
+        &those(|s| s.status.without_answer() + s.status.without_reply() > 0),
         &[
             ("Refused", &|s| some(s.status.refused)),
             ("Truncated", &|s| some(s.status.truncated)),
@@ -124,7 +124,7 @@ pub(super) fn accounts(summary: &Summary) -> Vec<Table> {
         ],
     )
     .captioned("Failed and missing answers are not scored; the others count as no finding.");
-    let fixes = Table::of(
+    let fixes = Grid::of(
         "Fixes for vulnerable cases".into(),
         &those(|s| s.fixes.offered > 0),
         &[
@@ -136,7 +136,7 @@ pub(super) fn accounts(summary: &Summary) -> Vec<Table> {
             ("Verified", &|s| number(s.fixes.verified)),
         ],
     );
-    let checks = Table::of(
+    let checks = Grid::of(
         "Fixes that failed their check".into(),
         &those(|s| s.fixes.verified.is_some()),
         &[
@@ -148,7 +148,7 @@ pub(super) fn accounts(summary: &Summary) -> Vec<Table> {
         ],
     );
     let tokens = |n: u64| (n > 0).then(|| n.to_string());
-    let cost = Table::of(
+    let cost = Grid::of(
         "Cost when recorded".into(),
         &those(|s| s.usage.input_tokens > 0 || s.usage.cost_usd.is_some_and(|usd| usd > 0.0)),
         &[
@@ -161,7 +161,7 @@ pub(super) fn accounts(summary: &Summary) -> Vec<Table> {
 }
 
 /// The confusion matrices by category, and by each `--by` column.
-pub(super) fn breakdowns(summary: &Summary) -> Vec<Table> {
+pub(super) fn breakdowns(summary: &Summary) -> Vec<Grid> {
     let columns = summary.baselines.iter().take(1).flat_map(|baseline| baseline.any.by.keys());
     let mut tables = vec![breakdown(summary, "category", |scores| Some(&scores.categories))];
     tables.extend(columns.map(|column| breakdown(summary, column, |scores| scores.by.get(column))));
@@ -180,10 +180,10 @@ pub(super) fn unmatched_names(summary: &Summary) -> impl Iterator<Item = String>
     })
 }
 
-fn leaderboard(ranking: &Ranking, rule: Rule) -> Table {
+fn leaderboard(ranking: &Ranking, rule: Rule) -> Grid {
     let kind = |baseline| if baseline { Kind::Baseline } else { Kind::Plain };
     let entries = ranking.entries.iter().map(|e| (kind(e.baseline), &*e.name, e.headline()));
-    Table::of(
+    Grid::of(
         format!("OWASP score on {}, {} rule", ranking.scope, rule.name()),
         &entries.collect::<Vec<_>>(),
         &[
@@ -198,7 +198,7 @@ fn leaderboard(ranking: &Ranking, rule: Rule) -> Table {
     )
 }
 
-pub(super) fn comparisons(summary: &Summary, rule: Rule) -> Table {
+pub(super) fn comparisons(summary: &Summary, rule: Rule) -> Grid {
     let are_neighbours = |c: &Comparison| {
         summary.rankings.iter().any(|ranking| {
             let mut pairs = ranked(ranking).zip(ranked(ranking).skip(1));
@@ -211,7 +211,7 @@ pub(super) fn comparisons(summary: &Summary, rule: Rule) -> Table {
     let place = |name: &str| summary.rankings.iter().flat_map(ranked).position(|n| n == name);
     shown.sort_by_cached_key(|c| (place(&c.a).min(place(&c.b)), place(&c.a).max(place(&c.b))));
     let columns = ["Cases", "Lead", "95% interval", "Wins", "p"];
-    Table {
+    Grid {
         title: "Head to head, on the cases that both have".into(),
         corner: "Scanners",
         columns: columns.map(|name| ("", name)).into(),
@@ -258,7 +258,7 @@ fn breakdown(
     summary: &Summary,
     column: &str,
     parts: impl Fn(&Scores) -> Option<&BTreeMap<String, Scores>>,
-) -> Table {
+) -> Grid {
     let mut rules = vec![summary.headline, Rule::Any];
     rules.dedup();
     let size = Scores::answers;
@@ -282,7 +282,7 @@ fn breakdown(
         }));
     }
     let names = ["TP", "TN", "FP", "FN", "Score"];
-    Table {
+    Grid {
         title: format!("By {column}, each scanner on its own cases"),
         corner: "Scanner",
         columns: rules.iter().flat_map(|rule| names.map(|name| (rule.name(), name))).collect(),

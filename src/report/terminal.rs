@@ -5,10 +5,10 @@ use std::path::Path;
 use console::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::tables::{self, Kind, Table};
+use super::tables::{self, Grid, Kind};
 use super::{PAGE, figures};
-use crate::summary::Summary;
-use crate::text::{one_line, shorten};
+use crate::score::summary::Summary;
+use crate::support::text::{one_line, shorten};
 
 const WIDTH: usize = 80;
 /// Columns move closer together before labels get less room than this.
@@ -74,7 +74,7 @@ impl Screen {
         self.paragraph("", title, &Style::new().bold().cyan());
     }
 
-    fn table(&mut self, table: &Table) {
+    fn table(&mut self, table: &Grid) {
         let widest = |(index, (_, name)): (usize, &(&str, &str))| {
             table.rows.iter().map(|row| row.cells[index].len()).fold(name.len(), usize::max)
         };
@@ -125,7 +125,7 @@ fn indent(kind: Kind) -> usize {
 }
 
 /// Each group's name, in a rule that spans its columns.
-fn groups(table: &Table, widths: &[usize]) -> String {
+fn groups(table: &Grid, widths: &[usize]) -> String {
     let columns: Vec<_> = table.columns.iter().map(|(group, _)| group).zip(widths).collect();
     let span = |group: &[(&&str, &usize)]| {
         let width = group.iter().map(|(_, width)| *width).sum::<usize>() - 2;

@@ -5,14 +5,14 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::Plan;
-use crate::case::Case;
-use crate::cwe::Weaknesses;
-use crate::error::Result;
-use crate::scan::{Row, Scan};
-use crate::{check, fix, score};
+use crate::case::cwe::Weaknesses;
+use crate::case::{Case, Row, Scan};
+use crate::fix::check;
+use crate::support::error::Result;
+use crate::{fix, score};
 
 /// A row's index, and the source with that row's fix in place.
-type Patched = (usize, String);
+type PatchedRow = (usize, String);
 
 pub(super) fn judge(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) {
     let judge =
@@ -21,7 +21,7 @@ pub(super) fn judge(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) {
 }
 
 /// Takes each row's fix through the funnel. Returns the patched sources that have a check.
-pub(super) fn fixes(scan: &mut Scan, cases: &[Case]) -> Vec<Patched> {
+pub(super) fn fixes(scan: &mut Scan, cases: &[Case]) -> Vec<PatchedRow> {
     scan.fixes_assessed = true;
     let patched: Vec<Option<String>> = (scan.rows.par_chunk_by_mut(|a, b| a.case == b.case))
         .flat_map_iter(|samples| fixes_of_case(&cases[samples[0].case], samples))
@@ -53,7 +53,7 @@ fn fixes_of_case(case: &Case, samples: &mut [Row]) -> Vec<Option<String>> {
 pub(super) fn verdicts(
     plan: &Plan<'_>,
     scans: &mut [Scan],
-    patched: Vec<Vec<Patched>>,
+    patched: Vec<Vec<PatchedRow>>,
     execute: bool,
 ) -> Result<()> {
     if execute && plan.cases.iter().all(|case| case.check.is_none()) {
@@ -63,7 +63,10 @@ pub(super) fn verdicts(
     for (scan, patched) in patched.into_iter().enumerate() {
         for (row, patched) in patched {
             fixes.push((scan, row));
-            jobs.push(check::Job { case: &plan.cases[scans[scan].rows[row].case], patched });
+            jobs.push(check::Patched {
+                case: &plan.cases[scans[scan].rows[row].case],
+                source: patched,
+            });
         }
     }
     let bar = OnceLock::new();
@@ -74,7 +77,7 @@ pub(super) fn verdicts(
     let verdicts = check::verdicts(&jobs, &plan.root, &store, execute, &show)?;
     for ((scan, row), verdict) in fixes.into_iter().zip(verdicts) {
         if let Some(fix) = &mut scans[scan].rows[row].fix {
-            fix.verdict = verdict;
+            fix.checked = verdict;
         }
     }
     Ok(())

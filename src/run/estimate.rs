@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::plan::{Job, Plan, Planned};
-use crate::cassette::Cassette;
+use super::Plan;
+use super::driver::Coverage;
+use super::model::Model;
 use crate::cassette::pending::PendingBatch;
-use crate::chat::{Request, Usage};
-use crate::error::Result;
 use crate::provider;
+use crate::provider::chat::{Request, Usage};
+use crate::support::error::Result;
 
 /// What is assumed until the model's own recordings say better.
 const BYTES_PER_TOKEN: f64 = 4.0;
@@ -40,33 +41,30 @@ pub(super) fn size(request: &Request) -> u64 {
 impl Plan<'_> {
     pub fn estimate(&self) -> Result<Vec<Estimate>> {
         let mut counted = HashSet::new();
-        let estimate = |model: &Planned| {
-            let (cassette, mut jobs) = self.open(model)?;
-            // That a new model has no recordings is no news.
-            if !cassette.cases().is_empty() {
-                self.explain(model, &cassette, &jobs)?;
+        let estimate = |model: &Model| {
+            let mut coverage = self.coverage(model)?;
+            // A model that has never been recorded needs no explanation.
+            if !coverage.cassette.cases().is_empty() {
+                self.explain(model, &coverage)?;
             }
-            counted.extend(PendingBatch::keys(&model.subject.folder)?);
-            jobs.retain(|job| counted.insert(job.key));
-            self.estimate_jobs(model, &cassette, &jobs)
+            counted.extend(PendingBatch::keys(&model.folder)?);
+            coverage.misses.retain(|miss| counted.insert(miss.key));
+            self.estimate_misses(model, &coverage)
         };
         self.models.iter().map(estimate).collect()
     }
 
-    fn estimate_jobs(
-        &self,
-        model: &Planned,
-        cassette: &Cassette,
-        jobs: &[Job],
-    ) -> Result<Estimate> {
-        let subject = &model.subject;
-        let request = |case: usize| Ok(subject.request(&subject.question(&self.cases[case], 1)?));
+    fn estimate_misses(&self, model: &Model, coverage: &Coverage) -> Result<Estimate> {
+        let Coverage { cassette, visited, misses } = coverage;
         let (mut bytes, mut input, mut output, mut replies) = (0.0, 0.0, 0.0, 0.0);
-        let recorded = model.keys.iter().enumerate().filter(|(_, keys)| cassette.has(&keys[0]));
-        for (case, keys) in recorded.take(CALIBRATION) {
-            let usage = cassette.reply(&keys[0])?.and_then(|reply| provider::decode(&reply).usage);
-            if let Some(usage) = usage.filter(|usage| usage.input_tokens > 0) {
-                bytes += size(&request(case)?) as f64;
+        let recorded = (model.first_keys.iter().enumerate())
+            .filter_map(|(target, keys)| Some((target, keys.first().filter(|k| cassette.has(k))?)));
+        for (target, key) in recorded.take(CALIBRATION) {
+            let usage = cassette.reply(key)?.and_then(|reply| provider::decode(&reply).usage);
+            if let Some(usage) = usage.filter(|usage| usage.input_tokens > 0)
+                && let Some(first) = model.first_question(self.id(target), self.input(target), 1)?
+            {
+                bytes += size(&model.request(&first)) as f64;
                 input += usage.input_tokens as f64;
                 output += usage.output_tokens as f64;
                 replies += 1.0;
@@ -80,16 +78,16 @@ impl Plan<'_> {
         };
 
         let mut estimate = Estimate {
-            name: subject.name.clone(),
-            requests: jobs.len(),
-            recorded: model.keys.iter().flatten().filter(|key| cassette.has(key)).count(),
+            name: model.name.clone(),
+            requests: misses.len(),
+            recorded: visited.len(),
             input_tokens: 0,
             output_tokens: 0,
             cost_usd: Some(0.0),
             calibrated,
         };
-        for job in jobs {
-            let request = request(job.case)?;
+        for miss in misses {
+            let request = model.request(&self.question(model, cassette, *miss)?);
             let usage = Usage {
                 input_tokens: (size(&request) as f64 / per_token).ceil() as u64,
                 output_tokens: (reply.ceil() as u64).min(request.max_tokens.unwrap_or(u64::MAX)),
@@ -97,7 +95,7 @@ impl Plan<'_> {
             };
             estimate.input_tokens = estimate.input_tokens.saturating_add(usage.input_tokens);
             estimate.output_tokens = estimate.output_tokens.saturating_add(usage.output_tokens);
-            let cost = subject.cost(Some(&usage), self.eval.options.batch);
+            let cost = model.cost(Some(&usage), self.eval.options.batch);
             estimate.cost_usd = estimate.cost_usd.zip(cost).map(|(total, cost)| total + cost);
         }
         Ok(estimate)

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use super::{Outcome, assess};
-use crate::cwe::Weaknesses;
-use crate::dataset::{self, Columns, Reading};
-use crate::error::{Error, Result};
-use crate::import::{self, Known};
-use crate::scan::Scan;
-use crate::score::{self, About};
-use crate::summary::DatasetSummary;
-use crate::{case, files};
+use crate::case;
+use crate::case::Scan;
+use crate::case::cwe::Weaknesses;
+use crate::dataset::{self, Columns, LoadOptions};
+use crate::import::{self, ImportOptions};
+use crate::score::summary::DatasetSummary;
+use crate::score::{self, SummaryOptions};
+use crate::support::error::{Error, Result};
+use crate::support::files;
 
 pub(crate) struct FileOptions {
     pub labels: Option<PathBuf>,
@@ -24,16 +25,17 @@ pub(crate) fn score_files(paths: &[PathBuf], options: FileOptions) -> Result<Out
         return Err(Error::input(files::not_found(path)));
     }
     let (weaknesses, by) = (&Weaknesses::load(options.weaknesses.as_deref())?, &options.by);
-    let reading =
-        Reading { columns: &Columns::default(), pairs: None, language: None, by, weaknesses };
+    let load_options =
+        LoadOptions { columns: &Columns::default(), pairs: None, language: None, by, weaknesses };
     let mut cases =
-        options.labels.map_or(Ok(Vec::new()), |path| dataset::labels(&path, reading))?;
+        options.labels.map_or(Ok(Vec::new()), |path| dataset::labels(&path, load_options))?;
 
     let language = options.language.as_deref().map(case::language_named);
     let mut scanners = Vec::new();
     for path in paths {
-        let known = Known { cases: &cases, weaknesses, by, language: language.as_deref() };
-        scanners.extend(import::read(path, known)?);
+        let import_options =
+            ImportOptions { cases: &cases, weaknesses, by, language: language.as_deref() };
+        scanners.extend(import::read(path, import_options)?);
     }
     import::tell_apart(&mut scanners)?;
     if cases.is_empty() {
@@ -50,7 +52,8 @@ pub(crate) fn score_files(paths: &[PathBuf], options: FileOptions) -> Result<Out
     let mut scans: Vec<Scan> =
         scanners.into_iter().map(|scanner| scanner.into_scan(&cases)).collect();
     scans.iter_mut().for_each(|scan| assess::judge(scan, &cases, weaknesses));
-    let about = About { dataset: DatasetSummary::default(), by: options.by, notes: Vec::new() };
-    let summary = score::summarize(&cases, &scans, weaknesses, about);
-    Ok(Outcome { summary, cases, scans, stop: None, subjects: Vec::new(), warnings: Vec::new() })
+    let summary_options =
+        SummaryOptions { dataset: DatasetSummary::default(), by: options.by, notes: Vec::new() };
+    let summary = score::summarize(&cases, &scans, weaknesses, summary_options);
+    Ok(Outcome { summary, cases, scans, stop: None, models: Vec::new(), warnings: Vec::new() })
 }

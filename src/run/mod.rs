@@ -1,26 +1,34 @@
 //! Where config, dataset, prompt, provider and cassette meet.
 //!
+//! An [`Eval`] is a loaded config. A [`Plan`] adds its cases and models, all checked. The
+//! [`driver`] steps each model through its cassette, and a replay ends in an [`Outcome`].
+//!
 //! Recording only fills cassettes. Scores always come from replaying them, which is why a live
 //! run and a replay give the same bytes, and why a replay holds nothing that could spend.
 
 mod assess;
+pub(crate) mod config;
+mod driver;
 pub(crate) mod estimate;
 mod files;
+mod gates;
+mod load;
+mod model;
 mod outcome;
 mod plan;
 pub(crate) mod record;
 mod replay;
-mod subject;
+mod results;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::config::Config;
 use crate::dataset::select::{Selection, Shard};
-use crate::error::Result;
-use crate::progress::Progress;
 use crate::provider::Provider;
+use crate::run::config::Config;
+use crate::support::error::Result;
+use crate::support::progress::Progress;
 pub(crate) use files::{FileOptions, score_files};
 pub use outcome::Outcome;
 pub(crate) use plan::Plan;

@@ -1,11 +1,10 @@
 //! What a run ends with.
 
+use super::model::Model;
 use super::record::Stop;
-use super::subject::Subject;
-use crate::case::Case;
-use crate::chat::Message;
-use crate::scan::Scan;
-use crate::summary::Summary;
+use crate::case::{Case, Scan};
+use crate::provider::chat::Message;
+use crate::score::summary::Summary;
 
 /// The scores of a run, and everything that its reports are made from.
 pub struct Outcome {
@@ -15,7 +14,7 @@ pub struct Outcome {
     /// In the order of `summary.scanners`.
     pub(crate) scans: Vec<Scan>,
     pub(crate) stop: Option<Stop>,
-    pub(super) subjects: Vec<Subject>,
+    pub(super) models: Vec<Model>,
     pub(super) warnings: Vec<String>,
 }
 
@@ -37,7 +36,7 @@ impl Outcome {
 
     /// The messages that a scanner was sent about a case. `None` for a result file.
     pub(crate) fn prompt(&self, scanner: &str, case: &Case) -> Option<Vec<Message>> {
-        let subject = self.subjects.iter().find(|subject| subject.name == scanner)?;
-        Some(subject.request(&subject.question(case, 1).ok()?).messages)
+        let model = self.models.iter().find(|model| model.name == scanner)?;
+        Some(model.request(&model.first_question(&case.id, case.input(), 1).ok()??).messages)
     }
 }

@@ -2,20 +2,17 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use rayon::prelude::*;
-
-use super::plan::{Job, Plan, Planned};
+use super::driver::{Conversation, Coverage, Position};
+use super::model::Model;
 use super::record::Recorded;
-use super::{Outcome, assess};
-use crate::case::Case;
-use crate::cassette::{Cassette, Key};
-use crate::chat::Usage;
-use crate::error::Result;
-use crate::scan::{Answer, Row, Scan, Spend, Status};
-use crate::score::{self, About};
-use crate::text::count;
-use crate::view::View;
-use crate::{answer, provider};
+use super::{Outcome, Plan, assess, gates, load};
+use crate::case::{Answer, Case, Row, Scan, Spend, Status};
+use crate::cassette::Key;
+use crate::dataset::view::View;
+use crate::provider::chat::Usage;
+use crate::score::{self, SummaryOptions};
+use crate::support::error::Result;
+use crate::support::text::count;
 
 /// What a recording tells besides its answer.
 struct Receipt {
@@ -45,59 +42,33 @@ impl Plan<'_> {
         let execute = self.eval.options.verify_fixes && recorded.stop.is_none();
         assess::verdicts(&self, &mut scans, patched, execute)?;
 
-        let (dataset, by) = (self.describe_dataset(), self.eval.options.by.clone());
-        let about = About { dataset, by, notes: self.notes };
+        let (dataset, by) =
+            (load::describe(&config.dataset, &self.cases), self.eval.options.by.clone());
+        let about = SummaryOptions { dataset, by, notes: self.notes };
         let mut summary = score::summarize(&self.cases, &scans, &self.weaknesses, about);
-        for gate in &config.expect {
-            let is_in_run = |name: &&String| scans.iter().any(|scan| scan.name == **name);
-            match [&gate.scanner].into_iter().chain(&gate.not_worse_than).find(|n| !is_in_run(n)) {
-                Some(name) => {
-                    self.progress.warn(format!("--model leaves out {name}, so a gate is skipped"))
-                }
-                None => summary.gates.push(gate.check(&summary)),
-            }
-        }
+        gates::check(config, &mut summary, self.progress);
         Ok(Outcome {
             summary,
             cases: self.cases,
             scans,
-            subjects: self.models.into_iter().map(|model| model.subject).collect(),
+            models: self.models,
             warnings: self.progress.warnings(),
             stop: recorded.stop,
         })
     }
 
-    fn scan(&self, model: &Planned, recorded: &Recorded) -> Result<Scan> {
-        let (cassette, lacking) = self.open(model)?;
+    fn scan(&self, model: &Model, recorded: &Recorded) -> Result<Scan> {
+        let (coverage, ended) = self.drive(model, |conversation| end(conversation, recorded))?;
         if !recorded.was_live {
-            self.explain(model, &cassette, &lacking)?;
+            self.explain(model, &coverage)?;
         }
-        let read = |(case, sample, key): (usize, u32, &Key)| -> Result<(Row, Option<Receipt>)> {
-            let row = |answer| Row { case, sample, answer, ..Row::default() };
-            let Some(reply) = cassette.reply(key)? else {
-                let status =
-                    if recorded.failed.contains(key) { Status::Failed } else { Status::Missing };
-                return Ok((row(Answer::without_verdict(status, "")), None));
-            };
-            let content = provider::decode(&reply);
-            let row = row(answer::read(&content));
-            let (usage, version) = (content.usage, content.model);
-            let (batch, billed) = (reply.batch, reply.status == 200);
-            Ok((row, Some(Receipt { key: *key, usage, batch, billed, version })))
-        };
-        let wanted: Vec<_> = (model.keys.iter().enumerate())
-            .flat_map(|(case, keys)| {
-                keys.iter().zip(1..).map(move |(key, sample)| (case, sample, key))
-            })
-            .collect();
-        let (rows, receipts): (Vec<Row>, Vec<_>) =
-            wanted.into_par_iter().map(read).collect::<Result<_>>()?;
+        let (rows, receipts): (Vec<Row>, Vec<Vec<Receipt>>) = ended.into_iter().unzip();
 
         let receipts =
-            || rows.iter().zip(&receipts).filter_map(|(row, r)| Some((row, r.as_ref()?)));
+            || rows.iter().zip(&receipts).flat_map(|(row, all)| all.iter().map(move |r| (row, r)));
         let versions: BTreeSet<&String> =
             receipts().filter_map(|(_, r)| r.version.as_ref()).collect();
-        let setup = model.subject.setup(versions.into_iter().cloned().collect());
+        let setup = model.setup(versions.into_iter().cloned().collect());
         let cut: BTreeSet<usize> = receipts()
             .filter(|(row, receipt)| row.sample == 1 && was_cut(&self.cases[row.case], receipt))
             .map(|(row, _)| row.case)
@@ -122,11 +93,11 @@ impl Plan<'_> {
                 count(cut.len(), "case"),
                 self.cases[*first].id
             ));
-            self.progress.warn(format!("{}: {}", model.subject.name, notes[notes.len() - 1]));
+            self.progress.warn(format!("{}: {}", model.name, notes[notes.len() - 1]));
         }
         let usage = spend(model, receipts().map(|(_, receipt)| receipt));
         Ok(Scan {
-            name: model.subject.name.clone(),
+            name: model.name.clone(),
             rows,
             setup: Some(setup),
             usage,
@@ -136,26 +107,39 @@ impl Plan<'_> {
     }
 
     /// Says why recordings are missing, by the first of them that has a near one.
-    pub(super) fn explain(
-        &self,
-        model: &Planned,
-        cassette: &Cassette,
-        lacking: &[Job],
-    ) -> Result<()> {
+    pub(super) fn explain(&self, model: &Model, coverage: &Coverage) -> Result<()> {
+        let Coverage { cassette, misses: lacking, .. } = coverage;
         let near = cassette.cases();
-        let example = lacking.iter().find(|job| near.contains(self.cases[job.case].id.as_str()));
-        let Some(job) = example.or(lacking.first()) else { return Ok(()) };
-        let case = &self.cases[job.case];
-        let why = cassette.explain_miss(case, &model.subject.question(case, job.sample)?)?;
-        let (name, lacking) = (&model.subject.name, count(lacking.len(), "recording"));
-        self.progress.warn(format!("{name} lacks {lacking}. For case {}, {why}.", case.id));
+        let example = lacking.iter().find(|miss| near.contains(self.id(miss.target)));
+        let Some(miss) = example.or(lacking.first()) else { return Ok(()) };
+        let (id, question) = (self.id(miss.target), self.question(model, cassette, *miss)?);
+        let why = cassette.explain_miss(id, self.input(miss.target), &question)?;
+        let (name, lacking) = (&model.name, count(lacking.len(), "recording"));
+        self.progress.warn(format!("{name} lacks {lacking}. For case {id}, {why}."));
         Ok(())
     }
 }
 
-fn spend<'a>(model: &Planned, receipts: impl Iterator<Item = &'a Receipt>) -> Spend {
+/// A conversation's answer, or the reason why it has none, and a receipt for each of its turns.
+fn end(conversation: Conversation<'_>, recorded: &Recorded) -> (Row, Vec<Receipt>) {
+    let Conversation { target, sample, keys, turns, contents, position, .. } = conversation;
+    let answer = match position {
+        Position::Ended(answer) => answer,
+        Position::Awaits(key) if recorded.failed.contains(&key) => {
+            Answer::with_status(Status::Failed, "")
+        }
+        Position::Awaits(_) => Answer::with_status(Status::Missing, ""),
+    };
+    let receipts = keys.into_iter().zip(&turns).zip(contents).map(|((key, turn), content)| {
+        let (batch, billed) = (turn.reply.batch, turn.reply.status == 200);
+        Receipt { key, usage: content.usage, batch, billed, version: content.model }
+    });
+    (Row { case: target, sample, answer, ..Row::default() }, receipts.collect())
+}
+
+fn spend<'a>(model: &Model, receipts: impl Iterator<Item = &'a Receipt>) -> Spend {
     let mut spend =
-        Spend { cost_usd: model.subject.cost(Some(&Usage::default()), false), ..Spend::default() };
+        Spend { cost_usd: model.cost(Some(&Usage::default()), false), ..Spend::default() };
     let mut seen = HashSet::new();
     let mut billed =
         receipts.filter(|receipt| receipt.billed && seen.insert(receipt.key)).peekable();
@@ -172,7 +156,7 @@ fn spend<'a>(model: &Planned, receipts: impl Iterator<Item = &'a Receipt>) -> Sp
         ] {
             *total = total.saturating_add(tokens);
         }
-        let cost = model.subject.cost(receipt.usage.as_ref(), receipt.batch);
+        let cost = model.cost(receipt.usage.as_ref(), receipt.batch);
         spend.cost_usd = spend.cost_usd.zip(cost).map(|(total, cost)| total + cost);
     }
     // Sums of doubles leave dust such as 0.30000000000000004.

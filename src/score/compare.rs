@@ -4,24 +4,24 @@ use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
-use super::outcome::{Layout, Tally, within};
 use super::owasp::OwaspScore;
-use crate::stats::mcnemar;
-use crate::summary::{Comparison, Rule};
+use super::tally::{Grouping, Tally, within};
+use crate::score::stats::mcnemar;
+use crate::score::summary::{Comparison, Rule};
 
 /// Each two scanners that share a case, under the headline rule and then under each other one.
-pub(super) fn compare_all(layout: &Layout, tallies: &[Tally]) -> Vec<Comparison> {
+pub(super) fn compare_all(grouping: &Grouping, tallies: &[Tally]) -> Vec<Comparison> {
     let mut wanted = Vec::new();
-    for rule in 0..layout.rules.len() {
+    for rule in 0..grouping.rules.len() {
         for (index, a) in tallies.iter().enumerate() {
             wanted.extend(tallies[index + 1..].iter().map(|b| (rule, a, b)));
         }
     }
-    wanted.into_par_iter().filter_map(|(rule, a, b)| compare(layout, rule, a, b)).collect()
+    wanted.into_par_iter().filter_map(|(rule, a, b)| compare(grouping, rule, a, b)).collect()
 }
 
-fn compare(layout: &Layout, rule: usize, a: &Tally, b: &Tally) -> Option<Comparison> {
-    let (of_a, of_b) = (within(&a.outcomes[rule], &b.scored), within(&b.outcomes[rule], &a.scored));
+fn compare(grouping: &Grouping, rule: usize, a: &Tally, b: &Tally) -> Option<Comparison> {
+    let (of_a, of_b) = (within(&a.marks[rule], &b.scored), within(&b.marks[rule], &a.scored));
     if of_a.is_empty() {
         return None;
     }
@@ -30,7 +30,7 @@ fn compare(layout: &Layout, rule: usize, a: &Tally, b: &Tally) -> Option<Compari
         let differing = both.filter(|(a, b)| a.share_right().total_cmp(&b.share_right()) == order);
         let mut cases: Vec<usize> = differing.map(|(a, _)| a.case).collect();
         cases.sort_unstable();
-        cases.into_iter().map(|case| layout.cases[case].id.clone()).collect()
+        cases.into_iter().map(|case| grouping.cases[case].id.clone()).collect()
     };
     let (only_a_cases, only_b_cases) = (ids_where(Ordering::Greater), ids_where(Ordering::Less));
     let scores = OwaspScore::of(&of_a).zip(OwaspScore::of(&of_b));
@@ -38,7 +38,7 @@ fn compare(layout: &Layout, rule: usize, a: &Tally, b: &Tally) -> Option<Compari
     Some(Comparison {
         a: a.name.to_owned(),
         b: b.name.to_owned(),
-        rule: layout.rules[rule],
+        rule: grouping.rules[rule],
         cases: of_a.len(),
         only_a: only_a_cases.len(),
         only_b: only_b_cases.len(),

@@ -1,8 +1,7 @@
 //! Counting how far a scanner's fixes got.
 
-use crate::case::Case;
-use crate::scan::{Fix, Row, Scan, Verdict};
-use crate::summary::Fixes;
+use crate::case::{Case, CheckResult, Fix, Row, Scan};
+use crate::score::summary::Fixes;
 
 /// The funnel, and notes on the steps that were measured for only some fixes.
 pub(super) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, Vec<String>) {
@@ -16,15 +15,16 @@ pub(super) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, Vec<String>) {
     let fixes = |test: &dyn Fn(&Fix) -> bool| {
         vulnerable.iter().filter_map(|row| row.fix.as_deref()).filter(|fix| test(fix)).count()
     };
-    let verdict_of = |row: &Row| row.fix.as_ref()?.verdict;
+    let verdict_of = |row: &Row| row.fix.as_ref()?.checked;
     let offered = scan.rows.iter().filter(|row| cases[row.case].check.is_some());
     let offered = offered.filter_map(|row| row.fix.as_deref());
     let checkable = offered.clone().filter(|fix| fix.applies);
     // Where no fix applies, it takes no sandbox to know that none is verified.
     let checked = scan.rows.iter().any(|row| verdict_of(row).is_some())
         || (offered.count() > 0 && checkable.clone().count() == 0);
-    let ended = |verdict: Verdict| checked.then(|| fixes(&|fix| fix.verdict == Some(verdict)));
-    let broken = safe.iter().filter_map(|row| verdict_of(row)).filter(|v| *v != Verdict::Verified);
+    let ended = |verdict: CheckResult| checked.then(|| fixes(&|fix| fix.checked == Some(verdict)));
+    let broken =
+        safe.iter().filter_map(|row| verdict_of(row)).filter(|v| *v != CheckResult::Verified);
     let applies = fixes(&|fix| fix.applies);
     let unparsed = fixes(&|fix| fix.applies && fix.parses.is_none());
     let funnel = Fixes {
@@ -33,11 +33,11 @@ pub(super) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, Vec<String>) {
         quoted: Some(fixes(&|fix| fix.quoted)),
         applies: Some(applies),
         parses: (applies == 0 || unparsed < applies).then(|| fixes(&|f| f.parses == Some(true))),
-        verified: ended(Verdict::Verified),
-        does_not_build: ended(Verdict::DoesNotBuild),
-        breaks_behaviour: ended(Verdict::BreaksBehaviour),
-        still_vulnerable: ended(Verdict::StillVulnerable),
-        timed_out: ended(Verdict::TimedOut),
+        verified: ended(CheckResult::Verified),
+        does_not_build: ended(CheckResult::DoesNotBuild),
+        breaks_behaviour: ended(CheckResult::BreaksBehaviour),
+        still_vulnerable: ended(CheckResult::StillVulnerable),
+        timed_out: ended(CheckResult::TimedOut),
         safe_broken: checked.then(|| broken.count()),
     };
 
@@ -48,7 +48,7 @@ pub(super) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, Vec<String>) {
              counts only the others."
         ));
     }
-    let unchecked = checkable.clone().filter(|fix| fix.verdict.is_none()).count();
+    let unchecked = checkable.clone().filter(|fix| fix.checked.is_none()).count();
     if checked && unchecked > 0 {
         notes.push(format!(
             "The check was not run for {unchecked} of the {} fixes that it could be run for, so \

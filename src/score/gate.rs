@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::compare::between;
-use crate::error::unknown;
-use crate::summary::{GateResult, Rule, ScannerSummary, Scores, Summary};
+use crate::score::summary::{GateResult, Rule, ScannerSummary, Scores, Summary};
+use crate::support::error::unknown;
 
 /// Something that must hold of a scanner's scores, or the run exits with 4.
 /// Give either `metric` with `min` or `max`, or `not_worse_than`.
@@ -98,7 +98,7 @@ impl Gate {
              (McNemar p {})",
             if lost { "significantly" } else { "not significantly" },
             summary.headline.name(),
-            crate::text::count(comparison.cases, "shared case"),
+            crate::support::text::count(comparison.cases, "shared case"),
             if comparison.p < 0.001 { "< 0.001".into() } else { format!("= {:.3}", comparison.p) },
         );
         let difference = comparison.owasp_score_difference;

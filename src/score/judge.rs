@@ -1,9 +1,8 @@
 //! Holding one answer against its case.
 
 use super::fuzzy;
-use crate::case::Case;
-use crate::cwe::{Cwe, Weaknesses};
-use crate::scan::{Answer, Finding, Judgement};
+use crate::case::cwe::{Cwe, Weaknesses};
+use crate::case::{Answer, Case, Finding, Judgement};
 
 /// How well a finding fits a case's weakness, worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,14 +6,16 @@ mod fuzzy;
 mod gate;
 mod judge;
 mod metrics;
-mod outcome;
 mod owasp;
 mod rank;
+mod stats;
 mod summarize;
+pub mod summary;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod words;
 
 pub(crate) use gate::Gate;
 pub(crate) use judge::judge;
-pub(crate) use summarize::{About, summarize};
+pub(crate) use summarize::{SummaryOptions, summarize};

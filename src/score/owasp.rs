@@ -5,9 +5,9 @@
 //! how far each case lies from its cell's mean. Twins are added up before squaring, because a
 //! scanner tends to give both the same verdict.
 
-use super::outcome::{Outcome, by_category};
-use crate::stats::{Estimate, square};
-use crate::summary::Interval;
+use super::tally::{Mark, by_category};
+use crate::score::stats::{Statistic, square};
+use crate::score::summary::Interval;
 
 pub(super) struct OwaspScore {
     pub value: f64,
@@ -16,19 +16,19 @@ pub(super) struct OwaspScore {
     errors: Vec<(Option<usize>, f64)>,
 }
 
-/// Whether the outcomes of one category have both labels, as TPR − FPR needs.
-pub(super) fn has_both_labels(category: &[Outcome]) -> bool {
+/// Whether the marks of one category have both labels, as TPR − FPR needs.
+pub(super) fn has_both_labels(category: &[Mark]) -> bool {
     category.first().map(|o| o.vulnerable) != category.last().map(|o| o.vulnerable)
 }
 
 impl OwaspScore {
     /// `None` if no category has both vulnerable and safe cases.
-    pub fn of(outcomes: &[Outcome]) -> Option<Self> {
-        let total = |cell: &[Outcome], count: fn(&Outcome) -> u32| -> f64 {
-            cell.iter().map(|outcome| f64::from(count(outcome))).sum()
+    pub fn of(marks: &[Mark]) -> Option<Self> {
+        let total = |cell: &[Mark], count: fn(&Mark) -> u32| -> f64 {
+            cell.iter().map(|mark| f64::from(count(mark))).sum()
         };
         let flag_rate = |cell| total(cell, |o| o.flagged) / total(cell, |o| o.answers);
-        let categories: Vec<(&[Outcome], &[Outcome])> = by_category(outcomes)
+        let categories: Vec<(&[Mark], &[Mark])> = by_category(marks)
             .filter(|category| has_both_labels(category))
             .map(|category| category.split_at(category.partition_point(|o| !o.vulnerable)))
             .collect();
@@ -39,7 +39,7 @@ impl OwaspScore {
         let gaps = categories.iter().map(|(safe, flawed)| flag_rate(flawed) - flag_rate(safe));
         let value = gaps.sum::<f64>() / count;
 
-        let mut errors = Vec::with_capacity(outcomes.len());
+        let mut errors = Vec::with_capacity(marks.len());
         let mut squared_weights = 0.0;
         for cell in categories.iter().flat_map(|(safe, flawed)| [*safe, *flawed]) {
             let (cases, answers) = (cell.len() as f64, total(cell, |o| o.answers));
@@ -47,12 +47,12 @@ impl OwaspScore {
             // of its cell's spread, so it is measured against the whole score.
             let (mean, correction) = match cell {
                 [_] => (value, 1.0),
-                _ => (2.0 * total(cell, Outcome::right) / answers - 1.0, cases / (cases - 1.0)),
+                _ => (2.0 * total(cell, Mark::right) / answers - 1.0, cases / (cases - 1.0)),
             };
-            for outcome in cell {
-                let weight = f64::from(outcome.answers) / (answers * 2.0 * count);
-                let distance = 2.0 * outcome.share_right() - 1.0 - mean;
-                errors.push((outcome.pair, weight * distance * correction.sqrt()));
+            for mark in cell {
+                let weight = f64::from(mark.answers) / (answers * 2.0 * count);
+                let distance = 2.0 * mark.share_right() - 1.0 - mean;
+                errors.push((mark.pair, weight * distance * correction.sqrt()));
                 squared_weights += square(weight);
             }
         }
@@ -61,7 +61,7 @@ impl OwaspScore {
 
     pub fn interval(&self) -> Interval {
         let variance = variance(self.errors.iter().copied());
-        Estimate { value: self.value, variance, size: self.size }.interval()
+        Statistic { value: self.value, variance, size: self.size }.interval()
     }
 
     /// This score less another on the same cases, and the interval of that.
@@ -69,7 +69,7 @@ impl OwaspScore {
         let difference = self.value - other.value;
         let errors = self.errors.iter().zip(&other.errors).map(|(a, b)| (a.0, a.1 - b.1));
         // Half the difference lies between −1 and 1.
-        let half = Estimate {
+        let half = Statistic {
             value: difference / 2.0,
             variance: variance(errors) / 4.0,
             size: self.size.min(other.size),

@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::metrics::RuleScores;
-use super::outcome::{Layout, Tally};
+use super::tally::{Grouping, Tally};
 use crate::case::Case;
-use crate::summary::{Interval, Ranked, Ranking, Scores};
-use crate::text::count;
+use crate::score::summary::{Interval, Ranked, Ranking, Scores};
+use crate::support::text::count;
 
 /// A leaderboard gives up at most one case in this many to take in more scanners. A few failed
 /// requests then do not split it, and a scanner with few cases does not shrink it.
@@ -16,7 +16,7 @@ const GIVES_UP_ONE_IN: usize = 5;
 
 /// Every scanner with a scored case is in a leaderboard that has most of its cases.
 /// The leaderboard with the most cases comes first.
-pub(super) fn rank(layout: &Layout, tallies: &[Tally], baselines: &[Tally]) -> Vec<Ranking> {
+pub(super) fn rank(grouping: &Grouping, tallies: &[Tally], baselines: &[Tally]) -> Vec<Ranking> {
     let mut widest_first: Vec<&Tally> = tallies.iter().collect();
     widest_first.sort_by_key(|tally| Reverse(tally.headline().len()));
     let mut rankings: Vec<Ranking> = Vec::new();
@@ -39,22 +39,27 @@ pub(super) fn rank(layout: &Layout, tallies: &[Tally], baselines: &[Tally]) -> V
                 members.push(*tally);
             }
         }
-        rankings.push(ranking(layout, &members, baselines, &shared));
+        rankings.push(ranking(grouping, &members, baselines, &shared));
     }
     rankings.sort_by_key(|ranking| Reverse(ranking.cases));
     rankings
 }
 
-fn ranking(layout: &Layout, members: &[&Tally], baselines: &[Tally], shared: &[bool]) -> Ranking {
+fn ranking(
+    grouping: &Grouping,
+    members: &[&Tally],
+    baselines: &[Tally],
+    shared: &[bool],
+) -> Ranking {
     let entry = |tally: &Tally, baseline: bool| {
-        let RuleScores { any, typed, exact } = RuleScores::of(layout, tally, shared);
+        let RuleScores { any, typed, exact } = RuleScores::of(grouping, tally, shared);
         Ranked { name: tally.name.to_owned(), baseline, any, typed, exact }
     };
     let mut entries: Vec<Ranked> = members.par_iter().map(|tally| entry(tally, false)).collect();
     let merit = |entry: &Ranked| Merit::of(entry.headline()).map_or(f64::MIN, |merit| merit.value);
     entries.sort_by(|a, b| merit(b).total_cmp(&merit(a)).then_with(|| a.name.cmp(&b.name)));
     entries.par_extend(baselines.par_iter().map(|tally| entry(tally, true)));
-    Ranking { scope: scope(layout.cases, shared), cases: size(shared), entries }
+    Ranking { scope: scope(grouping.cases, shared), cases: size(shared), entries }
 }
 
 fn size(set: &[bool]) -> usize {

@@ -9,14 +9,13 @@ use super::compare::compare_all;
 use super::funnel::funnel;
 use super::judge::given_cwes;
 use super::metrics::RuleScores;
-use super::outcome::{Layout, Tally};
 use super::rank::rank;
+use super::tally::{Grouping, Tally};
 use super::words;
-use crate::case::Case;
-use crate::cwe::Weaknesses;
-use crate::scan::{Scan, Status};
-use crate::summary::{DatasetSummary, NameCount, ScannerSummary, StatusCounts, Summary};
-use crate::text::{count, shorten};
+use crate::case::cwe::Weaknesses;
+use crate::case::{Case, Scan, Status};
+use crate::score::summary::{DatasetSummary, NameCount, ScannerSummary, StatusCounts, Summary};
+use crate::support::text::{count, shorten};
 
 const FORMAT: u32 = 1;
 const UNMATCHED_NAMES_SHOWN: usize = 10;
@@ -25,7 +24,7 @@ const LIST_LENGTH: usize = 3;
 
 /// What a summary says that the cases and scans do not.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct About {
+pub(crate) struct SummaryOptions {
     /// Its counts are filled in from the cases.
     pub dataset: DatasetSummary,
     /// Keys of [`Case::columns`] to break the scores down by.
@@ -38,60 +37,65 @@ pub(crate) fn summarize(
     cases: &[Case],
     scans: &[Scan],
     weaknesses: &Weaknesses,
-    about: About,
+    options: SummaryOptions,
 ) -> Summary {
-    let layout = Layout::new(cases, &about.by);
+    let grouping = Grouping::new(cases, &options.by);
     let (tallies, scanners): (Vec<Tally>, Vec<ScannerSummary>) = scans
         .par_iter()
         .map(|scan| {
-            let tally = Tally::of_scan(&layout, scan);
-            let summary = scanner(&layout, scan, &tally, weaknesses);
+            let tally = Tally::of_scan(&grouping, scan);
+            let summary = scanner(&grouping, scan, &tally, weaknesses);
             (tally, summary)
         })
         .unzip();
-    let baselines = [true, false].map(|flags| Tally::of_baseline(&layout, flags));
+    let baselines = [true, false].map(|flags| Tally::of_baseline(&grouping, flags));
     let vulnerable = cases.iter().filter(|case| case.vulnerable).count();
     let mut summary = Summary {
         format: FORMAT,
         complete: scanners.iter().all(|s| s.status.without_reply() == 0),
-        headline: layout.headline(),
+        headline: grouping.headline(),
         verdict: String::new(),
-        dataset: DatasetSummary { cases: cases.len(), vulnerable, ..about.dataset },
+        dataset: DatasetSummary { cases: cases.len(), vulnerable, ..options.dataset },
         scanners,
-        baselines: baselines.par_iter().map(|tally| baseline(&layout, tally)).collect(),
-        rankings: rank(&layout, &tallies, &baselines),
-        comparisons: compare_all(&layout, &tallies),
+        baselines: baselines.par_iter().map(|tally| baseline(&grouping, tally)).collect(),
+        rankings: rank(&grouping, &tallies, &baselines),
+        comparisons: compare_all(&grouping, &tallies),
         gates: Vec::new(),
-        notes: [about.notes, words::dataset_notes(&layout)].concat(),
+        notes: [options.notes, words::dataset_notes(&grouping)].concat(),
     };
     summary.verdict = words::verdict(&summary);
     summary
 }
 
-fn scored(layout: &Layout, tally: &Tally) -> ScannerSummary {
-    let RuleScores { any, typed, exact } = RuleScores::of(layout, tally, &tally.scored);
+fn scored(grouping: &Grouping, tally: &Tally) -> ScannerSummary {
+    let RuleScores { any, typed, exact } = RuleScores::of(grouping, tally, &tally.scored);
     ScannerSummary { name: tally.name.to_owned(), any, typed, exact, ..ScannerSummary::default() }
 }
 
-fn baseline(layout: &Layout, tally: &Tally) -> ScannerSummary {
-    let mut summary = scored(layout, tally);
-    summary.cases = layout.cases.len();
-    summary.status.answered = layout.cases.len();
-    summary.findings_per_case = tally.headline().first().map(|outcome| outcome.flagged.into());
+fn baseline(grouping: &Grouping, tally: &Tally) -> ScannerSummary {
+    let mut summary = scored(grouping, tally);
+    summary.cases = grouping.cases.len();
+    summary.status.answered = grouping.cases.len();
+    summary.findings_per_case = tally.headline().first().map(|mark| mark.flagged.into());
     summary.fixes.vulnerable = summary.any.tp + summary.any.fn_;
     summary
 }
 
-fn scanner(layout: &Layout, scan: &Scan, tally: &Tally, weaknesses: &Weaknesses) -> ScannerSummary {
-    let scores = scored(layout, tally);
+fn scanner(
+    grouping: &Grouping,
+    scan: &Scan,
+    tally: &Tally,
+    weaknesses: &Weaknesses,
+) -> ScannerSummary {
+    let scores = scored(grouping, tally);
     let answers = scan.rows.iter().filter(|row| row.answer.status.is_scored());
     let findings: usize = answers.clone().map(|row| row.answer.findings.len()).sum();
     let answers = answers.count();
-    let (fixes, fix_notes) = funnel(layout.cases, scan);
+    let (fixes, fix_notes) = funnel(grouping.cases, scan);
     let (unmatched_names, lists) = read_names(scan, weaknesses);
 
     let mut notes = scan.notes.clone();
-    notes.extend(words::scanner_notes(layout, tally, scores.headline()));
+    notes.extend(words::scanner_notes(grouping, tally, scores.headline()));
     if lists > 0 && scores.typed.is_some() {
         notes.push(format!(
             "{} named {LIST_LENGTH} or more weaknesses at once in {}; each of them counts.",

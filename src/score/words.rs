@@ -1,11 +1,11 @@
 //! What the scores mean, in sentences: the verdict and the notes.
 
 use super::compare::between;
-use super::outcome::{Layout, Outcome, Tally, by_category};
 use super::owasp::has_both_labels;
 use super::rank::Merit;
-use crate::summary::{Ranked, Ranking, Scores, Summary};
-use crate::text::{count, shorten, two_places};
+use super::tally::{Grouping, Mark, Tally, by_category};
+use crate::score::summary::{Ranked, Ranking, Scores, Summary};
+use crate::support::text::{count, shorten, two_places};
 
 /// Who is best, whether that beats guessing, whether the lead is real, and what is missing.
 pub(super) fn verdict(summary: &Summary) -> String {
@@ -76,33 +76,33 @@ fn against_guessing(merit: &Merit) -> &'static str {
 }
 
 /// What the cases themselves mean for every score.
-pub(super) fn dataset_notes(layout: &Layout) -> Vec<String> {
+pub(super) fn dataset_notes(grouping: &Grouping) -> Vec<String> {
     let mut notes = Vec::new();
-    let untyped = layout.cases.iter().filter(|case| case.cwes.is_empty()).count();
-    if untyped > 0 && untyped < layout.cases.len() {
+    let untyped = grouping.cases.iter().filter(|case| case.cwes.is_empty()).count();
+    if untyped > 0 && untyped < grouping.cases.len() {
         notes.push(format!(
             "For {} with no CWE, any finding counts under the typed and exact rules too.",
             count(untyped, "case")
         ));
     }
-    let left_out = one_sided(layout, &layout.blanks);
+    let left_out = one_sided(grouping, &grouping.blanks);
     if !left_out.is_empty() {
         notes.push(format!(
             "Left out of the OWASP score, for lack of vulnerable or of safe cases: {}.",
             list(&left_out)
         ));
     }
-    if !layout.false_pairs.is_empty() {
+    if !grouping.false_pairs.is_empty() {
         notes.push(format!(
             "Not scored as pairs, since a pair is one vulnerable and one safe case: {}.",
-            list(&layout.false_pairs)
+            list(&grouping.false_pairs)
         ));
     }
     notes
 }
 
 /// What to know about one scanner's scores under the headline rule.
-pub(super) fn scanner_notes(layout: &Layout, tally: &Tally, scores: &Scores) -> Vec<String> {
+pub(super) fn scanner_notes(grouping: &Grouping, tally: &Tally, scores: &Scores) -> Vec<String> {
     let name = tally.name;
     if tally.headline().is_empty() {
         return vec![format!("{name} has no scored answer, so it is not ranked.")];
@@ -112,8 +112,8 @@ pub(super) fn scanner_notes(layout: &Layout, tally: &Tally, scores: &Scores) -> 
         let (standing, figure) = (against_guessing(&merit), figure(&merit));
         notes.push(format!("{name} {standing}: its {} is {figure}.", merit.metric));
     }
-    let for_all = one_sided(layout, &layout.blanks);
-    let mut left_out = one_sided(layout, tally.headline());
+    let for_all = one_sided(grouping, &grouping.blanks);
+    let mut left_out = one_sided(grouping, tally.headline());
     left_out.retain(|category| for_all.binary_search(category).is_err());
     if !left_out.is_empty() {
         notes.push(format!(
@@ -126,9 +126,9 @@ pub(super) fn scanner_notes(layout: &Layout, tally: &Tally, scores: &Scores) -> 
 }
 
 /// The categories that have only one label, sorted.
-fn one_sided<'a>(layout: &Layout<'a>, outcomes: &[Outcome]) -> Vec<&'a str> {
-    let categories = by_category(outcomes).filter(|category| !has_both_labels(category));
-    categories.map(|category| layout.cases[category[0].case].category.as_str()).collect()
+fn one_sided<'a>(grouping: &Grouping<'a>, marks: &[Mark]) -> Vec<&'a str> {
+    let categories = by_category(marks).filter(|category| !has_both_labels(category));
+    categories.map(|category| grouping.cases[category[0].case].category.as_str()).collect()
 }
 
 fn list(names: &[&str]) -> String {

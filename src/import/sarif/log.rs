@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::cwe::Cwe;
-use crate::scan::Finding;
+use crate::case::Finding;
+use crate::case::cwe::Cwe;
 
 #[derive(Deserialize)]
 pub(super) struct Log {
@@ -35,7 +35,7 @@ pub(super) struct Tool {
 #[serde(default)]
 pub(super) struct Component {
     pub name: String,
-    rules: Vec<Rule>,
+    rules: Vec<LogRule>,
 }
 
 #[derive(Deserialize)]
@@ -46,10 +46,10 @@ pub(super) struct Invocation {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Rule {
+struct LogRule {
     id: String,
     name: Option<String>,
-    short_description: Text,
+    short_description: LogText,
     properties: Value,
     relationships: Vec<Relationship>,
 }
@@ -71,7 +71,7 @@ struct Reference {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Text {
+struct LogText {
     text: Option<String>,
 }
 
@@ -85,7 +85,7 @@ pub(super) struct Hit {
     kind: Option<String>,
     baseline_state: Option<String>,
     suppressions: Option<Vec<Suppression>>,
-    message: Text,
+    message: LogText,
     locations: Vec<Location>,
     taxa: Vec<Reference>,
     properties: Value,
@@ -112,7 +112,7 @@ struct PhysicalLocation {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Region {
-    snippet: Text,
+    snippet: LogText,
 }
 
 #[derive(Default, Deserialize)]
@@ -190,7 +190,7 @@ impl Run {
     }
 
     /// By id where there is one, since merged logs often have stale indexes.
-    fn rule(&self, hit: &Hit) -> Option<&Rule> {
+    fn rule(&self, hit: &Hit) -> Option<&LogRule> {
         let Tool { driver, extensions } = &self.tool;
         let named = hit.rule.tool_component.as_ref().and_then(|component| {
             let by_name = || extensions.iter().find(|e| Some(&e.name) == component.name.as_ref());
@@ -198,7 +198,7 @@ impl Run {
         });
         let component = named.unwrap_or(driver);
         let id = hit.rule_id.as_ref().or(hit.rule.id.as_ref());
-        let is_named = |rule: &&Rule| Some(&rule.id) == id;
+        let is_named = |rule: &&LogRule| Some(&rule.id) == id;
         let indexed = at(&component.rules, hit.rule.index.or(hit.rule_index));
         let mut all = [component, driver].into_iter().chain(extensions).flat_map(|c| &c.rules);
         indexed.filter(is_named).or_else(|| all.find(is_named)).or(indexed)

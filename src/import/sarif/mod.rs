@@ -4,18 +4,17 @@ mod log;
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Entry, Imported, Known};
-use crate::case::{self, Case};
-use crate::error::{Error, Result, json_cause};
-use crate::scan::{Answer, Finding};
-use crate::table::Table;
-use crate::text::count;
+use super::{ImportOptions, Imported, ImportedRow};
+use crate::case::{self, Answer, Case, Finding};
+use crate::support::error::{Error, Result, json_cause};
+use crate::support::table::Table;
+use crate::support::text::count;
 
 pub(super) fn is_sarif(table: &Table) -> bool {
     table.text().trim_start().starts_with('{') && table.text().contains("\"runs\"")
 }
 
-pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
+pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Imported> {
     let refuse = |problem: String| Error::in_file(table.path(), problem);
     let log: log::Log = serde_json::from_str(table.text()).map_err(|cause| {
         Error::at(table.path(), cause.line(), format!("invalid SARIF: {}", json_cause(&cause)))
@@ -23,12 +22,12 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
     if !log.version.starts_with("2.1") {
         return Err(refuse(format!("it is SARIF {}; only 2.1.0 is read", log.version)));
     }
-    if known.cases.is_empty() {
+    if options.cases.is_empty() {
         return Err(refuse("SARIF holds no labels; name them with --labels FILE".to_owned()));
     }
 
-    let files = Files::new(known.cases);
-    let mut findings: Vec<Vec<Finding>> = vec![Vec::new(); known.cases.len()];
+    let files = Files::new(options.cases);
+    let mut findings: Vec<Vec<Finding>> = vec![Vec::new(); options.cases.len()];
     let (mut suppressed, mut strays, mut languages) = (0, Vec::new(), BTreeSet::new());
     for run in &log.runs {
         for hit in run.results.iter().flatten().filter(|hit| hit.is_problem()) {
@@ -37,7 +36,7 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
                 strays.push(file);
                 continue;
             };
-            languages.insert(known.cases[index].language.as_deref());
+            languages.insert(options.cases[index].language.as_deref());
             if hit.is_suppressed() {
                 suppressed += 1;
             } else {
@@ -46,7 +45,7 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
         }
     }
     if languages.is_empty() {
-        let case = &known.cases[0];
+        let case = &options.cases[0];
         let example = case.file.as_ref().unwrap_or(&case.id);
         let language =
             case.language.as_deref().map(|name| format!(" ({name})")).unwrap_or_default();
@@ -73,8 +72,8 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
     {
         notes.push("The tool reports that its run failed, so results may be lacking.".to_owned());
     }
-    if let (None, 1, Some(Some(only))) = (known.language, languages.len(), languages.first())
-        && known.cases.iter().any(|case| case.language.as_deref() != Some(only))
+    if let (None, 1, Some(Some(only))) = (options.language, languages.len(), languages.first())
+        && options.cases.iter().any(|case| case.language.as_deref() != Some(only))
     {
         notes.push(format!(
             "It has results only for {only} cases, yet is scored on all. If it reads nothing \
@@ -84,12 +83,12 @@ pub(super) fn read(table: &Table, known: Known<'_>) -> Result<Imported> {
     let entry = |(case, findings): (&Case, _)| {
         let (id, category) = (case.id.clone(), case.category.clone());
         let label = Case { id, category, vulnerable: case.vulnerable, ..Case::default() };
-        Entry::new(label, 0, Answer::answered(findings))
+        ImportedRow::new(label, 0, Answer::answered(findings))
     };
     let tool = log.runs.iter().map(|run| &run.tool.driver.name).find(|name| !name.is_empty());
     Ok(Imported {
         name: tool.cloned().unwrap_or_else(|| super::stem(table.path())),
-        entries: known.cases.iter().zip(findings).map(entry).collect(),
+        entries: options.cases.iter().zip(findings).map(entry).collect(),
         notes,
         ..Imported::default()
     })

@@ -8,16 +8,17 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::{BatchApi, BatchLimits, BatchState, TRANSFER_TIMEOUT, count};
-use crate::chat::{Reply, Request};
-use crate::provider::http::{Head, Http};
-use crate::provider::protocol::{self, string};
-use crate::provider::{ProviderError, classify};
+use crate::provider::chat::{Reply, Request};
+use crate::provider::classify::Head;
+use crate::provider::http::Http;
+use crate::provider::json::string;
+use crate::provider::{ProviderError, classify, protocol};
 
 const ENDINGS: [&str; 4] = ["succeeded", "errored", "canceled", "expired"];
 
-pub(super) struct Batches(pub Arc<Http>);
+pub(super) struct AnthropicBatches(pub Arc<Http>);
 
-impl Batches {
+impl AnthropicBatches {
     fn url(&self, rest: &[&str]) -> Url {
         self.0.url(&[&["v1", "messages", "batches"], rest].concat())
     }
@@ -44,7 +45,7 @@ fn ended(batch: &Value) -> usize {
 }
 
 #[async_trait]
-impl BatchApi for Batches {
+impl BatchApi for AnthropicBatches {
     fn limits(&self) -> BatchLimits {
         BatchLimits { requests: 100_000, bytes: 255_000_000 }
     }

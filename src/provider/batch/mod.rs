@@ -11,11 +11,11 @@ use jiff::Timestamp;
 use reqwest::{RequestBuilder, Url};
 use serde_json::Value;
 
-use super::classify::{self, Class};
-use super::http::{Head, Http};
-use super::protocol::string;
+use super::classify::{self, Class, Head};
+use super::http::Http;
+use super::json::string;
 use super::{Fault, ProviderError, REPLY_LIMIT};
-use crate::chat::{Protocol, Reply, Request};
+use crate::provider::chat::{Protocol, Reply, Request};
 
 /// Whole batches take longer to send and fetch than the one reply that `timeout` is meant for.
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -68,8 +68,8 @@ pub(crate) enum BatchState {
 
 pub(super) fn over(http: Arc<Http>) -> Arc<dyn BatchApi> {
     match http.descriptor.wire() {
-        Protocol::Anthropic => Arc::new(anthropic::Batches(http)),
-        _ => Arc::new(openai::Batches(http)),
+        Protocol::Anthropic => Arc::new(anthropic::AnthropicBatches(http)),
+        _ => Arc::new(openai::OpenaiBatches(http)),
     }
 }
 
@@ -136,7 +136,7 @@ impl Http {
                 request = request.query(&[(cursor, last)]);
             }
             let page = self.object(request, "data").await?;
-            let batches = super::protocol::items(&page["data"]);
+            let batches = super::json::items(&page["data"]);
             let fitting = batches.iter().filter(recent).filter(|batch| fits(batch));
             found.extend(fitting.map(|batch| string(&batch["id"]).to_owned()));
             let last = batches.last().filter(recent).filter(|_| page["has_more"] == true);

@@ -8,17 +8,18 @@ use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 
 use super::{BatchApi, BatchLimits, BatchState, TRANSFER_TIMEOUT, count};
-use crate::chat::{Protocol, Reply, Request};
-use crate::provider::http::{Head, Http};
-use crate::provider::protocol::{self, items, string};
-use crate::provider::{Fault, ProviderError, classify};
+use crate::provider::chat::{Protocol, Reply, Request};
+use crate::provider::classify::Head;
+use crate::provider::http::Http;
+use crate::provider::json::{items, string};
+use crate::provider::{Fault, ProviderError, error_body, protocol};
 
 /// The metadata key under which a batch can be found again.
 const INTENT: &str = "vulneval_intent";
 
-pub(super) struct Batches(pub Arc<Http>);
+pub(super) struct OpenaiBatches(pub Arc<Http>);
 
-impl Batches {
+impl OpenaiBatches {
     fn endpoint(&self) -> &'static str {
         match self.0.descriptor.wire() {
             Protocol::OpenaiResponses => "/v1/responses",
@@ -28,7 +29,7 @@ impl Batches {
 
     fn read(&self, mut line: Value) -> Result<Reply, ProviderError> {
         let Some(status) = line["response"]["status_code"].as_u64() else {
-            let said = self.0.secrets.quote(&classify::words(&line));
+            let said = self.0.secrets.quote(&error_body::words(&line));
             return Err(ProviderError::retry(
                 format!("the batch did not run it: \"{said}\""),
                 None,
@@ -40,7 +41,7 @@ impl Batches {
 }
 
 #[async_trait]
-impl BatchApi for Batches {
+impl BatchApi for OpenaiBatches {
     fn limits(&self) -> BatchLimits {
         BatchLimits { requests: 50_000, bytes: 199_000_000 }
     }
@@ -97,7 +98,7 @@ impl BatchApi for Batches {
             }
         }
         let problem = (status != "completed").then(|| {
-            let causes = items(&batch["errors"]["data"]).iter().map(classify::words);
+            let causes = items(&batch["errors"]["data"]).iter().map(error_body::words);
             let parts: Vec<String> = [status.to_owned()].into_iter().chain(causes).collect();
             http.secrets.quote(&parts.join(": "))
         });

@@ -3,16 +3,18 @@
 //! Bodies are read as loose JSON, because vendors add fields and values all the time.
 
 mod anthropic;
+mod bound;
 mod gemini;
 mod openai_chat;
 mod openai_responses;
 pub(super) mod plain;
 mod schema;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{Descriptor, classify};
-use crate::chat::{Content, Finish, Protocol, Reply, Request, Role, Usage};
+use super::json::{items, merge, string};
+use super::{Descriptor, error_body};
+use crate::provider::chat::{Content, Finish, Protocol, Reply, Request, Role, Usage};
 
 /// The body of a request: the protocol's own fields, the descriptor's `extra`, then the config's.
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
@@ -28,22 +30,6 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     body
 }
 
-/// Deep-merges as JSON Merge Patch does (RFC 7396): a null takes the field out.
-pub(super) fn merge(target: &mut Value, patch: &Map<String, Value>) {
-    let mut fields = match target.take() {
-        Value::Object(fields) => fields,
-        _ => Map::new(),
-    };
-    for (name, value) in patch {
-        match value {
-            Value::Null => drop(fields.shift_remove(name)),
-            Value::Object(patch) => merge(fields.entry(name).or_insert(Value::Null), patch),
-            _ => drop(fields.insert(name.clone(), value.clone())),
-        }
-    }
-    *target = fields.into();
-}
-
 /// What a reply says. A case that was turned down with an error status used no tokens.
 pub(crate) fn decode(reply: &Reply) -> Content {
     let Reply { protocol, status, body, .. } = reply;
@@ -53,7 +39,7 @@ pub(crate) fn decode(reply: &Reply) -> Content {
     }
     let (text, finish) = match body["error"]["failed_generation"].as_str() {
         Some(generated) => (generated.to_owned(), Finish::Malformed),
-        None => (classify::words(body), Finish::Refused),
+        None => (error_body::words(body), Finish::Refused),
     };
     Content { text, finish, usage: Some(Usage::default()), ..Content::default() }
 }
@@ -67,16 +53,6 @@ pub(super) fn read(protocol: Protocol, body: &Value) -> Option<Content> {
         Protocol::Gemini => gemini::read(body),
         Protocol::Plain => plain::read(body),
     }
-}
-
-/// The items of an array; none for anything else.
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// The text of a string; empty for anything else.
-pub(super) fn string(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 fn tokens(value: &Value) -> u64 {

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{arguments, items, schema, set, string, tokens};
-use crate::chat::{Content, Finish, Output, Request, Schema, Usage};
 use crate::provider::Descriptor;
+use crate::provider::chat::{Content, Finish, Output, Request, Schema, Usage};
 
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     let Schema { name, description, .. } = &*request.schema;

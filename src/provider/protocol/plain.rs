@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{merge, set};
-use crate::chat::{Content, Finish, Protocol, Reply, Request, Usage};
 use crate::provider::Descriptor;
+use crate::provider::chat::{Content, Finish, Protocol, Reply, Request, Usage};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::chat::Request;
 use crate::provider::Descriptor;
+use crate::provider::chat::Request;
 
 /// The schema as strict modes want it: closed objects, every property required, no spaces in
 /// names, and none of the keywords that this provider refuses.

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use proptest::prelude::{Just, ProptestConfig, Strategy, prop, prop_oneof, proptest};
 
 use super::*;
-use crate::chat::Protocol;
+use crate::provider::chat::Protocol;
 
 #[tokio::test]
 async fn sends_each_output_mode_in_the_vendors_shape() {
@@ -227,7 +227,7 @@ async fn heeds_what_the_headers_say_about_retrying() {
             assert_eq!(outcome(&rig.ask(response).await), Err(expected), "{name}: {headers:?}");
         }
     }
-    let mut head = http::Head::default();
+    let mut head = classify::Head::default();
     head.headers.insert("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT".parse().unwrap());
     assert_eq!(head.retry_after("1994-11-06T08:49:00Z".parse().unwrap()), wait(37_000));
 }
@@ -256,7 +256,7 @@ async fn a_200_that_is_no_reply_is_never_one() {
             ),
             (whole.clone() + &" ".repeat(REPLY_LIMIT), Fault::FailCase),
         ] {
-            let shown = crate::text::shorten(&body, 80).into_owned();
+            let shown = crate::support::text::shorten(&body, 80).into_owned();
             assert_eq!(outcome(&rig.ask(raw(200, body)).await), Err(fault), "{name}: {shown}");
         }
     }
@@ -313,7 +313,7 @@ proptest! {
     #[test]
     fn any_body_decodes_and_only_a_readable_one_passes_for_a_reply(body in muddled_json()) {
         use Protocol::*;
-        let head = http::Head { status: 200, ..Default::default() };
+        let head = classify::Head { status: 200, ..Default::default() };
         for protocol in [OpenaiChat, OpenaiResponses, Anthropic, Gemini, Plain] {
             let reply = |status| Reply { protocol, status, body: body.clone(), batch: false };
             assert_ne!(decode(&reply(400)).finish, Finish::Complete);

@@ -17,7 +17,7 @@ use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use super::*;
-use crate::chat::{Content, Finish, Message, Output, Role, Schema, Usage};
+use crate::provider::chat::{Content, Finish, Message, Output, Role, Schema, Usage};
 
 const KEY: &str = "sk-live-0a1b2c3d/4e5f+6a7b8c9dwxyz";
 const ANSWER: &str = r#"{"findings":[]}"#;
@@ -57,6 +57,7 @@ fn request() -> Request {
         messages: vec![message(Role::System, "Review."), message(Role::User, "code()")],
         schema: Arc::new(Schema { name: "report".into(), description: "d".into(), parameters }),
         output: None,
+        turns: Vec::new(),
         temperature: None,
         reasoning_effort: None,
         max_tokens: None,

@@ -3,8 +3,8 @@
 use super::Standings;
 use super::plot::{Axis, Plot, Point, SIZE};
 use crate::report::figures::{interval, score};
-use crate::summary::ScannerSummary;
-use crate::text::dollars;
+use crate::score::summary::ScannerSummary;
+use crate::support::text::dollars;
 
 /// `None` where no scanner has both a score and a known cost.
 pub(in crate::report) fn cost(standings: &Standings) -> Option<String> {
@@ -33,7 +33,7 @@ pub(in crate::report) fn cost(standings: &Standings) -> Option<String> {
 }
 
 fn per_thousand(scanner: &ScannerSummary) -> Option<f64> {
-    let answers = scanner.status.answered + scanner.status.without_verdict();
+    let answers = scanner.status.answered + scanner.status.without_answer();
     Some(scanner.usage.cost_usd? * 1000.0 / answers as f64).filter(|usd| usd.is_finite())
 }
 

@@ -1,7 +1,7 @@
 //! How far one scanner's fixes got.
 
 use super::{Svg, label, marker};
-use crate::summary::ScannerSummary;
+use crate::score::summary::ScannerSummary;
 
 const WIDTH: f64 = 360.0;
 const LEFT: f64 = 104.0;

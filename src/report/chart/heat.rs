@@ -5,7 +5,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::{Standings, Svg, escaped, label, marker, width_of};
 use crate::report::figures::{percent, score};
 use crate::report::tables::largest;
-use crate::text::count;
+use crate::support::text::count;
 
 const ROW: f64 = 36.0;
 const HEADER: f64 = 26.0;

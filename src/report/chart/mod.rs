@@ -9,8 +9,8 @@ mod scorecard;
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::summary::{Ranking, Rule, Scores, Summary};
-use crate::text::one_line;
+use crate::score::summary::{Ranking, Rule, Scores, Summary};
+use crate::support::text::one_line;
 pub(super) use cost::cost;
 pub(super) use funnel::funnel;
 pub(super) use heat::heat_map;

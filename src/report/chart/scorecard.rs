@@ -6,8 +6,8 @@ use super::plot::{Axis, Plot, Point, SIZE};
 use super::{STYLE, Standings, Svg, width_of};
 use crate::report::figures::{percent, score};
 use crate::run::Outcome;
-use crate::summary::Scores;
-use crate::text::{shorten, with_lf};
+use crate::score::summary::Scores;
+use crate::support::text::{shorten, with_lf};
 
 pub(in crate::report) fn scorecard(standings: &Standings) -> String {
     draw(Some(standings)).finish(&title(standings), SIZE)

@@ -5,14 +5,13 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::lines::{LONGEST_TEXT, Lines, Text};
-use crate::case::Case;
-use crate::chat::{Message, Role};
-use crate::cwe::Cwe;
+use crate::case::cwe::Cwe;
+use crate::case::{Case, CheckResult, Finding, Input, Row, Scan, Status};
 use crate::dataset::select::spread;
 use crate::fix;
+use crate::provider::chat::{Message, Role};
 use crate::run::Outcome;
-use crate::scan::{Finding, Row, Scan, Status, Verdict};
-use crate::text::count;
+use crate::support::text::count;
 
 const MOST_ANSWERS: usize = 30_000;
 const MOST_BYTES: usize = 32 << 20;
@@ -77,7 +76,8 @@ struct FindingData<'a> {
 struct FixData {
     patch: Text,
     parses: Option<bool>,
-    verdict: Option<Verdict>,
+    #[serde(rename = "verdict")]
+    checked: Option<CheckResult>,
 }
 
 /// One scanner's rows for a case, and what takes time to work out from them.
@@ -162,7 +162,8 @@ fn case_data<'a>(
     prepared: Vec<Prepared<'a>>,
     lines: &mut Lines,
 ) -> CaseData<'a> {
-    let (source, context, code) = (lines.add(&case.source), lines.add(&case.context), case.code());
+    let Input::File(file) = case.input();
+    let (source, context, code) = (lines.add(file.source), lines.add(file.context), file.code());
     let scan_data = |Prepared { prompt, rows }: Prepared<'a>| {
         let message = |message: &Message| {
             let parts = match position(&message.content, &code) {
@@ -211,7 +212,7 @@ fn answer_data<'a>(row: &Row, findings: Vec<Located<'a>>, lines: &mut Lines) -> 
         fix: row.fix.as_ref().map(|fix| FixData {
             patch: lines.add(fix.patch.as_deref().unwrap_or_default()),
             parses: fix.parses,
-            verdict: fix.verdict,
+            checked: fix.checked,
         }),
     }
 }

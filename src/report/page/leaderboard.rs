@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::report::chart::{Standing, Standings, colour, marker};
 use crate::report::figures::{interval, optional, percent, score};
-use crate::summary::{Fixes, ScannerSummary};
-use crate::text::dollars;
+use crate::score::summary::{Fixes, ScannerSummary};
+use crate::support::text::dollars;
 
 pub(super) fn of(standings: &Standings) -> Value {
     let ends =
@@ -38,7 +38,7 @@ pub(super) fn of(standings: &Standings) -> Value {
 }
 
 fn unanswered(scanner: &ScannerSummary) -> String {
-    (scanner.status.without_verdict() + scanner.status.without_reply()).to_string()
+    (scanner.status.without_answer() + scanner.status.without_reply()).to_string()
 }
 
 /// The last step of the funnel that was measured.

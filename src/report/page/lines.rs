@@ -4,7 +4,7 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use crate::text::shorten;
+use crate::support::text::shorten;
 
 /// A longer text is cut, with an ellipsis.
 pub(super) const LONGEST_TEXT: usize = 200_000;
@@ -16,7 +16,7 @@ pub(super) type Text = Vec<usize>;
 #[serde(transparent)]
 pub(super) struct Lines {
     distinct: IndexSet<Box<str>, foldhash::fast::RandomState>,
-    /// About what the lines and the texts add to the page.
+    /// SummaryOptions what the lines and the texts add to the page.
     #[serde(skip)]
     pub bytes: usize,
     #[serde(skip)]

@@ -18,8 +18,8 @@ use sha2::{Digest, Sha256};
 use super::chart::{self, Standings};
 use super::{figures, tables};
 use crate::run::Outcome;
-use crate::summary::{Rule, ScannerSummary, Summary};
-use crate::text::{printable, with_lf};
+use crate::score::summary::{Rule, ScannerSummary, Summary};
+use crate::support::text::{printable, with_lf};
 
 const TEMPLATE: &str = include_str!("assets/report.html");
 const STYLE: &str = include_str!("assets/report.css");

@@ -11,17 +11,33 @@ use super::{Session, Stop, pace};
 use crate::cassette::lock::Lock;
 use crate::cassette::pending::{Item, PendingBatch};
 use crate::cassette::{Cassette, Key, Recording};
-use crate::chat::Reply;
-use crate::error::{Error, Result};
+use crate::provider::chat::Reply;
 use crate::provider::{BatchApi, BatchState, Fault, ProviderError};
-use crate::segments::Appender;
-use crate::text::count;
+use crate::run::driver::Coverage;
+use crate::support::error::{Error, Result};
+use crate::support::segments::Appender;
+use crate::support::text::count;
 
 const LONGEST_POLL: Duration = Duration::from_secs(60);
 /// Polls may fail this often in a row, which is over half an hour, before the wait is given up.
 const PATIENCE: u32 = 40;
 
 type Results = Vec<(String, Result<Reply, ProviderError>)>;
+
+/// How an attempt to submit ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Submission {
+    Accepted,
+    TryAgain,
+}
+
+/// Whose batch an ended one turned out to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Owner {
+    Ours,
+    /// It only looked like a batch whose id was lost.
+    Another,
+}
 
 struct Batches<'a> {
     session: &'a Session<'a>,
@@ -40,10 +56,10 @@ pub(super) async fn record(session: &Session<'_>, api: &dyn BatchApi) -> Result<
         Batches { session, api, given_up, holds, out_of_money: None, failed_submissions: 0 };
     // More than one round is needed where a submission was lost, or the budget held some back.
     while let Some(lock) = session.acquire(Lock::exclusive).await? {
-        let is_settled = batches.submit_missing().await?;
+        let submission = batches.submit_missing().await?;
         let pending = batches.pending()?;
         drop(lock);
-        if !is_settled {
+        if submission == Submission::TryAgain {
             session
                 .shared
                 .halt
@@ -65,9 +81,10 @@ impl<'a> Batches<'a> {
     /// The batches at this server that hold any of this model's requests.
     fn pending(&self) -> Result<Vec<PendingBatch>> {
         let Session { model, endpoint, .. } = self.session;
-        let mut batches = PendingBatch::all(&model.subject.folder)?;
-        batches
-            .retain(|batch| model.keys.iter().flatten().any(|key| batch.items.contains_key(key)));
+        let mut batches = PendingBatch::all(&model.folder)?;
+        batches.retain(|batch| {
+            model.first_keys.iter().flatten().any(|key| batch.items.contains_key(key))
+        });
         match batches.iter().find(|batch| batch.server != endpoint.server) {
             None => Ok(batches),
             Some(batch) => Err(Error::stopped(format!(
@@ -78,96 +95,94 @@ impl<'a> Batches<'a> {
         }
     }
 
-    /// Submits every request that is neither recorded nor in a batch. False after a passing fault.
-    async fn submit_missing(&mut self) -> Result<bool> {
-        if let Err(error) = self.find_lost().await? {
-            return self.passing(error);
+    /// Submits every request that is neither recorded nor in a batch.
+    async fn submit_missing(&mut self) -> Result<Submission> {
+        if self.find_lost().await? == Submission::TryAgain {
+            return Ok(Submission::TryAgain);
         }
         let Session { plan, model, shared, .. } = self.session;
-        let (subject, limits) = (&model.subject, self.api.limits());
-        let pending = PendingBatch::keys(&subject.folder)?;
-        let (_, mut jobs) = plan.open(model)?;
-        jobs.retain(|job| !pending.contains(&job.key) && !self.given_up.contains(&job.key));
+        let limits = self.api.limits();
+        let pending = PendingBatch::keys(&model.folder)?;
+        let Coverage { cassette, mut misses, .. } = plan.coverage(model)?;
+        misses.retain(|miss| !pending.contains(&miss.key) && !self.given_up.contains(&miss.key));
 
         self.out_of_money = None;
         let (mut items, mut lines, mut bytes) = (BTreeMap::new(), Vec::new(), 0);
-        for job in jobs {
-            let case = &plan.cases[job.case];
-            let question = subject.question(case, job.sample)?;
-            let request = subject.request(&question);
+        for miss in misses {
+            let question = plan.question(model, &cassette, miss)?;
+            let request = model.request(&question);
             let worst_case = self.session.worst_case(&request).unwrap_or_default();
             let Some(hold) = shared.budget.try_hold(worst_case) else {
                 self.out_of_money = Some(shared.budget.exhausted(worst_case));
                 break;
             };
-            let line = self.api.line(&job.key.to_string(), &request);
+            let line = self.api.line(&miss.key.to_string(), &request);
             if !lines.is_empty()
                 && (lines.len() == limits.requests || bytes + line.len() > limits.bytes)
             {
-                if !self.submit(std::mem::take(&mut items), &lines).await? {
-                    return Ok(false);
+                if self.submit(std::mem::take(&mut items), &lines).await? == Submission::TryAgain {
+                    return Ok(Submission::TryAgain);
                 }
                 (lines, bytes) = (Vec::new(), 0);
             }
             self.holds.push(hold);
             bytes += line.len();
             lines.push(line);
-            items.insert(job.key, Item { case: case.id.clone(), question });
+            items.insert(miss.key, Item { case: plan.id(miss.target).to_owned(), question });
         }
-        Ok(lines.is_empty() || self.submit(items, &lines).await?)
+        if lines.is_empty() { Ok(Submission::Accepted) } else { self.submit(items, &lines).await }
     }
 
-    async fn submit(&mut self, items: BTreeMap<Key, Item>, lines: &[String]) -> Result<bool> {
+    async fn submit(&mut self, items: BTreeMap<Key, Item>, lines: &[String]) -> Result<Submission> {
         let Session { plan, model, endpoint, shared } = self.session;
         if shared.halt.reason().is_some() {
-            return Ok(false);
+            return Ok(Submission::TryAgain);
         }
-        let mut batch = PendingBatch::new(&model.subject.folder, &endpoint.server, items);
+        let mut batch = PendingBatch::new(&model.folder, &endpoint.server, items);
         batch.save()?;
         match self.api.submit(&batch.intent, lines).await {
             Ok(id) => {
                 let requests = count(lines.len(), "request");
-                plan.progress
-                    .say(&format!("{}: submitted batch {id} with {requests}", model.subject.name));
+                plan.progress.say(&format!("{}: submitted batch {id} with {requests}", model.name));
                 batch.ids = vec![id];
-                batch.save().map(|()| true)
+                batch.save().map(|()| Submission::Accepted)
             }
             // The batch may exist all the same; its file stays, so that it is looked for.
-            Err(error) if error.fault == Fault::Cut => self.passing(error),
+            Err(error) if error.fault == Fault::Cut => self.after_fault(error),
             Err(error) => {
                 batch.remove()?;
                 self.holds.truncate(self.holds.len() - lines.len());
-                self.passing(error)
+                self.after_fault(error)
             }
         }
     }
 
-    /// `Ok(false)` while a fault is worth another try.
-    fn passing(&mut self, error: ProviderError) -> Result<bool> {
+    /// An error once a fault is not worth another try.
+    fn after_fault(&mut self, error: ProviderError) -> Result<Submission> {
         self.failed_submissions += 1;
         let is_final = matches!(error.fault, Fault::StopRun | Fault::FailCase);
         if is_final || self.failed_submissions > self.session.plan.eval.config.retries {
             return Err(Error::stopped(format!("cannot submit a batch: {error}")));
         }
-        Ok(false)
+        Ok(Submission::TryAgain)
     }
 
     /// Asks the provider about batches whose submission was never confirmed.
-    async fn find_lost(&self) -> Result<Result<(), ProviderError>> {
+    async fn find_lost(&mut self) -> Result<Submission> {
         for mut batch in self.pending()?.into_iter().filter(|batch| batch.ids.is_empty()) {
             batch.ids = match self.api.find(&batch.intent, batch.items.len(), batch.created).await {
                 Ok(ids) => ids,
-                Err(error) => return Ok(Err(error)),
+                Err(error) => return self.after_fault(error),
             };
             if batch.ids.is_empty() { batch.remove()? } else { batch.save()? }
         }
-        Ok(Ok(()))
+        Ok(Submission::Accepted)
     }
 
     async fn wait_for(&mut self, mut pending: Vec<PendingBatch>) -> Result<()> {
         let Session { plan, model, shared, .. } = self.session;
         let total = pending.iter().map(|batch| batch.items.len()).sum();
-        let bar = plan.progress.bar(&model.subject.name, total);
+        let bar = plan.progress.bar(&model.name, total);
         let (mut interval, mut faults) = (Duration::from_millis(500), 0);
         while !pending.is_empty() {
             let mut left = 0;
@@ -182,7 +197,7 @@ impl<'a> Batches<'a> {
                             left += batch.items.len().saturating_sub(done)
                         }
                         Ok(BatchState::Ended { results, problem }) => {
-                            if self.collect(batch, &id, results, problem).await? {
+                            if self.collect(batch, &id, results, problem).await? == Owner::Ours {
                                 break;
                             }
                         }
@@ -213,24 +228,26 @@ impl<'a> Batches<'a> {
         Ok(())
     }
 
-    /// Records an ended batch's replies. False if it was only a look-alike of a lost batch.
+    /// Records an ended batch's replies.
     async fn collect(
         &mut self,
         batch: &mut PendingBatch,
         id: &str,
         results: Results,
         problem: Option<String>,
-    ) -> Result<bool> {
+    ) -> Result<Owner> {
         let Session { plan, model, endpoint, shared } = self.session;
-        let Some(_lock) = self.session.acquire(Lock::exclusive).await? else { return Ok(true) };
+        let Some(_lock) = self.session.acquire(Lock::exclusive).await? else {
+            return Ok(Owner::Ours);
+        };
         let mut results: BTreeMap<String, _> = results.into_iter().collect();
         let is_ours = results.is_empty()
             || batch.items.keys().any(|key| results.contains_key(&key.to_string()));
         batch.ids.retain(|other| other != id && !is_ours);
         if is_ours {
-            let mut cassette = Cassette::new(model.subject.folder.clone());
+            let mut cassette = Cassette::new(model.folder.clone());
             cassette.refresh()?;
-            let mut segment = Appender::create(&model.subject.folder)?;
+            let mut segment = Appender::create(&model.folder)?;
             let problem = problem.map(|problem| format!("batch {id}: {problem}"));
             plan.progress.warn_all(problem.iter().cloned().collect());
             for (key, item) in batch.items.iter().filter(|(key, _)| !cassette.has(key)) {
@@ -243,9 +260,9 @@ impl<'a> Batches<'a> {
                             &endpoint.server,
                             reply,
                         );
-                        shared.budget.spend(
-                            model.subject.cost(recording.usage.as_ref(), true).unwrap_or_default(),
-                        );
+                        shared
+                            .budget
+                            .spend(model.cost(recording.usage.as_ref(), true).unwrap_or_default());
                         recording.line().map_err(ProviderError::fail_case)
                     });
                 match line {
@@ -262,6 +279,6 @@ impl<'a> Batches<'a> {
         if batch.path.exists() {
             if batch.ids.is_empty() { batch.remove()? } else { batch.save()? }
         }
-        Ok(is_ours)
+        Ok(if is_ours { Owner::Ours } else { Owner::Another })
     }
 }

@@ -4,8 +4,8 @@
 use tokio::sync::watch;
 
 use super::Stop;
-use crate::error::{Error, Result};
-use crate::text::dollars;
+use crate::support::error::{Error, Result};
+use crate::support::text::dollars;
 
 pub(super) struct Budget {
     limit: Option<f64>,

@@ -24,7 +24,8 @@ impl Stop {
 pub(crate) struct Halt(watch::Sender<Option<Stop>>);
 
 impl Halt {
-    /// The first reason stands, but for a spent budget, which is the least news.
+    /// The first reason is kept. Only a spent budget gives way to a later one, because the user
+    /// must act on that.
     pub fn stop(&self, stop: Stop) {
         self.0.send_modify(|reason| {
             if matches!(reason, None | Some(Stop::Budget(_))) {

@@ -12,13 +12,14 @@ use super::pace::{self, Pace};
 use crate::cassette::lock::Lock;
 use crate::cassette::pending::PendingBatch;
 use crate::cassette::{Cassette, Recording};
-use crate::chat::{Reply, Request};
-use crate::error::Result;
-use crate::progress::{Bar, locked};
+use crate::provider::chat::{Reply, Request};
 use crate::provider::{self, Fault, ProviderError};
-use crate::run::plan::Job;
-use crate::segments::Appender;
-use crate::text::count;
+use crate::run::driver::{Conversation, Coverage, Miss};
+use crate::support::error::{Error, Result};
+use crate::support::progress::Bar;
+use crate::support::segments::Appender;
+use crate::support::sync::locked;
+use crate::support::text::count;
 
 /// A provider that asks for a longer wait is better left until later.
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
@@ -33,105 +34,129 @@ struct Live<'a> {
     bar: Bar<'a>,
 }
 
-/// Why a job brought no reply.
+/// Why a conversation did not reach its end.
 enum Unanswered {
     Stopped,
     Failed(ProviderError),
+    /// A fault on our side, such as a full disk. It stops the run.
+    Broken(Error),
+}
+
+impl From<Error> for Unanswered {
+    fn from(error: Error) -> Self {
+        Self::Broken(error)
+    }
 }
 
 pub(super) async fn record(session: &Session<'_>) -> Result<()> {
-    let (plan, subject) = (session.plan, &session.model.subject);
+    let (plan, model) = (session.plan, session.model);
     let Some(_lock) = session.acquire(Lock::shared).await? else { return Ok(()) };
-    let (cassette, jobs) = plan.open(session.model)?;
-    let pending = PendingBatch::keys(&subject.folder)?;
-    let (waiting, jobs): (Vec<Job>, Vec<Job>) =
-        jobs.iter().partition(|job| pending.contains(&job.key));
+    let Coverage { cassette, visited, misses } = plan.coverage(model)?;
+    let pending = PendingBatch::keys(&model.folder)?;
+    let (waiting, misses): (Vec<Miss>, Vec<Miss>) =
+        misses.iter().partition(|miss| pending.contains(&miss.key));
     if !waiting.is_empty() {
-        let (name, waiting) = (&subject.name, count(waiting.len(), "request"));
+        let (name, waiting) = (&model.name, count(waiting.len(), "request"));
         plan.progress
             .warn(format!("{name} has {waiting} in a batch; --record --batch collects them"));
     }
 
-    let has_worked = session.model.keys.iter().flatten().any(|key| cassette.has(key));
+    let has_worked = !visited.is_empty();
     let live = Live {
         session,
         pace: Pace::new(plan.eval.config.concurrency),
         health: Mutex::new(Health::new(has_worked)),
         cassette: Mutex::new(cassette),
-        segment: Mutex::new(Appender::create(&subject.folder)?),
+        segment: Mutex::new(Appender::create(&model.folder)?),
         done: AtomicUsize::new(0),
-        bar: plan.progress.bar(&subject.name, jobs.len()),
+        bar: plan.progress.bar(&model.name, misses.len()),
     };
-    let mut failed = live.pass(jobs).await;
+    let mut failed = live.pass(misses).await;
     // Where faults are common, a few of many requests lose every attempt by chance alone.
     if locked(&live.health).faults_pass && session.shared.halt.reason().is_none() {
         let (unlucky, hopeless): (Vec<_>, _) =
             failed.into_iter().partition(|(_, error)| error.fault != Fault::FailCase);
         failed = hopeless;
-        failed.extend(live.pass(unlucky.into_iter().map(|(job, _)| job).collect()).await);
+        failed.extend(live.pass(unlucky.into_iter().map(|(miss, _)| miss).collect()).await);
     }
-    for (job, error) in failed {
-        session.fail(job.key, &plan.cases[job.case].id, &error.message);
+    for (miss, error) in failed {
+        session.fail(miss.key, plan.id(miss.target), &error.message);
     }
     locked(&live.segment).sync()
 }
 
 impl Live<'_> {
-    /// Returns the jobs that failed.
-    async fn pass(&self, jobs: Vec<Job>) -> Vec<(Job, ProviderError)> {
+    /// Returns the misses that failed.
+    async fn pass(&self, misses: Vec<Miss>) -> Vec<(Miss, ProviderError)> {
         let concurrency = self.session.plan.eval.config.concurrency as usize;
-        let failures = stream::iter(jobs).map(|job| self.attend(job)).buffer_unordered(concurrency);
+        let failures =
+            stream::iter(misses).map(|miss| self.attend(miss)).buffer_unordered(concurrency);
         let mut failures: Vec<_> = failures.filter_map(std::future::ready).collect().await;
-        failures.sort_by_key(|(job, _)| (job.case, job.sample));
+        failures.sort_by_key(|(miss, _)| (miss.target, miss.sample));
         failures
     }
 
-    async fn attend(&self, job: Job) -> Option<(Job, ProviderError)> {
-        match self.fill(job).await {
-            Ok(Ok(())) => {
+    async fn attend(&self, mut miss: Miss) -> Option<(Miss, ProviderError)> {
+        match self.finish(&mut miss).await {
+            Ok(()) => {
                 self.bar.set(self.done.fetch_add(1, Ordering::Relaxed) + 1, self.session.spent())
             }
-            Ok(Err(Unanswered::Stopped)) => {}
-            Ok(Err(Unanswered::Failed(error))) => {
+            Err(Unanswered::Stopped) => {}
+            Err(Unanswered::Failed(error)) => {
                 if let Some(failed) = locked(&self.health).is_hopeless_after_failure() {
                     self.session
                         .abort(format!("{failed} requests failed in a row; the last: {error}"));
                 }
-                return Some((job, error));
+                return Some((miss, error));
             }
-            Err(error) => self.session.abort(error),
+            Err(Unanswered::Broken(error)) => self.session.abort(error),
         }
         None
     }
 
-    async fn fill(&self, job: Job) -> Result<Result<(), Unanswered>> {
+    /// Takes a conversation from its miss to its end. On an error, `miss` is where it stands.
+    async fn finish(&self, miss: &mut Miss) -> Result<(), Unanswered> {
+        let Session { plan, model, .. } = self.session;
+        let mut conversation =
+            plan.conversation(model, &locked(&self.cassette), miss.target, miss.sample)?;
+        while let Some(next) = conversation.miss() {
+            *miss = next;
+            self.fill(&conversation, next).await?;
+            let mut cassette = locked(&self.cassette);
+            cassette.refresh()?;
+            conversation.advance(&cassette)?;
+            if conversation.miss().is_some_and(|still| still.key == next.key) {
+                let folder = model.folder.display();
+                return Err(
+                    Error::stopped(format!("a recording has vanished from {folder}")).into()
+                );
+            }
+        }
+        Ok(())
+    }
+
+    async fn fill(&self, conversation: &Conversation<'_>, miss: Miss) -> Result<(), Unanswered> {
         let Session { plan, model, endpoint, .. } = self.session;
-        let Some(claim) = self.session.acquire(|folder| Lock::claim(folder, &job.key)).await?
-        else {
-            return Ok(Err(Unanswered::Stopped));
-        };
+        let claim = self.session.acquire(|folder| Lock::claim(folder, &miss.key)).await?;
+        let claim = claim.ok_or(Unanswered::Stopped)?;
         // Whoever held the claim before may have recorded it.
         let is_recorded = {
             let mut cassette = locked(&self.cassette);
             cassette.refresh()?;
-            cassette.has(&job.key)
+            cassette.has(&miss.key)
         };
         if !is_recorded {
-            let case = &plan.cases[job.case];
-            let question = model.subject.question(case, job.sample)?;
-            let (reply, latency) = match self.ask(&model.subject.request(&question)).await {
-                Ok(answered) => answered,
-                Err(unanswered) => return Ok(Err(unanswered)),
-            };
-            let mut recording = Recording::new(&case.id, question, &endpoint.server, reply);
+            let question = conversation.question()?;
+            let (reply, latency) = self.ask(&model.request(&question)).await?;
+            let mut recording =
+                Recording::new(plan.id(miss.target), question, &endpoint.server, reply);
             recording.latency_ms = Some(latency.as_millis() as u64);
-            match recording.line() {
-                Ok(line) => locked(&self.segment).append(&line)?,
-                Err(cause) => return Ok(Err(Unanswered::Failed(ProviderError::fail_case(cause)))),
-            }
+            let line = (recording.line())
+                .map_err(|cause| Unanswered::Failed(ProviderError::fail_case(cause)))?;
+            locked(&self.segment).append(&line)?;
         }
         claim.settle();
-        Ok(Ok(()))
+        Ok(())
     }
 
     /// Asks until there is a reply, or no reason to go on. A request that has gone out is always
@@ -159,7 +184,7 @@ impl Live<'_> {
                         let usage = provider::decode(&reply).usage;
                         let is_billed = reply.status == 200;
                         hold.settle(if is_billed {
-                            model.subject.cost(usage.as_ref(), false)
+                            model.cost(usage.as_ref(), false)
                         } else {
                             Some(0.0)
                         });

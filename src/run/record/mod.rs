@@ -14,15 +14,16 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
-use super::estimate;
-use super::plan::{Plan, Planned};
+use super::driver::Coverage;
+use super::model::Model;
+use super::{Plan, estimate};
+use crate::cassette::Key;
 use crate::cassette::lock::Lock;
-use crate::cassette::{Cassette, Key};
-use crate::chat::Request;
-use crate::error::Result;
-use crate::progress::locked;
+use crate::provider::chat::Request;
 use crate::provider::{Connection, Endpoint, Env};
-use crate::text::{count, dollars, shorten};
+use crate::support::error::Result;
+use crate::support::sync::locked;
+use crate::support::text::{count, dollars, shorten};
 use budget::Budget;
 pub(crate) use halt::{Halt, Stop};
 
@@ -47,7 +48,7 @@ struct Shared<'a> {
 /// One model with requests to make, and what it needs for them.
 struct Session<'a> {
     plan: &'a Plan<'a>,
-    model: &'a Planned,
+    model: &'a Model,
     endpoint: Endpoint,
     shared: &'a Shared<'a>,
 }
@@ -61,18 +62,16 @@ impl Plan<'_> {
         // One model's prompts take turns, as `concurrency` and rate limits are per model.
         let mut queues: BTreeMap<(&Path, String), Vec<Session<'_>>> = BTreeMap::new();
         for model in &self.models {
-            let (cassette, jobs) = self.open(model)?;
+            let coverage = self.coverage(model)?;
             let endpoint = self.connect(model, &env);
             if let Ok(endpoint) = &endpoint {
-                self.warn_of_other_servers(model, &cassette, &endpoint.server);
+                self.warn_of_other_servers(model, &coverage, &endpoint.server);
             }
             // With nothing to ask, no key is needed.
-            let Some(job) = jobs.first() else { continue };
+            let Some(miss) = coverage.misses.first() else { continue };
             let session = Session { plan: self, model, endpoint: endpoint?, shared: &shared };
-            session.check(
-                &model.subject.request(&model.subject.question(&self.cases[job.case], 1)?),
-            )?;
-            let queue = (model.subject.folder.as_path(), session.endpoint.server.clone());
+            session.check(&model.request(&self.question(model, &coverage.cassette, *miss)?))?;
+            let queue = (model.folder.as_path(), session.endpoint.server.clone());
             queues.entry(queue).or_default().push(session);
         }
 
@@ -88,38 +87,38 @@ impl Plan<'_> {
         Ok(Recorded { was_live: true, failed, stop: halt.reason() })
     }
 
-    fn connect(&self, model: &Planned, env: &Env) -> Result<Endpoint> {
-        let (subject, eval) = (&model.subject, self.eval);
-        if let Some(provider) = eval.providers.get(&subject.provider) {
+    fn connect(&self, model: &Model, env: &Env) -> Result<Endpoint> {
+        let eval = self.eval;
+        if let Some(provider) = eval.providers.get(&model.provider) {
             return Ok(Endpoint {
                 provider: provider.clone(),
                 server: "library".to_owned(),
                 batch: None,
             });
         }
-        let Some(descriptor) = &subject.descriptor else {
+        let Some(descriptor) = &model.descriptor else {
             let problem = format!(
                 "provider {:?} has no descriptor, so it can only be replayed",
-                subject.provider
+                model.provider
             );
-            return Err(subject.error(eval, problem));
+            return Err(model.error(eval, problem));
         };
         let connection = Connection {
-            base_url: subject.model.base_url.as_deref(),
-            api_key_env: subject.model.api_key_env.as_deref(),
+            base_url: model.config.base_url.as_deref(),
+            api_key_env: model.config.api_key_env.as_deref(),
             timeout: Duration::from_secs_f64(eval.config.timeout),
             env,
         };
-        descriptor.connect(&connection).map_err(|problem| subject.error(eval, problem))
+        descriptor.connect(&connection).map_err(|problem| model.error(eval, problem))
     }
 
-    fn warn_of_other_servers(&self, model: &Planned, cassette: &Cassette, server: &str) {
-        let servers = model.keys.iter().flatten().filter_map(|key| cassette.server(key));
+    fn warn_of_other_servers(&self, model: &Model, coverage: &Coverage, server: &str) {
+        let servers = coverage.visited.iter().filter_map(|key| coverage.cassette.server(key));
         for other in servers.filter(|other| *other != server).collect::<BTreeSet<_>>() {
             self.progress.warn(format!(
                 "{} reuses recordings from another server ({other}, not {server}). If a \
                  different model answers here, set `revision`.",
-                model.subject.name
+                model.name
             ));
         }
     }
@@ -128,30 +127,30 @@ impl Plan<'_> {
 impl Session<'_> {
     /// Refuses flags that this model cannot honour.
     fn check(&self, request: &Request) -> Result<()> {
-        let (subject, eval) = (&self.model.subject, self.plan.eval);
+        let (model, eval) = (self.model, self.plan.eval);
         let problem = if eval.options.batch && self.endpoint.batch.is_none() {
-            format!("--batch: provider {:?} has no batch API", subject.provider)
+            format!("--batch: provider {:?} has no batch API", model.provider)
         } else if eval.options.max_cost.is_none() || self.worst_case(request).is_some() {
             return Ok(());
-        } else if subject.price.is_none() {
+        } else if model.price.is_none() {
             format!(
                 "--max-cost needs the price of {}; set `price: {{input: …, output: …}}`",
-                subject.name
+                model.name
             )
         } else {
-            format!("--max-cost needs a bound on the replies of {}; set `max_tokens`", subject.name)
+            format!("--max-cost needs a bound on the replies of {}; set `max_tokens`", model.name)
         };
-        Err(subject.error(eval, problem))
+        Err(model.error(eval, problem))
     }
 
     /// The most that a request can cost. No token is shorter than a byte.
     fn worst_case(&self, request: &Request) -> Option<f64> {
         /// For what a provider wraps around messages and tools.
         const FRAMING_TOKENS: u64 = 1000;
-        let (subject, batch) = (&self.model.subject, self.plan.eval.options.batch);
-        let price = subject.price.as_ref()?;
+        let (model, batch) = (self.model, self.plan.eval.options.batch);
+        let price = model.price.as_ref()?;
         let bound =
-            subject.descriptor.as_ref().map_or(request.max_tokens, |d| d.output_bound(request));
+            model.descriptor.as_ref().map_or(request.max_tokens, |d| d.output_bound(request));
         let output = bound.or((price.worst_case(0, 1, batch) == 0.0).then_some(0))?;
         Some(price.worst_case(estimate::size(request) + FRAMING_TOKENS, output, batch))
     }
@@ -174,13 +173,13 @@ impl Session<'_> {
     }
 
     fn abort(&self, reason: impl std::fmt::Display) {
-        self.shared.halt.stop(Stop::Fatal(format!("{}: {reason}", self.model.subject.name)));
+        self.shared.halt.stop(Stop::Fatal(format!("{}: {reason}", self.model.name)));
     }
 
     fn fail(&self, key: Key, case: &str, reason: &str) {
         let mut failed = locked(&self.shared.failed);
         failed.insert(key);
-        let name = &self.model.subject.name;
+        let name = &self.model.name;
         self.plan.progress.warn(if failed.len() <= TOLD {
             format!("{name}: case {case} failed: {}", shorten(reason, 500))
         } else {
@@ -192,7 +191,7 @@ impl Session<'_> {
     async fn acquire(&self, take: impl Fn(&Path) -> Result<Option<Lock>>) -> Result<Option<Lock>> {
         let halt = self.shared.halt;
         while halt.reason().is_none() {
-            if let Some(lock) = take(&self.model.subject.folder)? {
+            if let Some(lock) = take(&self.model.folder)? {
                 return Ok(Some(lock));
             }
             halt.sleep(Duration::from_millis(50)).await;

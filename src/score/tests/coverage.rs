@@ -5,8 +5,8 @@ use fastrand::Rng;
 
 use super::{alternating, summary};
 use crate::score::metrics::scores;
-use crate::score::outcome::Outcome;
 use crate::score::owasp::OwaspScore;
+use crate::score::tally::Mark;
 
 /// True TPR and FPR, from a guesser to a nearly perfect scanner.
 const RATES: [(f64, f64); 6] =
@@ -39,9 +39,9 @@ impl Suite {
         Self { sizes: [(pairs, pairs); 11], twins_alike: Some(twins_alike), samples }
     }
 
-    /// Two scanners' outcomes. They share their luck on half the cases, as do a case's samples.
+    /// Two scanners' marks. They share their luck on half the cases, as do a case's samples.
     /// The second misses a fifth of what the first would find.
-    fn draw(&self, (tpr, fpr): (f64, f64), rng: &mut Rng) -> [Vec<Outcome>; 2] {
+    fn draw(&self, (tpr, fpr): (f64, f64), rng: &mut Rng) -> [Vec<Mark>; 2] {
         let mut scanners = [Vec::new(), Vec::new()];
         let like = |luck: f64, chance: f64, rng: &mut Rng| {
             if rng.f64() < chance { luck } else { rng.f64() }
@@ -57,11 +57,11 @@ impl Suite {
                     let alike = if vulnerable { self.twins_alike.unwrap_or(0.0) } else { 1.0 };
                     let first = like(*luck, alike, rng);
                     let lucks = [first, like(first, 0.5, rng)];
-                    for (scanner, outcomes) in scanners.iter_mut().enumerate() {
+                    for (scanner, marks) in scanners.iter_mut().enumerate() {
                         let again = (1..self.samples).map(|_| like(lucks[scanner], 0.5, rng));
                         let flags = again.chain([lucks[scanner]]).filter(|l| *l < rates[scanner]);
-                        outcomes.push(Outcome {
-                            case: outcomes.len(),
+                        marks.push(Mark {
+                            case: marks.len(),
                             category,
                             vulnerable,
                             pair: self.twins_alike.map(|_| category * safe + index),
@@ -93,14 +93,14 @@ impl Suite {
     }
 }
 
-type Holds = fn([Vec<Outcome>; 2], (f64, f64)) -> [bool; 2];
+type Holds = fn([Vec<Mark>; 2], (f64, f64)) -> [bool; 2];
 
 fn inside(truth: f64, [low, high]: [f64; 2]) -> bool {
     (low..=high).contains(&truth)
 }
 
-fn score_and_difference(scanners: [Vec<Outcome>; 2], (tpr, fpr): (f64, f64)) -> [bool; 2] {
-    let [a, b] = scanners.map(|outcomes| OwaspScore::of(&outcomes).unwrap());
+fn score_and_difference(scanners: [Vec<Mark>; 2], (tpr, fpr): (f64, f64)) -> [bool; 2] {
+    let [a, b] = scanners.map(|marks| OwaspScore::of(&marks).unwrap());
     [inside(tpr - fpr, a.interval()), inside(0.2 * tpr, a.less(&b).1)]
 }
 

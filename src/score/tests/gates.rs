@@ -32,7 +32,7 @@ fn mistakes_are_found_before_anything_is_scored() {
 fn a_bound_holds_only_on_a_defined_value() {
     let mut cases = alternating(6);
     cases.iter_mut().for_each(|case| case.columns = [("version".into(), "1.2".into())].into());
-    let about = About { by: vec!["version".into()], ..About::default() };
+    let about = SummaryOptions { by: vec!["version".into()], ..SummaryOptions::default() };
     let summary = summarize(&cases, &[scan("a", &cases, "ynynnr")], &WEAKNESSES, about);
     for (keys, passed, detail) in [
         ("typed.owasp_score, min: 0.5", true, "typed.owasp_score is 0.6667; expected at least 0.5"),

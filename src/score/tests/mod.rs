@@ -8,11 +8,10 @@ mod summaries;
 
 use std::sync::LazyLock;
 
-use super::{About, judge, summarize};
-use crate::case::Case;
-use crate::cwe::{Cwe, Weaknesses};
-use crate::scan::{Answer, Finding, Row, Scan, Status};
-use crate::summary::Summary;
+use super::{SummaryOptions, judge, summarize};
+use crate::case::cwe::{Cwe, Weaknesses};
+use crate::case::{Answer, Case, Finding, Row, Scan, Status};
+use crate::score::summary::Summary;
 
 static WEAKNESSES: LazyLock<Weaknesses> = LazyLock::new(|| Weaknesses::load(None).unwrap());
 
@@ -46,7 +45,7 @@ fn scan(name: &str, cases: &[Case], answers: &str) -> Scan {
             'y' => Answer::answered(vec![named(&case.category)]),
             'o' => Answer::answered(vec![Finding { cwe: Some(Cwe(1)), ..named("other") }]),
             'n' => Answer::answered(Vec::new()),
-            'r' => Answer::without_verdict(Status::Refused, ""),
+            'r' => Answer::with_status(Status::Refused, ""),
             'm' => Answer::default(),
             _ => return None,
         };
@@ -58,7 +57,7 @@ fn scan(name: &str, cases: &[Case], answers: &str) -> Scan {
 }
 
 fn sum_up(cases: &[Case], scans: &[Scan]) -> Summary {
-    summarize(cases, scans, &WEAKNESSES, About::default())
+    summarize(cases, scans, &WEAKNESSES, SummaryOptions::default())
 }
 
 /// A summary of scanners named `a`, `b`, `c` and so on.

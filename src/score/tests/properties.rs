@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::summary::Scores;
+use crate::score::summary::Scores;
 
 /// Cases with ragged categories and pairs, and two scanners' answers, two a case.
 fn runs() -> impl Strategy<Value = (Vec<Case>, String, String)> {

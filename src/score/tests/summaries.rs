@@ -1,13 +1,13 @@
 use super::*;
-use crate::scan::{Fix, Verdict};
-use crate::summary::{Fixes, Rule, Scores};
+use crate::case::{CheckResult, Fix};
+use crate::score::summary::{Fixes, Rule, Scores};
 
 fn matrix(scores: &Scores) -> [usize; 4] {
     [scores.tp, scores.fp, scores.tn, scores.fn_]
 }
 
 fn boards(summary: &Summary) -> Vec<String> {
-    let board = |ranking: &crate::summary::Ranking| {
+    let board = |ranking: &crate::score::summary::Ranking| {
         let names = ranking.entries.iter().filter(|e| !e.baseline).map(|e| e.name.as_str());
         format!("{}: {}", ranking.scope, names.collect::<String>())
     };
@@ -110,7 +110,7 @@ fn a_pair_counts_when_both_halves_are_right() {
 fn scores_break_down_by_a_column() {
     let mut cases = alternating(4);
     cases[..2].iter_mut().for_each(|case| case.columns = [("team".into(), "red".into())].into());
-    let about = About { by: vec!["team".into()], ..About::default() };
+    let about = SummaryOptions { by: vec!["team".into()], ..SummaryOptions::default() };
     let summary = summarize(&cases, &[scan("a", &cases, "ynny")], &WEAKNESSES, about);
     let teams = &summary.scanners[0].any.by["team"];
     assert_eq!((teams["red"].owasp_score, teams["(none)"].owasp_score), (Some(1.0), Some(-1.0)));
@@ -201,8 +201,8 @@ fn the_funnel_counts_only_the_steps_that_were_measured() {
     let Fixes { offered, quoted, applies, parses, verified, .. } = fixes(&scans);
     assert_eq!((offered, quoted, applies, parses, verified), (3, Some(2), Some(2), Some(1), None));
 
-    scans[0].rows[0].fix.as_mut().unwrap().verdict = Some(Verdict::Verified);
-    scans[0].rows[5].fix.as_mut().unwrap().verdict = Some(Verdict::BreaksBehaviour);
+    scans[0].rows[0].fix.as_mut().unwrap().checked = Some(CheckResult::Verified);
+    scans[0].rows[5].fix.as_mut().unwrap().checked = Some(CheckResult::BreaksBehaviour);
     let Fixes { verified, breaks_behaviour, safe_broken, .. } = fixes(&scans);
     assert_eq!((verified, breaks_behaviour, safe_broken), (Some(1), Some(0), Some(1)));
     let notes = sum_up(&cases, &scans).scanners.remove(0).notes;

@@ -1,0 +1,111 @@
+//! An answer: a reply or a result file, understood.
+
+use serde::{Deserialize, Serialize};
+
+use super::cwe::Cwe;
+
+/// How the question about one case ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    Answered,
+    Refused,
+    Truncated,
+    Unreadable,
+    Failed,
+    #[default]
+    Missing,
+}
+
+impl Status {
+    pub const ALL: [Self; 6] = [
+        Self::Answered,
+        Self::Refused,
+        Self::Truncated,
+        Self::Unreadable,
+        Self::Failed,
+        Self::Missing,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Answered => "answered",
+            Self::Refused => "refused",
+            Self::Truncated => "truncated",
+            Self::Unreadable => "unreadable",
+            Self::Failed => "failed",
+            Self::Missing => "missing",
+        }
+    }
+
+    /// Whether there was a reply, and so a place in the confusion matrix.
+    pub fn is_scored(self) -> bool {
+        !matches!(self, Self::Failed | Self::Missing)
+    }
+}
+
+/// One flaw that a scanner reports. Text is verbatim, and empty where none was given.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Finding {
+    pub vulnerability: String,
+    pub cwe: Option<Cwe>,
+    /// Further CWEs, from scanners that give several for one finding.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_cwes: Vec<Cwe>,
+    pub vulnerable_code: String,
+    pub code_fix: String,
+    pub comment: String,
+}
+
+impl Finding {
+    /// From a reply's object or a result file's row, which name their fields alike.
+    pub fn from_fields(
+        cwes: impl IntoIterator<Item = Cwe>,
+        mut text: impl FnMut(&str) -> String,
+    ) -> Self {
+        let mut cwes = cwes.into_iter();
+        Self {
+            vulnerability: text("vulnerability"),
+            cwe: cwes.next(),
+            other_cwes: cwes.collect(),
+            vulnerable_code: text("vulnerable_code"),
+            code_fix: text("code_fix"),
+            comment: text("comment"),
+        }
+    }
+}
+
+/// A reply, understood.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Answer {
+    pub status: Status,
+    /// Empty for safe code, and unless the status is `Answered`.
+    pub findings: Vec<Finding>,
+    /// The fields that came with a "No" verdict. They are no finding, but the notebook shows
+    /// them and applies its fuzzy rule to them.
+    pub dismissed: Option<Box<Finding>>,
+    /// What the model or provider said, kept only where no answer could be read.
+    pub reply: String,
+}
+
+impl Answer {
+    pub fn answered(mut findings: Vec<Finding>) -> Self {
+        // A run may hold very many answers.
+        findings.shrink_to_fit();
+        Self { status: Status::Answered, findings, ..Self::default() }
+    }
+
+    /// A yes or no, with one finding's fields beside it.
+    pub fn single(found: bool, fields: Finding) -> Self {
+        if found {
+            return Self::answered(vec![fields]);
+        }
+        let dismissed = (fields != Finding::default()).then(|| Box::new(fields));
+        Self { dismissed, ..Self::answered(Vec::new()) }
+    }
+
+    pub fn with_status(status: Status, reply: impl Into<String>) -> Self {
+        Self { status, reply: reply.into(), ..Self::default() }
+    }
+}

@@ -1,0 +1,110 @@
+//! The table of weaknesses: the built-in file, extended by the user's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::Cwe;
+use super::names::{Names, Pattern};
+use crate::support::error::Result;
+use crate::support::yaml;
+
+const BUILT_IN: &str = include_str!("weaknesses.yaml");
+
+/// One weakness in a file. It adds to any earlier entry with the same CWE.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a weakness, such as `{cwe: 89, names: [sqli]}`")]
+struct Weakness {
+    cwe: Written,
+    name: Option<String>,
+    category: Option<String>,
+    #[serde(default)]
+    related: Vec<Written>,
+    #[serde(default)]
+    names: Vec<Pattern>,
+}
+
+/// A CWE as a person writes it.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Written(Cwe);
+
+impl TryFrom<String> for Written {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let shown = crate::support::text::shorten(&text, 100);
+        Cwe::parse(&text).map(Self).ok_or(format!("{shown:?} is not a CWE, such as 89 or CWE-89"))
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Weaknesses {
+    titles: BTreeMap<Cwe, String>,
+    categories: BTreeMap<Cwe, String>,
+    /// Keyed in lower case.
+    by_category: BTreeMap<String, Cwe>,
+    /// Each two relatives, the lower number first.
+    relatives: BTreeSet<(Cwe, Cwe)>,
+    names: Names,
+}
+
+impl Weaknesses {
+    /// The built-in weaknesses and those in `extension`, which wins where the two differ.
+    pub fn load(extension: Option<&Path>) -> Result<Self> {
+        let mut entries: Vec<Weakness> = yaml::parse(Path::new("weaknesses.yaml"), BUILT_IN)?;
+        if let Some(path) = extension {
+            entries.extend(yaml::read::<Vec<Weakness>>(path)?);
+        }
+        let mut weaknesses = Self::default();
+        entries.into_iter().for_each(|entry| weaknesses.add(entry));
+        Ok(weaknesses)
+    }
+
+    fn add(&mut self, entry: Weakness) {
+        let Written(cwe) = entry.cwe;
+        if let Some(name) = entry.name {
+            self.names.add(&name, cwe);
+            self.titles.insert(cwe, name);
+        }
+        if let Some(category) = entry.category {
+            self.by_category.insert(category.to_lowercase(), cwe);
+            self.categories.insert(cwe, category);
+        }
+        for Written(other) in entry.related {
+            self.relatives.insert((cwe.min(other), cwe.max(other)));
+        }
+        for pattern in entry.names {
+            self.names.add_pattern(pattern, cwe);
+        }
+    }
+
+    /// The short code of a weakness, such as `sqli`. Its relatives do not share it.
+    pub fn category_of(&self, cwe: Cwe) -> Option<&str> {
+        self.categories.get(&cwe).map(String::as_str)
+    }
+
+    pub fn cwe_of_category(&self, category: &str) -> Option<Cwe> {
+        self.by_category.get(&category.trim().to_lowercase()).copied()
+    }
+
+    pub fn name_of(&self, cwe: Cwe) -> Option<&str> {
+        self.titles.get(&cwe).map(String::as_str)
+    }
+
+    /// Whether two weaknesses are the same or close relatives.
+    pub fn are_close(&self, a: Cwe, b: Cwe) -> bool {
+        a == b || self.relatives.contains(&(a.min(b), a.max(b)))
+    }
+
+    /// The weaknesses that the name of a finding means, in order of number.
+    pub fn meant_by(&self, name: &str) -> Vec<Cwe> {
+        let found = self.names.read(name);
+        if !found.is_empty() {
+            return found;
+        }
+        // "hash" or "89" says which weakness only when it is the whole name.
+        self.cwe_of_category(name).or_else(|| Cwe::parse(name)).into_iter().collect()
+    }
+}

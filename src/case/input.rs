@@ -1,0 +1,33 @@
+//! What a scanner sees. No type here holds a label, nor an id or a path that might tell one.
+
+use std::borrow::Cow;
+
+use super::cwe::Cwe;
+
+/// What a scanner is asked about, once for each sample.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Input<'a> {
+    File(SourceFile<'a>),
+}
+
+/// One piece of code, as the dataset's view shows it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct SourceFile<'a> {
+    pub source: &'a str,
+    /// Helper code and settings. Usually empty.
+    pub context: &'a str,
+    pub language: Option<&'a str>,
+    /// The weakness to look for, which a vulnerable case shares with its safe twin.
+    pub cwe: Option<Cwe>,
+    pub category: &'a str,
+}
+
+impl<'a> SourceFile<'a> {
+    /// What a prompt shows: the source, then any context.
+    pub fn code(&self) -> Cow<'a, str> {
+        match self.context {
+            "" => self.source.into(),
+            context => format!("{}\n\n{context}", self.source.trim_end()).into(),
+        }
+    }
+}

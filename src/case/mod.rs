@@ -1,0 +1,88 @@
+//! The values that every later folder speaks of.
+//!
+//! A [`Case`] is one label: the truth. An [`Input`] is what a scanner sees of it, and holds no
+//! label. A scanner gives an [`Answer`], which is a list of [`Finding`]s. A [`Row`] holds an
+//! answer against one case, and a [`Scan`] is all the rows of one scanner. [`cwe`] says which
+//! weaknesses are alike.
+
+mod answer;
+pub(crate) mod cwe;
+mod input;
+mod scan;
+
+use std::collections::BTreeMap;
+
+pub(crate) use answer::{Answer, Finding, Status};
+use cwe::Cwe;
+pub(crate) use input::{Input, SourceFile};
+pub(crate) use scan::{CheckResult, Fix, Judgement, Row, Scan};
+pub use scan::{Setup, Spend};
+
+/// The category of a case that has neither a category nor a CWE.
+pub(crate) const UNCATEGORISED: &str = "uncategorised";
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Case {
+    pub id: String,
+    pub vulnerable: bool,
+    pub category: String,
+    /// The weaknesses that the label is about. A safe case has them too: it is free of these.
+    pub cwes: Vec<Cwe>,
+    /// Lower case: `java`, `python`, `c`, `javascript` or any other.
+    pub language: Option<String>,
+    /// Shared by a vulnerable case and its safe twin.
+    pub pair: Option<String>,
+    /// The source's path inside the dataset's folder, with forward slashes.
+    pub file: Option<String>,
+    /// The check's path inside the dataset's folder, with forward slashes.
+    pub check: Option<String>,
+    /// The columns that scores are broken down by.
+    pub columns: BTreeMap<String, String>,
+    /// The code as a model sees it, with LF line ends. Empty where only the label is known.
+    pub source: String,
+    /// Helper code and settings that are shown after the source. Usually empty.
+    pub context: String,
+}
+
+impl Case {
+    /// What a scanner sees of this case.
+    pub fn input(&self) -> Input<'_> {
+        Input::File(SourceFile {
+            source: &self.source,
+            context: &self.context,
+            language: self.language.as_deref(),
+            cwe: self.cwes.first().copied(),
+            category: &self.category,
+        })
+    }
+}
+
+/// Sorts cases by id. Ids that are plain numbers, as row numbers are, go first and by value.
+pub(crate) fn sort(cases: &mut [Case]) {
+    cases.sort_by_cached_key(|case| (case.id.parse().unwrap_or(u128::MAX), case.id.clone()));
+}
+
+/// The language that a source file's ending stands for.
+pub(crate) fn language_of(file: &str) -> Option<&'static str> {
+    Some(match file.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+        "java" => "java",
+        "py" => "python",
+        "c" | "h" => "c",
+        "cc" | "cpp" | "cxx" | "hpp" => "c++",
+        "js" | "mjs" | "cjs" | "jsx" => "javascript",
+        "ts" | "tsx" => "typescript",
+        "cs" => "c#",
+        "go" => "go",
+        "kt" => "kotlin",
+        "php" => "php",
+        "rb" => "ruby",
+        "rs" => "rust",
+        _ => return None,
+    })
+}
+
+/// A language as a user names it (`Python`, `py`), in the form that cases hold.
+pub(crate) fn language_named(name: &str) -> String {
+    let name = name.trim().to_lowercase();
+    language_of(&format!(".{name}")).map_or(name, str::to_owned)
+}

@@ -1,0 +1,115 @@
+//! What one scanner said about the cases: the values that scoring and reports work from.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, Finding};
+
+/// An answer, held against its case. All false unless there is a finding, but for `fuzzy`.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Judgement {
+    pub any: bool,
+    pub typed: bool,
+    pub exact: bool,
+    /// The notebook's `vulnerability_type_matches`.
+    pub fuzzy: bool,
+    /// Index of the finding that matches the case's weakness, else of the first.
+    pub shown: Option<usize>,
+}
+
+/// How far an offered fix got.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Fix {
+    /// `vulnerable_code` really occurs in the source.
+    pub quoted: bool,
+    /// The first and last source line of the quote, counted from 1.
+    pub lines: Option<(usize, usize)>,
+    /// The fix could be put in place, and changes something.
+    pub applies: bool,
+    /// `None` where the fix does not apply, or there is no grammar to judge it by.
+    pub parses: Option<bool>,
+    /// A unified diff, where the fix applies.
+    pub patch: Option<String>,
+    /// What the case's check made of the patched source, where that is known.
+    #[serde(rename = "verdict")]
+    pub checked: Option<CheckResult>,
+}
+
+/// What running a case's check on a patched source showed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CheckResult {
+    DoesNotBuild,
+    BreaksBehaviour,
+    StillVulnerable,
+    TimedOut,
+    Verified,
+}
+
+/// One scanner's answer to one sample of one case.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Row {
+    /// Index into the list of cases, which is sorted by id.
+    pub case: usize,
+    /// Counted from 1.
+    pub sample: u32,
+    pub answer: Answer,
+    pub judgement: Judgement,
+    /// `Some` where the shown finding offers a fix and the source is known.
+    pub fix: Option<Box<Fix>>,
+}
+
+impl Row {
+    /// The finding whose fields stand in the row's columns.
+    pub fn shown(&self) -> Option<&Finding> {
+        let found = self.judgement.shown.and_then(|index| self.answer.findings.get(index));
+        found.or(self.answer.dismissed.as_deref())
+    }
+}
+
+/// Everything that one scanner said.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Scan {
+    pub name: String,
+    /// Sorted by case and sample. A case outside the scanner's reach (another language) has none.
+    pub rows: Vec<Row>,
+    /// How a model was asked. `None` for a result file.
+    pub setup: Option<Setup>,
+    pub usage: Spend,
+    /// Whether fixes were held against the sources, so that the funnel means something.
+    pub fixes_assessed: bool,
+    /// Sentences that a reader of this scanner's scores should see.
+    pub notes: Vec<String>,
+}
+
+/// How a model was asked, and what answered.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Setup {
+    /// `provider/model`.
+    pub id: String,
+    /// A built-in prompt's name, or a template's file name.
+    pub prompt: String,
+    /// Whether the prompt tells the model which weakness to look for.
+    pub prompt_names_weakness: bool,
+    /// The parameters that the config sets.
+    pub parameters: serde_json::Map<String, serde_json::Value>,
+    /// The model versions that the replies name, sorted. Two or more mean that it changed.
+    pub versions: Vec<String>,
+}
+
+/// What a scanner's answers cost when they were recorded. Each recording counts once.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Spend {
+    /// All input tokens, cached ones included.
+    pub input_tokens: u64,
+    /// The part of `input_tokens` that was read from the provider's cache.
+    pub cached_input_tokens: u64,
+    /// All output tokens, reasoning included.
+    pub output_tokens: u64,
+    /// The part of `output_tokens` that went on reasoning.
+    pub reasoning_tokens: u64,
+    /// `None` where the price or the token counts are unknown.
+    pub cost_usd: Option<f64>,
+}

@@ -1,0 +1,149 @@
+//! What a model is shown of a case: its source, raw or blind, and the helpers that it uses.
+//!
+//! The output is part of every cassette key, so it is frozen: a change of one byte makes users pay
+//! again. A better view gets a new name.
+
+mod benchmark;
+mod comments;
+mod context;
+#[cfg(test)]
+mod owasp_tests;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use self::context::{Helpers, MAX_HELPERS};
+use crate::case::Case;
+use crate::case::cwe::Cwe;
+use crate::support::error::Result;
+use crate::support::syntax::Grammar;
+use crate::support::text::{count, one_line, shorten};
+
+/// How the source of a case is shown to a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum View {
+    /// The source as it is.
+    #[default]
+    Raw,
+    /// Without comments and docstrings, or the OWASP Benchmark's telltale names and messages.
+    Blind,
+}
+
+impl View {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Raw => "raw",
+            Self::Blind => "blind",
+        }
+    }
+}
+
+/// What there is to warn of in one case.
+#[derive(Default)]
+struct Notes {
+    names_category: bool,
+    no_grammar: bool,
+    context_cut: bool,
+}
+
+/// Rewrites each case's source for the view, and fills its context from the files under `root`.
+/// Returns warnings.
+pub(crate) fn apply(
+    cases: &mut [Case],
+    view: View,
+    context: bool,
+    root: &Path,
+) -> Result<Vec<String>> {
+    let project = context.then(|| Helpers::index(root));
+    let notes: Vec<Result<Notes>> =
+        cases.par_iter_mut().map(|case| show(case, view, project.as_ref())).collect();
+    // A second pass, so that the error is the first case's and not the fastest thread's.
+    let notes: Vec<Notes> = notes.into_iter().collect::<Result<_>>()?;
+
+    let mut warnings = Vec::new();
+    let mut warn = |applies: fn(&Notes) -> bool, problem: &str, advice: &str| {
+        let mut found = cases.iter().zip(&notes).filter(|(_, notes)| applies(notes));
+        if let Some((first, _)) = found.next() {
+            let (cases, id) = (count(found.count() + 1, "case"), one_line(&first.id));
+            warnings.push(format!("{problem} in {cases}, such as {}; {advice}", shorten(&id, 100)));
+        }
+    };
+    let advice = match view {
+        View::Raw => "set `view: blind` under `dataset`, so that a model must read the code",
+        View::Blind => "`view: blind` keeps your own names and strings, so change them yourself",
+    };
+    warn(|notes| notes.names_category, "the source names its own category", advice);
+    warn(
+        |notes| notes.no_grammar,
+        "`view: blind` left the source as it is",
+        "it reads only cases whose `language` is java, python, c or javascript",
+    );
+    warn(
+        |notes| notes.context_cut,
+        "`context: true` left out some helpers",
+        &format!("it follows only the nearest {MAX_HELPERS} files"),
+    );
+    if context && !cases.is_empty() && cases.iter().all(|case| case.context.is_empty()) {
+        warnings.push(
+            "`context: true` found no helper code or settings for these cases; it follows Java \
+             and Python references to files inside the dataset's folder"
+                .to_owned(),
+        );
+    }
+    Ok(warnings)
+}
+
+fn show(case: &mut Case, view: View, project: Option<&Helpers>) -> Result<Notes> {
+    let mut notes = Notes::default();
+    match Grammar::of(case.language.as_deref()) {
+        None => notes.no_grammar = view == View::Blind,
+        Some(grammar) if view == View::Blind || project.is_some() => {
+            let code = comments::strip(&case.source, grammar);
+            if let Some(project) = project {
+                let file = case.file.as_deref().unwrap_or_default();
+                (case.context, notes.context_cut) = context::gather(project, file, &code, grammar)?;
+            }
+            if view == View::Blind && benchmark::is_case(&code) {
+                case.source = benchmark::disguise(&code);
+                case.context = benchmark::disguise(&case.context);
+            } else if view == View::Blind {
+                case.source = code;
+            }
+        }
+        Some(_) => {}
+    }
+    notes.names_category = names_own_category(case);
+    Ok(notes)
+}
+
+/// A numbered route such as `/hash-01/`, or the case's own CWE. The bare word would not do: code
+/// about hashes says `hash`.
+fn names_own_category(case: &Case) -> bool {
+    static ROUTE: LazyLock<Regex> = LazyLock::new(|| pattern("/[a-z]+-[0-9][0-9]/"));
+    static CWE: LazyLock<Regex> = LazyLock::new(|| pattern("(?:CWE|cwe)[-_ ]?[0-9]+"));
+    let is_own_route = |route: &str| {
+        route[1..]
+            .split_once('-')
+            .is_some_and(|(name, _)| name.eq_ignore_ascii_case(&case.category))
+    };
+    let is_own_cwe = |name: &str| Cwe::parse(name).is_some_and(|cwe| case.cwes.contains(&cwe));
+    ROUTE.find_iter(&case.source).any(|found| is_own_route(found.as_str()))
+        || CWE.find_iter(&case.source).any(|found| is_own_cwe(found.as_str()))
+}
+
+/// Compiles one of this module's own patterns. Its `\b`, `\s` and `\w` are ASCII, which is faster
+/// and cannot change with the Unicode version.
+fn pattern(text: &str) -> Regex {
+    let ascii = [r"\b", r"\s", r"\w"]
+        .iter()
+        .fold(text.to_owned(), |text, class| text.replace(class, &format!("(?-u:{class})")));
+    Regex::new(&ascii).expect("the pattern is valid")
+}

@@ -1,0 +1,136 @@
+//! Keys, the store, proofs, and checks that cannot be used.
+
+use super::*;
+
+fn key(files: &[(&str, &str)], source: &str) -> String {
+    let case = case("c/check.py", FLAWED);
+    Check::load(&case, folder(files).path()).unwrap().key(&case, source)
+}
+
+fn all<'a>(case: &'a Case, sources: &[&str]) -> Vec<Patched<'a>> {
+    sources.iter().map(|source| Patched { case, source: source.to_string() }).collect()
+}
+
+fn replay(all: &[Patched<'_>], root: &Path) -> Result<Vec<Option<CheckResult>>> {
+    verdicts(all, root, &root.join("verdicts"), false, &|_, _| panic!("nothing may run"))
+}
+
+#[test]
+fn a_key_covers_what_the_check_sees_and_nothing_else() {
+    let (check, helper) = (("c/check.py", "a\n"), ("c/lib/deep/x.py", "b\n"));
+    let usual = key(&[check, helper], "c\n");
+    // From Python's hashlib, over the same length-prefixed parts.
+    assert_eq!(usual, "1fb34bc0e0a62b4a1f0bfa54804049c7fbc9270ac107f6912c4bf77e3e7e669d");
+
+    let windows = [("c/check.py", "\u{feff}a\r\n"), ("c/lib/deep/x.py", "b\r\n")];
+    assert_eq!(key(&windows, "c\r\n"), usual);
+    for stray in ["c/lib/__pycache__/x.pyc", "c/lib/.DS_Store", "c/lib/x.py~", "c/other.py"] {
+        assert_eq!(key(&[check, helper, (stray, "")], "c\n"), usual, "{stray}");
+    }
+    assert_ne!(key(&[check, helper], "d\n"), usual);
+    assert_ne!(key(&[("c/check.py", "d\n"), helper], "c\n"), usual);
+    assert_ne!(key(&[check, ("c/lib/deep/x.py", "d\n")], "c\n"), usual);
+    assert_ne!(key(&[check, ("c/lib/x.py", "b\n")], "c\n"), usual);
+}
+
+#[test]
+fn a_replay_reads_merged_segments_and_runs_nothing() {
+    let line = |source, verdict| {
+        let key = key(&[("c/check.py", CHECK)], source);
+        format!("{{\"format\":1,\"key\":\"{key}\",\"case\":\"x\",\"verdict\":\"{verdict}\"}}\n")
+    };
+    let root = folder(&[
+        ("c/check.py", CHECK),
+        ("verdicts/1.jsonl", &(line("a", "verified") + "{\"format\":1,\"ke")),
+        ("verdicts/2.jsonl", &(line("a", "timed_out") + &line("b", "does_not_build"))),
+    ]);
+    let case = case("c/check.py", FLAWED);
+    let all = all(&case, &["a", "b", "c"]);
+    let expected = [Some(CheckResult::Verified), Some(CheckResult::DoesNotBuild), None];
+    assert_eq!(replay(&all, root.path()).unwrap(), expected);
+    assert_eq!(fs::read_dir(root.path().join("verdicts")).unwrap().count(), 2);
+
+    fs::write(root.path().join("verdicts/3.jsonl"), line("c", "fine")).unwrap();
+    let error = replay(&all, root.path()).unwrap_err().to_string();
+    assert!(error.contains("3.jsonl:1: the line is damaged"), "{error}");
+}
+
+#[test]
+fn an_unusable_check_is_bad_input() {
+    let outer = folder(&[("data/check.rb", ""), ("data/big.py", ""), ("outside.py", "")]);
+    let root = outer.path().join("data");
+    fs::File::create(root.join("big.py")).unwrap().set_len(17 << 20).unwrap();
+    for (check, cause) in [
+        ("check.rb", "check.rb: a check must be a .py, .java or .sh file"),
+        ("absent.py", "absent.py: cannot read it"),
+        ("big.py", "limited to 16 MiB"),
+        ("../outside.py", "outside the dataset's folder"),
+    ] {
+        let error = prove(&[&case(check, FLAWED)], &root).unwrap_err();
+        assert!(error.exit_code() == 2 && error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_runs_each_new_job_once_and_records_it() {
+    let root = folder(&[("check.py", CHECK)]);
+    let case = case("check.py", FLAWED);
+    let all = all(&case, &[FIXED, FLAWED, "def clean(:", "def clean(text): pass", FIXED]);
+    let steps = Mutex::new(Vec::new());
+    let run = || {
+        let note = |done, total| steps.lock().unwrap().push((done, total));
+        verdicts(&all, root.path(), &root.path().join("verdicts"), true, &note).unwrap()
+    };
+    use CheckResult::*;
+    let expected = [Verified, StillVulnerable, DoesNotBuild, BreaksBehaviour, Verified].map(Some);
+    assert_eq!(run(), expected);
+    assert_eq!(run(), expected);
+    assert_eq!(replay(&all, root.path()).unwrap(), expected);
+    // One proof and four different all, in the first run alone.
+    assert_eq!(*steps.lock().unwrap(), [0, 1, 2, 3, 4, 5].map(|done| (done, 5)));
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_records_nothing_from_a_check_that_cannot_be_trusted() {
+    let blind = CHECK.replace("'<' in", "'>' in");
+    let typo = CHECK.replace("import source", "import sauce");
+    let no_tool = "command -v no-such-compiler && echo 'check: ready'";
+    let root = folder(&[("blind.py", &blind), ("typo.py", &typo), ("tool.sh", no_tool)]);
+    for (check, code, cause) in [
+        ("blind.py", 2, "case \"one\", unchanged, is labelled vulnerable, but the check finds no"),
+        ("typo.py", 2, "No module named 'sauce'"),
+        ("tool.sh", 1, "tool.sh: the check did not start"),
+    ] {
+        let (case, store) = (case(check, FLAWED), root.path().join("verdicts"));
+        let error = verdicts(&all(&case, &[FIXED]), root.path(), &store, true, &|_, _| ());
+        let error = error.unwrap_err();
+        assert!(error.exit_code() == code && error.to_string().contains(cause), "{error}");
+        assert!(!store.exists());
+    }
+    let mislabelled = Case { vulnerable: false, ..case("check.py", FLAWED) };
+    let error = prove(&[&mislabelled], folder(&[("check.py", CHECK)]).path()).unwrap_err();
+    assert!(error.to_string().contains("is labelled safe, but the check finds a flaw"), "{error}");
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_runs_the_examples_in_the_docs() {
+    let page = include_str!("../../../../docs/checks.md").replace("\r\n", "\n");
+    let block = |name: &str| {
+        let after = page.split_once(&format!("`{name}`:\n\n```")).unwrap().1;
+        after.split_once('\n').unwrap().1.split_once("```").unwrap().0
+    };
+    for (file, check, flaw, fix) in [
+        ("cases/greet.py", "checks/greet_check.py", "{name}", "{__import__('html').escape(name)}"),
+        ("cases/Greet.java", "checks/GreetCheck.java", "+ name", "+ name.replace(\"<\", \"\")"),
+        ("cases/greet.sh", "checks/greet_check.sh", "eval \"echo ", "echo \""),
+    ] {
+        let root = folder(&[(check, block(check))]);
+        let case = Case { file: Some(file.into()), ..case(check, block(file)) };
+        let all = all(&case, &[&case.source.replace(flaw, fix)]);
+        let found = verdicts(&all, root.path(), &root.path().join("verdicts"), true, &|_, _| ());
+        assert_eq!(found.unwrap(), [Some(CheckResult::Verified)], "{file}");
+    }
+}

@@ -1,0 +1,62 @@
+//! The OWASP Benchmark's labels, which its datasets and its scorecards share.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::case::Case;
+use crate::support::error::Result;
+use crate::support::table::TableRow;
+
+pub(crate) const COLUMNS: [&str; 3] = ["test name", "category", "real vulnerability"];
+
+/// A dataset that is fetched with git, once, at a fixed commit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+pub(crate) enum Edition {
+    /// OWASP BenchmarkJava 1.2: 2,740 cases, GPL-2.
+    #[serde(rename = "owasp-java")]
+    Java,
+    /// OWASP BenchmarkPython 0.1: 1,243 cases, GPL-3.
+    #[serde(rename = "owasp-python")]
+    Python,
+}
+
+impl Edition {
+    pub fn language(self) -> &'static str {
+        match self {
+            Self::Java => "java",
+            Self::Python => "python",
+        }
+    }
+
+    /// The edition whose cases these are, all of them and in order, going by a hash of their
+    /// categories and labels. It identifies files that name neither their cases nor their language.
+    pub fn of<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Option<Self> {
+        let mut labels = Sha256::new();
+        for case in cases {
+            labels.update(format!("{},{}\n", case.category, case.vulnerable));
+        }
+        match hex::encode(labels.finalize()).as_str() {
+            "879bb179b3202f50caf27a9a1804e200fde1b4bea9e01b390bdb22954f32aa08" => Some(Self::Java),
+            "fd40d0d473fc3b620d341ba0831cbbb61841c2d70c691bd03809e6f047fbf1b1" => {
+                Some(Self::Python)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The case in a row of `expectedresults-*.csv` or of a scorecard; `None` for a comment.
+pub(crate) fn case(row: &TableRow) -> Result<Option<Case>> {
+    let id = row.required("test name")?;
+    if id.starts_with('#') {
+        return Ok(None);
+    }
+    Ok(Some(Case {
+        id: id.to_owned(),
+        category: row.required("category")?.to_lowercase(),
+        vulnerable: row.boolean("real vulnerability")?,
+        cwes: row.required("cwe").and_then(|_| row.cwes("cwe"))?,
+        ..Case::default()
+    }))
+}

@@ -1,0 +1,160 @@
+//! The neutral request and reply that every provider speaks.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// One question to a model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Request {
+    /// The model's name at its provider.
+    pub model: String,
+    /// The rendered prompt.
+    pub messages: Vec<Message>,
+    /// The shape that the answer should have.
+    pub schema: Arc<Schema>,
+    /// How to ask for that shape. Always set by the time a provider sees the request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<Output>,
+    /// Sampling temperature, if the config sets one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    /// Reasoning effort, if the config sets one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<String>,
+    /// The most tokens that the reply may have, reasoning included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<u64>,
+    /// Fields to deep-merge into the request body.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub extra: Map<String, Value>,
+    /// Which repeat of the question this is, counted from 1.
+    pub sample: u32,
+    /// What has been said since `messages`. Empty in the first request of a conversation.
+    #[serde(skip)]
+    pub(crate) turns: Vec<Turn>,
+}
+
+/// A reply, and the messages that were sent after it.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Turn {
+    pub reply: Reply,
+    pub messages: Vec<Message>,
+}
+
+/// One message of a prompt.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Message {
+    /// Who speaks.
+    pub role: Role,
+    /// What they say.
+    pub content: String,
+}
+
+/// The speaker of a [`Message`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// Standing instructions.
+    System,
+    /// The question.
+    User,
+}
+
+/// The shape of an answer, usable as a response format or as a function.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Schema {
+    /// The function's or format's name.
+    pub name: String,
+    /// What the function is for.
+    pub description: String,
+    /// A JSON Schema. The order of its properties matters: models answer in that order.
+    pub parameters: Value,
+}
+
+/// How a model is asked to keep to the [`Schema`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Output {
+    /// The provider enforces the schema.
+    JsonSchema,
+    /// A forced function call.
+    Tool,
+    /// JSON mode, with no schema enforced.
+    Json,
+    /// Free text that holds the JSON.
+    Text,
+}
+
+/// What a provider sent back, as it sent it. It is decoded anew at every replay.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    /// Says how to decode `body`, so that a recording needs no descriptor to be read.
+    pub(crate) protocol: Protocol,
+    /// The HTTP status: 200, or the one with which this case was turned down for good.
+    pub(crate) status: u16,
+    pub(crate) body: Value,
+    /// Whether it came through a batch API, at the batch price.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) batch: bool,
+}
+
+/// A wire format. These names are stored in cassettes, so they never change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Protocol {
+    OpenaiChat,
+    OpenaiResponses,
+    Anthropic,
+    Gemini,
+    /// Our own, for commands and for providers written in Rust.
+    Plain,
+}
+
+/// A reply, decoded: the same whatever the protocol.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Content {
+    /// The visible text, without reasoning that came in fields of its own. For a refusal, the
+    /// model's or the provider's words.
+    pub text: String,
+    /// The arguments of each function call, as JSON text.
+    pub calls: Vec<String>,
+    pub finish: Finish,
+    pub usage: Option<Usage>,
+    /// The model version that says it answered.
+    pub model: Option<String>,
+}
+
+/// Why the reply ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Finish {
+    #[default]
+    Complete,
+    /// It ran out of tokens.
+    Truncated,
+    /// The model declined, or the provider turned the case down (a filter, too long).
+    Refused,
+    /// The provider says that the output is unusable.
+    Malformed,
+}
+
+/// The tokens of one reply. Every detail is a part of its total.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Usage {
+    pub input_tokens: u64,
+    pub cached_input_tokens: u64,
+    pub cache_write_tokens: u64,
+    pub output_tokens: u64,
+    pub reasoning_tokens: u64,
+    /// The charge, where the provider states it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+}

@@ -1,0 +1,215 @@
+//! `eval.yaml`: its keys, and what each means. The doc comments become the JSON Schema.
+
+mod shorthand;
+mod validate;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::dataset::view::View;
+use crate::dataset::{Columns, Pairs};
+use crate::import::owasp::Edition;
+use crate::provider::Price;
+use crate::provider::chat::Output;
+use crate::score::Gate;
+use crate::support::error::{Error, Result};
+use crate::support::{files, yaml};
+use shorthand::{OneOrMany, Short};
+
+/// A vulneval evaluation. Paths are relative to this file.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Config {
+    /// The cases. A bare string is a path.
+    pub dataset: Short<DatasetConfig>,
+    /// `default`, `notebook` or a template's path. A list runs each model with each.
+    pub prompt: Option<OneOrMany>,
+    /// The models to ask. A bare string is an id.
+    #[serde(default)]
+    pub models: Vec<Short<ModelConfig>>,
+    /// Other scanners' result files, scored beside the models. A bare string is a path.
+    #[serde(default)]
+    pub results: Vec<Short<ResultsConfig>>,
+    /// Answers per case.
+    #[serde(default = "number::<1>")]
+    pub samples: u32,
+    /// Requests in flight per model.
+    #[serde(default = "number::<16>")]
+    pub concurrency: u32,
+    /// Seconds per attempt.
+    #[serde(default = "default_timeout")]
+    pub timeout: f64,
+    /// How often a request is tried again after a passing fault.
+    #[serde(default = "number::<6>")]
+    pub retries: u32,
+    /// The folder of recordings.
+    #[serde(default = "default_cassettes")]
+    cassettes: PathBuf,
+    /// A YAML file of further weaknesses, relatives and names.
+    pub weaknesses: Option<PathBuf>,
+    /// Gates for CI. One that fails gives exit code 4.
+    #[serde(default)]
+    pub expect: Vec<Gate>,
+    #[serde(skip)]
+    pub path: PathBuf,
+    #[serde(skip)]
+    text: String,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DatasetConfig {
+    /// A table of cases, or a folder that holds one, an OWASP Benchmark checkout or XML labels.
+    /// With `git`, a path inside the repository.
+    pub path: Option<PathBuf>,
+    /// A built-in dataset.
+    pub name: Option<Edition>,
+    /// A git repository's URL.
+    pub git: Option<String>,
+    /// The full hash of the commit to use from `git`.
+    pub rev: Option<String>,
+    /// What a model sees of a case.
+    #[serde(default)]
+    pub view: View,
+    /// Also show the helper code and settings that a case uses.
+    #[serde(default)]
+    pub context: bool,
+    /// The table's own names for the columns.
+    #[serde(default)]
+    pub columns: Columns,
+    /// The language of cases for which neither a column nor a file name gives one.
+    pub language: Option<String>,
+    /// How cases are paired where no column says so.
+    pub pairs: Option<Pairs>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModelConfig {
+    /// `provider/model`.
+    pub id: String,
+    /// The name in reports. Defaults to the id.
+    pub name: Option<String>,
+    /// Sent only when set: many reasoning models refuse it.
+    pub temperature: Option<f64>,
+    /// Sent only when set.
+    pub reasoning_effort: Option<String>,
+    /// The most tokens that a reply may have. Sent only when set, unless the provider needs one.
+    pub max_tokens: Option<u64>,
+    /// How the answer's shape is asked for. Defaults to the best that the model has.
+    pub output: Option<Output>,
+    /// Overrides the top-level `prompt`.
+    pub prompt: Option<OneOrMany>,
+    /// Another server that speaks the provider's protocol.
+    pub base_url: Option<String>,
+    /// The name of the environment variable that holds the key.
+    pub api_key_env: Option<String>,
+    /// A label in the cassette key, for when the id alone does not say what answers.
+    pub revision: Option<String>,
+    /// Deep-merged into the request body.
+    #[serde(default)]
+    pub extra: Map<String, Value>,
+    /// USD per million tokens. Overrides the provider's table.
+    pub price: Option<Price>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ResultsConfig {
+    /// SARIF, an OWASP scorecard, the notebook's CSV, or vulneval's own results.
+    pub path: PathBuf,
+    /// The name in reports. Defaults to the one that the file gives.
+    pub name: Option<String>,
+    /// Score it only on cases in this language.
+    pub language: Option<String>,
+}
+
+fn number<const N: u32>() -> u32 {
+    N
+}
+
+fn default_timeout() -> f64 {
+    300.0
+}
+
+fn default_cassettes() -> PathBuf {
+    "cassettes".into()
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            return Err(Error::in_file(path, "there is no such file; `vulneval init` writes one"));
+        }
+        let text = yaml::read_text(path)?;
+        let config = Self { path: path.to_owned(), ..yaml::parse(path, &text)? };
+        let config = Self { text, ..config };
+        validate::check(&config)?;
+        Ok(config)
+    }
+
+    pub fn folder(&self) -> &Path {
+        files::folder_of(&self.path)
+    }
+
+    /// Where a path in the config points, in the form that messages should show.
+    pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.path.with_file_name("").join(path)
+    }
+
+    pub fn cassettes(&self) -> PathBuf {
+        self.resolve(&self.cassettes)
+    }
+
+    /// The prompts that a model is run with.
+    pub fn prompts<'a>(&'a self, model: &'a ModelConfig) -> Vec<&'a str> {
+        let chosen = model.prompt.as_ref().or(self.prompt.as_ref());
+        chosen.map_or(vec!["default"], |list| list.0.0.iter().map(String::as_str).collect())
+    }
+
+    /// An error about the value at a dotted path such as `models.1.id`.
+    pub fn error(&self, at: &str, message: impl Display) -> Error {
+        yaml::error_at(&self.path, &self.text, at, message)
+    }
+
+    /// The JSON Schema that editors use.
+    pub fn schema() -> Value {
+        let settings = schemars::generate::SchemaSettings::draft07();
+        settings.into_generator().into_root_schema_for::<Self>().to_value()
+    }
+}
+
+impl ModelConfig {
+    /// The provider's name and the model's, which may hold slashes of its own.
+    pub fn parts(&self) -> Option<(&str, &str)> {
+        self.id
+            .split_once('/')
+            .filter(|(provider, model)| !provider.is_empty() && !model.is_empty())
+    }
+
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.id)
+    }
+}
+
+impl From<String> for DatasetConfig {
+    fn from(path: String) -> Self {
+        Self { path: Some(path.into()), ..Self::default() }
+    }
+}
+
+impl From<String> for ModelConfig {
+    fn from(id: String) -> Self {
+        Self { id, ..Self::default() }
+    }
+}
+
+impl From<String> for ResultsConfig {
+    fn from(path: String) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
+}

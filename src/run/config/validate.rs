@@ -1,0 +1,94 @@
+//! What a config must satisfy beyond its types.
+
+use serde_json::Value;
+
+use super::{Config, ModelConfig, OneOrMany};
+use crate::strategy::prompt::Prompt;
+use crate::support::error::Result;
+
+/// Canonical JSON holds numbers as doubles, so larger integers could share a cassette key.
+const MAX_EXACT: u64 = 1 << 53;
+
+pub(super) fn check(config: &Config) -> Result<()> {
+    let require = |holds: bool, at: &str, message: &str| match holds {
+        true => Ok(()),
+        false => Err(config.error(at, message)),
+    };
+    let scanners = config.models.len() + config.results.len();
+    require(scanners > 0, "models", "there is nothing to score; add `models` or `results`")?;
+    require((1..=1000).contains(&config.samples), "samples", "`samples` must be from 1 to 1000")?;
+    let concurrency = (1..=4096).contains(&config.concurrency);
+    require(concurrency, "concurrency", "`concurrency` must be from 1 to 4096")?;
+    require(config.retries <= 1000, "retries", "`retries` must be at most 1000")?;
+    let timeout = config.timeout > 0.0 && config.timeout <= 86_400.0;
+    require(timeout, "timeout", "`timeout` is in seconds: more than 0, and at most 86400")?;
+
+    let dataset = &config.dataset;
+    let is_local = dataset.path.is_some() && dataset.git.is_none();
+    let sources = [is_local, dataset.name.is_some(), dataset.git.is_some()];
+    let is_one = sources.iter().filter(|given| **given).count() == 1;
+    require(is_one, "dataset", "a dataset needs exactly one of `path`, `name` and `git`")?;
+    require(
+        dataset.git.is_some() == dataset.rev.is_some(),
+        "dataset",
+        "`git` and `rev` go together",
+    )?;
+    let is_commit = |rev: &str| [40, 64].contains(&rev.len()) && hex::decode(rev).is_ok();
+    let message = "`rev` must be a full commit hash, so that the cases cannot change";
+    require(dataset.rev.as_deref().is_none_or(is_commit), "dataset.rev", message)?;
+
+    check_prompts(config, config.prompt.as_ref(), "prompt")?;
+    for (index, model) in config.models.iter().enumerate() {
+        if let Some((key, problem)) = model_problem(model) {
+            return Err(config.error(&format!("models.{index}.{key}"), problem));
+        }
+        check_prompts(config, model.prompt.as_ref(), &format!("models.{index}.prompt"))?;
+    }
+    Ok(())
+}
+
+fn check_prompts(config: &Config, prompts: Option<&OneOrMany>, at: &str) -> Result<()> {
+    let Some(prompts) = prompts else { return Ok(()) };
+    if prompts.0.0.is_empty() {
+        return Err(config.error(at, "the list of prompts is empty"));
+    }
+    prompts.0.0.iter().enumerate().try_for_each(|(index, choice)| {
+        let found = Prompt::exists(choice, config.folder());
+        found.map_err(|problem| config.error(&format!("{at}.{index}"), problem))
+    })
+}
+
+fn model_problem(model: &ModelConfig) -> Option<(&'static str, String)> {
+    let is_variable = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let (key, problem) = if model.parts().is_none() {
+        let id = &model.id;
+        return Some((
+            "id",
+            format!("{id:?} is not provider/model, as \"openai/gpt-6.1-terra\" is"),
+        ));
+    } else if model.name().trim().is_empty() {
+        ("name", "`name` is empty")
+    } else if model.temperature.is_some_and(|t| !t.is_finite() || t < 0.0) {
+        ("temperature", "`temperature` must be 0 or more")
+    } else if model.max_tokens.is_some_and(|limit| !(1..MAX_EXACT).contains(&limit)) {
+        ("max_tokens", "`max_tokens` must be 1 or more")
+    } else if !model.api_key_env.as_deref().is_none_or(is_variable) {
+        ("api_key_env", "`api_key_env` takes the name of a variable, not the key itself")
+    } else if !model.extra.values().all(|value| fits_a_key(value, 32)) {
+        ("extra", "`extra` may nest 32 levels deep, and hold integers up to 2^53")
+    } else {
+        return None;
+    };
+    Some((key, problem.to_owned()))
+}
+
+fn fits_a_key(value: &Value, depth: usize) -> bool {
+    match value {
+        Value::Number(number) => {
+            number.as_i128().is_none_or(|n| n.unsigned_abs() <= MAX_EXACT.into())
+        }
+        Value::Array(items) => depth > 0 && items.iter().all(|item| fits_a_key(item, depth - 1)),
+        Value::Object(map) => depth > 0 && map.values().all(|item| fits_a_key(item, depth - 1)),
+        _ => true,
+    }
+}

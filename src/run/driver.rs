@@ -1,0 +1,170 @@
+//! Stepping a model's strategy through its cassette.
+//!
+//! A [`Conversation`] goes as far as the recordings reach. A replay scores the answers that it
+//! arrives at, recording fills its [`Miss`]es, `--dry-run` counts them, and `prune` keeps the keys
+//! that were visited.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::Plan;
+use super::model::Model;
+use crate::case::{Answer, Input};
+use crate::cassette::{Cassette, Key, Question};
+use crate::provider;
+use crate::provider::chat::{Content, Turn};
+use crate::strategy::Step;
+use crate::support::error::Result;
+
+/// One model's requests and replies about one sample of one input.
+pub(super) struct Conversation<'a> {
+    model: &'a Model,
+    input: Input<'a>,
+    /// The input's name, for messages.
+    id: &'a str,
+    /// Index into the plan's targets.
+    pub target: usize,
+    pub sample: u32,
+    /// One of each for every recorded request so far.
+    pub keys: Vec<Key>,
+    pub turns: Vec<Turn>,
+    pub contents: Vec<Content>,
+    pub position: Position,
+}
+
+pub(super) enum Position {
+    /// The reply to the request with this key comes next.
+    Awaits(Key),
+    Ended(Answer),
+}
+
+/// A request that has no recording.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Miss {
+    pub target: usize,
+    pub sample: u32,
+    pub key: Key,
+}
+
+/// How far a model's cassette takes its conversations.
+pub(super) struct Coverage {
+    pub cassette: Cassette,
+    /// The key of each recording that was used, once for each use.
+    pub visited: Vec<Key>,
+    /// Each key is here once.
+    pub misses: Vec<Miss>,
+}
+
+impl Conversation<'_> {
+    /// Takes every step that the cassette has a reply for.
+    pub fn advance(&mut self, cassette: &Cassette) -> Result<()> {
+        while let Position::Awaits(key) = self.position
+            && let Some(reply) = cassette.reply(&key)?
+        {
+            self.keys.push(key);
+            self.contents.push(provider::decode(&reply));
+            let mut turn = Turn { reply, messages: Vec::new() };
+            self.position = match self.model.step(self.id, self.input, &self.contents)? {
+                Step::Done(answer) => Position::Ended(answer),
+                Step::Ask(messages) => {
+                    turn.messages = messages;
+                    Position::Awaits(key.after(&turn))
+                }
+            };
+            self.turns.push(turn);
+        }
+        Ok(())
+    }
+
+    pub fn miss(&self) -> Option<Miss> {
+        let Position::Awaits(key) = self.position else { return None };
+        Some(Miss { target: self.target, sample: self.sample, key })
+    }
+
+    /// The question that the conversation awaits the reply to.
+    pub fn question(&self) -> Result<Question> {
+        let first = self.model.first_question(self.id, self.input, self.sample)?;
+        let mut question = first.expect("a conversation that awaits a reply began with a question");
+        question.request.turns = self.turns.clone();
+        Ok(question)
+    }
+}
+
+impl Plan<'_> {
+    /// A conversation that has gone as far as the cassette takes it.
+    pub(super) fn conversation<'a>(
+        &'a self,
+        model: &'a Model,
+        cassette: &Cassette,
+        target: usize,
+        sample: u32,
+    ) -> Result<Conversation<'a>> {
+        let (id, input) = (self.id(target), self.input(target));
+        let position = match model.first_keys[target].get(sample as usize - 1) {
+            Some(key) => Position::Awaits(*key),
+            None => match model.step(id, input, &[])? {
+                Step::Done(answer) => Position::Ended(answer),
+                Step::Ask(_) => unreachable!("every first question has a key"),
+            },
+        };
+        let (keys, turns, contents) = Default::default();
+        let mut conversation =
+            Conversation { model, input, id, target, sample, keys, turns, contents, position };
+        conversation.advance(cassette)?;
+        Ok(conversation)
+    }
+
+    /// The question that a miss stands for.
+    pub(super) fn question(
+        &self,
+        model: &Model,
+        cassette: &Cassette,
+        miss: Miss,
+    ) -> Result<Question> {
+        self.conversation(model, cassette, miss.target, miss.sample)?.question()
+    }
+
+    pub(super) fn coverage(&self, model: &Model) -> Result<Coverage> {
+        Ok(self.drive(model, |_| ())?.0)
+    }
+
+    /// Takes all of a model's conversations through its cassette as it is now. `keep` takes what
+    /// the caller needs from each, in the order of targets and samples.
+    pub(super) fn drive<T: Send>(
+        &self,
+        model: &Model,
+        keep: impl Fn(Conversation<'_>) -> T + Sync,
+    ) -> Result<(Coverage, Vec<T>)> {
+        let mut cassette = Cassette::new(model.folder.clone());
+        self.progress.warn_all(cassette.refresh()?);
+        let samples = self.eval.config.samples as usize;
+        let step = |index: usize| {
+            let (target, sample) = (index / samples, (index % samples) as u32 + 1);
+            let conversation = self.conversation(model, &cassette, target, sample)?;
+            Ok(((conversation.keys.clone(), conversation.miss()), keep(conversation)))
+        };
+        let all = (0..model.first_keys.len() * samples).into_par_iter();
+        let (reached, kept): (Vec<_>, Vec<T>) = all.map(step).collect::<Result<_>>()?;
+
+        let mut misses: Vec<Miss> = reached.iter().filter_map(|(_, miss)| *miss).collect();
+        let visited: Vec<Key> = reached.into_iter().flat_map(|(keys, _)| keys).collect();
+        if !misses.is_empty() {
+            let lacking = misses.iter().map(|miss| self.id(miss.target)).collect();
+            let first_keys = self.models.iter().flat_map(|model| model.first_keys.iter().flatten());
+            cassette.rule_out_damage(&lacking, &first_keys.chain(&visited).copied().collect())?;
+        }
+        let mut seen = HashSet::new();
+        misses.retain(|miss| seen.insert(miss.key));
+        Ok((Coverage { cassette, visited, misses }, kept))
+    }
+
+    /// The key of every recording that the config uses.
+    pub fn keys(&self) -> Result<HashSet<Key>> {
+        let mut keys = HashSet::new();
+        for model in &self.models {
+            keys.extend(self.coverage(model)?.visited);
+        }
+        Ok(keys)
+    }
+}

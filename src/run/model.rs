@@ -1,0 +1,206 @@
+//! A model with one prompt: the scanner that a run asks.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Eval;
+use crate::case::cwe::Weaknesses;
+use crate::case::{Input, Setup};
+use crate::cassette::{self, Key, Question};
+use crate::provider::chat::{Content, Message, Output, Request, Usage};
+use crate::provider::{Catalog, Descriptor, Price};
+use crate::run::config::ModelConfig;
+use crate::strategy::prompt::Prompt;
+use crate::strategy::{OnePrompt, Step, Strategy};
+use crate::support::error::{Error, Result, unknown};
+
+pub(crate) struct Model {
+    pub name: String,
+    pub config: ModelConfig,
+    pub provider: String,
+    pub prompt: Arc<Prompt>,
+    /// `None` for a provider written in Rust.
+    pub descriptor: Option<Descriptor>,
+    pub price: Option<Price>,
+    /// Its cassette's folder.
+    pub folder: PathBuf,
+    model_name: String,
+    /// Its index among the config's models, unless it comes from `--model`.
+    entry: Option<usize>,
+    strategy: Box<dyn Strategy>,
+    /// For each of the plan's targets, the first key of each sample; none where the strategy
+    /// answers without asking.
+    pub(super) first_keys: Vec<Vec<Key>>,
+}
+
+/// Every model of the config with each of its prompts, and those that `--model` adds.
+pub(super) fn all(eval: &Eval, weaknesses: &Arc<Weaknesses>) -> Result<Vec<Model>> {
+    let config = &eval.config;
+    let catalog = Catalog::load(config.folder())?;
+    let mut models = Vec::new();
+    let add = |models: &mut Vec<Model>, model: &ModelConfig, entry: Option<usize>| {
+        let (provider, model_name) = model.parts().unwrap_or_default();
+        let is_registered = eval.providers.contains_key(provider);
+        let descriptor = catalog.get(provider).filter(|_| !is_registered);
+        let prompts = config.prompts(model);
+        for choice in &prompts {
+            let prompt = Arc::new(Prompt::load(choice, config.folder())?);
+            let suffix =
+                if prompts.len() > 1 { format!("@{}", prompt.name) } else { String::new() };
+            let added = Model {
+                name: format!("{}{suffix}", model.name()),
+                config: model.clone(),
+                provider: provider.to_owned(),
+                prompt: prompt.clone(),
+                descriptor: descriptor.cloned(),
+                price: model.price.clone().or_else(|| descriptor?.price(model_name)),
+                folder: cassette::folder(&config.cassettes(), provider, model_name),
+                model_name: model_name.to_owned(),
+                entry,
+                strategy: Box::new(OnePrompt { prompt, weaknesses: weaknesses.clone() }),
+                first_keys: Vec::new(),
+            };
+            // What another program's provider recorded can be replayed without that program.
+            if descriptor.is_none() && !is_registered && !added.folder.is_dir() {
+                return Err(added.error(eval, unknown("provider", provider, catalog.names())));
+            }
+            models.push(added);
+        }
+        Ok(())
+    };
+    for (index, model) in config.models.iter().enumerate() {
+        add(&mut models, model, Some(index))?;
+    }
+    for wanted in &eval.options.models {
+        let model = ModelConfig::from(wanted.clone());
+        if models.iter().any(|model| model.is_called(wanted)) {
+            continue;
+        }
+        if model.parts().is_none() {
+            let names = models.iter().map(|model| &model.name);
+            return Err(Error::input(format!("--model: {}", unknown("model", wanted, names))));
+        }
+        add(&mut models, &model, None)?;
+    }
+    Ok(models)
+}
+
+/// Refuses models that reports could not tell apart, or that would get each other's answers.
+pub(super) fn check_distinct(
+    eval: &Eval,
+    models: &[Model],
+    id: &str,
+    input: Input<'_>,
+) -> Result<()> {
+    let keys = models.iter().map(|model| Ok(model.first_question(id, input, 1)?.map(|q| q.key())));
+    let keys: Vec<Option<Key>> = keys.collect::<Result<_>>()?;
+    let server = |model: &Model| {
+        let usual = || model.descriptor.as_ref()?.default_base_url();
+        model
+            .config
+            .base_url
+            .as_deref()
+            .or_else(usual)
+            .map(|url| url.trim_end_matches('/').to_owned())
+    };
+    for (index, model) in models.iter().enumerate() {
+        for (earlier, key) in models[..index].iter().zip(&keys) {
+            let problem = if key.is_some()
+                && *key == keys[index]
+                && server(earlier) != server(model)
+            {
+                format!(
+                    "{:?} and {:?} differ only in their server, so they would share recordings; \
+                     give each its own `revision`",
+                    earlier.name, model.name
+                )
+            } else if earlier.name == model.name {
+                format!("two scanners are called {:?}; give each its own `name`", model.name)
+            } else {
+                continue;
+            };
+            return Err(model.error(eval, problem));
+        }
+    }
+    Ok(())
+}
+
+impl Model {
+    pub fn is_called(&self, name: &str) -> bool {
+        [&self.name, self.config.name(), &self.config.id].contains(&name)
+    }
+
+    /// An error about where this model is named.
+    pub fn error(&self, eval: &Eval, problem: impl std::fmt::Display) -> Error {
+        match self.entry {
+            Some(index) => eval.config.error(&format!("models.{index}"), problem),
+            None => Error::input(format!("--model {}: {problem}", self.config.id)),
+        }
+    }
+
+    /// The strategy's next step on the input that is called `id`.
+    pub fn step(&self, id: &str, input: Input<'_>, replies: &[Content]) -> Result<Step> {
+        self.strategy.next(input, replies).map_err(|error| error.about(format!("case {id:?}")))
+    }
+
+    /// `None` where the strategy answers without asking.
+    pub fn first_question(
+        &self,
+        id: &str,
+        input: Input<'_>,
+        sample: u32,
+    ) -> Result<Option<Question>> {
+        Ok(match self.step(id, input, &[])? {
+            Step::Ask(messages) => Some(self.ask(messages, sample)),
+            Step::Done(_) => None,
+        })
+    }
+
+    fn ask(&self, messages: Vec<Message>, sample: u32) -> Question {
+        let model = &self.config;
+        let request = Request {
+            model: self.model_name.clone(),
+            messages,
+            schema: self.prompt.schema.clone(),
+            output: model.output,
+            temperature: model.temperature,
+            reasoning_effort: model.reasoning_effort.clone(),
+            max_tokens: model.max_tokens,
+            extra: model.extra.clone(),
+            sample,
+            turns: Vec::new(),
+        };
+        Question { provider: self.provider.clone(), revision: model.revision.clone(), request }
+    }
+
+    /// The request that is sent: the question, with the defaults that stay out of its key.
+    pub fn request(&self, question: &Question) -> Request {
+        let mut request = question.request.clone();
+        if let Some(descriptor) = &self.descriptor {
+            descriptor.complete(&mut request, self.prompt.prefers_tool());
+        }
+        request.output.get_or_insert(Output::JsonSchema);
+        self.prompt.describe_answer(&mut request);
+        request
+    }
+
+    /// What a reply cost: by the config's price, else the provider's own figure, else its table.
+    pub fn cost(&self, usage: Option<&Usage>, batch: bool) -> Option<f64> {
+        let stated = usage.and_then(|usage| usage.cost_usd).filter(|_| self.config.price.is_none());
+        stated.or_else(|| {
+            let price = self.price.as_ref()?;
+            let is_free = price.worst_case(1, 1, batch) == 0.0;
+            if is_free { Some(0.0) } else { Some(price.cost(usage?, batch)) }
+        })
+    }
+
+    pub fn setup(&self, versions: Vec<String>) -> Setup {
+        Setup {
+            id: self.config.id.clone(),
+            prompt: self.prompt.name.clone(),
+            prompt_names_weakness: self.prompt.names_weakness,
+            parameters: self.ask(Vec::new(), 1).parameters(),
+            versions,
+        }
+    }
+}

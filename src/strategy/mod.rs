@@ -1,0 +1,42 @@
+//! How a model is asked, and how its replies are understood.
+//!
+//! A [`Strategy`] looks at an input and the replies so far, and gives the next [`Step`]. It does
+//! no I/O, so recording, replaying, estimating and pruning all take the same steps.
+//! [`OnePrompt`] renders a [`prompt::Prompt`] and hands the one reply to [`answer::read`].
+
+pub(crate) mod answer;
+pub(crate) mod prompt;
+
+use std::sync::Arc;
+
+use crate::case::cwe::Weaknesses;
+use crate::case::{Answer, Input};
+use crate::provider::chat::{Content, Message};
+use crate::support::error::Result;
+use prompt::Prompt;
+
+pub(crate) trait Strategy: Send + Sync {
+    /// The same input and replies must always give the same step, or a replay would miss.
+    fn next(&self, input: Input<'_>, replies: &[Content]) -> Result<Step>;
+}
+
+pub(crate) enum Step {
+    /// Send these messages, after all that was said before.
+    Ask(Vec<Message>),
+    Done(Answer),
+}
+
+/// One question, and its reply is the answer.
+pub(crate) struct OnePrompt {
+    pub prompt: Arc<Prompt>,
+    pub weaknesses: Arc<Weaknesses>,
+}
+
+impl Strategy for OnePrompt {
+    fn next(&self, input: Input<'_>, replies: &[Content]) -> Result<Step> {
+        match replies.first() {
+            None => self.prompt.render(input, &self.weaknesses).map(Step::Ask),
+            Some(reply) => Ok(Step::Done(answer::read(reply))),
+        }
+    }
+}
