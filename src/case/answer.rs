@@ -1,6 +1,7 @@
 //! An answer: a reply or a result file, understood.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::cwe::Cwe;
 
@@ -56,7 +57,21 @@ pub(crate) struct Finding {
     pub vulnerable_code: String,
     pub code_fix: String,
     pub comment: String,
+    /// The path inside the project.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub file: String,
+    /// Its first line, counted from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// How likely the code is flawed, from 0 to 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extra: Extra,
 }
+
+/// The fields that vulneval gives no meaning. They are boxed because most answers have none.
+pub(crate) type Extra = Option<Box<Map<String, Value>>>;
 
 impl Finding {
     /// From a reply's object or a result file's row, which name their fields alike.
@@ -72,6 +87,7 @@ impl Finding {
             vulnerable_code: text("vulnerable_code"),
             code_fix: text("code_fix"),
             comment: text("comment"),
+            ..Self::default()
         }
     }
 }
@@ -87,6 +103,9 @@ pub(crate) struct Answer {
     pub dismissed: Option<Box<Finding>>,
     /// What the model or provider said, kept only where no answer could be read.
     pub reply: String,
+    /// How likely the code is flawed, from 0 to 1, where that stands beside the findings.
+    pub confidence: Option<f64>,
+    pub extra: Extra,
 }
 
 impl Answer {

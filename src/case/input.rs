@@ -1,13 +1,16 @@
 //! What a scanner sees. No type here holds a label, nor an id or a path that might tell one.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
+use super::Tree;
 use super::cwe::Cwe;
 
 /// What a scanner is asked about, once for each sample.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Input<'a> {
     File(SourceFile<'a>),
+    Project(SourceTree<'a>),
 }
 
 /// One piece of code, as the dataset's view shows it.
@@ -20,6 +23,16 @@ pub(crate) struct SourceFile<'a> {
     /// The weakness to look for, which a vulnerable case shares with its safe twin.
     pub cwe: Option<Cwe>,
     pub category: &'a str,
+    /// The columns under `dataset.show`.
+    pub columns: &'a BTreeMap<String, String>,
+}
+
+/// A whole project, as the dataset's view shows it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct SourceTree<'a> {
+    pub tree: &'a Tree,
+    /// The columns under `dataset.show`.
+    pub columns: &'a BTreeMap<String, String>,
 }
 
 impl<'a> SourceFile<'a> {

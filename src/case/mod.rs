@@ -1,22 +1,30 @@
 //! The values that every later folder speaks of.
 //!
 //! A [`Case`] is one label: the truth. An [`Input`] is what a scanner sees of it, and holds no
-//! label. A scanner gives an [`Answer`], which is a list of [`Finding`]s. A [`Row`] holds an
+//! label: one file, or the [`Tree`] of a [`Project`] in which many cases have their [`Place`]s.
+//! A scanner gives an [`Answer`], which is a list of [`Finding`]s. A [`Row`] holds an
 //! answer against one case, and a [`Scan`] is all the rows of one scanner. [`cwe`] says which
 //! weaknesses are alike.
 
 mod answer;
 pub(crate) mod cwe;
 mod input;
+mod place;
+mod project;
 mod scan;
+mod tree;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub(crate) use answer::{Answer, Finding, Status};
 use cwe::Cwe;
-pub(crate) use input::{Input, SourceFile};
+pub(crate) use input::{Input, SourceFile, SourceTree};
+pub(crate) use place::{Place, parse_lines, plain_path};
+pub(crate) use project::{Match, Matches, Project, ProjectAnswer};
 pub(crate) use scan::{CheckResult, Fix, Judgement, Row, Scan};
 pub use scan::{Setup, Spend};
+pub(crate) use tree::Tree;
 
 /// The category of a case that has neither a category nor a CWE.
 pub(crate) const UNCATEGORISED: &str = "uncategorised";
@@ -32,13 +40,23 @@ pub(crate) struct Case {
     pub language: Option<String>,
     /// Shared by a vulnerable case and its safe twin.
     pub pair: Option<String>,
-    /// The source's path inside the dataset's folder, with forward slashes.
+    /// The project that it lies in, unless it is a single file.
+    pub project: Option<Arc<Project>>,
+    /// Where a finding must be to count. Empty if anywhere in a single file will do; a case of a
+    /// project always has one.
+    pub places: Vec<Place>,
+    /// The source's path inside the dataset's folder, or inside the project, with forward slashes.
     pub file: Option<String>,
     /// The check's path inside the dataset's folder, with forward slashes.
     pub check: Option<String>,
     /// The columns that scores are broken down by.
     pub columns: BTreeMap<String, String>,
-    /// The code as a model sees it, with LF line ends. Empty where only the label is known.
+    /// The columns of its row that vulneval gives no meaning.
+    pub free: BTreeMap<String, String>,
+    /// The columns that a template may read.
+    pub shown: BTreeMap<String, String>,
+    /// The code as a model sees it, with LF line ends. Empty where only the label is known, and
+    /// for a case of a project, whose [`Tree`] holds the code.
     pub source: String,
     /// Helper code and settings that are shown after the source. Usually empty.
     pub context: String,
@@ -47,12 +65,16 @@ pub(crate) struct Case {
 impl Case {
     /// What a scanner sees of this case.
     pub fn input(&self) -> Input<'_> {
+        if let Some(project) = &self.project {
+            return project.input();
+        }
         Input::File(SourceFile {
             source: &self.source,
             context: &self.context,
             language: self.language.as_deref(),
             cwe: self.cwes.first().copied(),
             category: &self.category,
+            columns: &self.shown,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Finding};
+use super::{Answer, Finding, ProjectAnswer};
 
 /// An answer, held against its case. All false unless there is a finding, but for `fuzzy`.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -73,6 +73,11 @@ pub(crate) struct Scan {
     pub name: String,
     /// Sorted by case and sample. A case outside the scanner's reach (another language) has none.
     pub rows: Vec<Row>,
+    /// On a dataset of projects, the whole answers, sorted by project and sample. Scoring makes
+    /// `rows` from them. A project that the scanner does not cover has none.
+    pub projects: Vec<ProjectAnswer>,
+    /// Whether it says only yes or no, and so cannot name a weakness.
+    pub is_yes_or_no: bool,
     /// How a model was asked. `None` for a result file.
     pub setup: Option<Setup>,
     pub usage: Spend,

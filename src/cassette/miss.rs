@@ -25,12 +25,12 @@ impl Cassette {
 
     /// How a question about a case differs from the closest recording of that case.
     pub fn explain_miss(&self, case: &str, input: Input<'_>, wanted: &Question) -> Result<String> {
-        let Input::File(file) = input;
+        let source = if let Input::File(file) = input { file.source } else { "" };
         let mut closest: Option<Vec<String>> = None;
         let mut entries: Vec<&Indexed> = self.index.values().filter(|e| e.case == case).collect();
         entries.sort_by_key(|entry| entry.seniority());
         for entry in entries {
-            let found = differences(&checked(entry)?.question(), wanted, file.source);
+            let found = differences(&checked(entry)?.question(), wanted, source);
             if closest.as_ref().is_none_or(|closest| found.len() < closest.len()) {
                 closest = Some(found);
             }

@@ -87,7 +87,7 @@ fn case(row: &TableRow, number: usize, options: LoadOptions<'_>) -> Result<Case>
         check: path(&columns.check, "check"),
         columns: row.cells(options.by),
         source: text::with_lf(row.get(code).map_or("", |_| row.raw(code)).to_owned()),
-        context: String::new(),
+        ..Case::default()
     })
 }
 

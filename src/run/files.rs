@@ -55,5 +55,13 @@ pub(crate) fn score_files(paths: &[PathBuf], options: FileOptions) -> Result<Out
     let summary_options =
         SummaryOptions { dataset: DatasetSummary::default(), by: options.by, notes: Vec::new() };
     let summary = score::summarize(&cases, &scans, weaknesses, summary_options);
-    Ok(Outcome { summary, cases, scans, stop: None, models: Vec::new(), warnings: Vec::new() })
+    Ok(Outcome {
+        summary,
+        cases,
+        projects: Vec::new(),
+        scans,
+        stop: None,
+        models: Vec::new(),
+        warnings: Vec::new(),
+    })
 }

@@ -1,8 +1,10 @@
 //! What a run ends with.
 
+use std::sync::Arc;
+
 use super::model::Model;
 use super::record::Stop;
-use crate::case::{Case, Scan};
+use crate::case::{Case, Project, Scan};
 use crate::provider::chat::Message;
 use crate::score::summary::Summary;
 
@@ -11,6 +13,8 @@ pub struct Outcome {
     pub(crate) summary: Summary,
     /// Sorted by id.
     pub(crate) cases: Vec<Case>,
+    /// Sorted by id. Empty on a dataset of single files.
+    pub(crate) projects: Vec<Arc<Project>>,
     /// In the order of `summary.scanners`.
     pub(crate) scans: Vec<Scan>,
     pub(crate) stop: Option<Stop>,

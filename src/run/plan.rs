@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::model::{self, Model};
 use super::{Eval, gates, load, results};
 use crate::case::cwe::Weaknesses;
-use crate::case::{Case, Input, Scan};
+use crate::case::{Case, Input, Project, Scan};
 use crate::cassette::Key;
 use crate::dataset::{Dataset, view};
 use crate::support::error::Result;
@@ -22,6 +22,10 @@ pub(crate) struct Plan<'a> {
     pub(super) root: PathBuf,
     /// The selected cases, as models see them.
     pub(super) cases: Vec<Case>,
+    /// The selected projects, sorted by id. Empty on a dataset of single files.
+    pub(super) projects: Vec<Arc<Project>>,
+    /// The labels of those projects that the selection leaves out. Findings may still match them.
+    pub(super) unselected: Vec<Case>,
     pub(super) models: Vec<Model>,
     /// The config's result files.
     pub(super) imported: Vec<Scan>,
@@ -54,8 +58,18 @@ impl<'a> Plan<'a> {
         let is_wanted = |model: &Model| options.models.iter().any(|name| model.is_called(name));
         models.retain(|model| options.models.is_empty() || is_wanted(model));
         let imported = imported.into_iter().map(|scanner| scanner.into_scan(&cases)).collect();
-        let mut plan =
-            Self { eval, progress, weaknesses, root, cases, models: Vec::new(), imported, notes };
+        let mut plan = Self {
+            eval,
+            progress,
+            weaknesses,
+            root,
+            cases,
+            projects: Vec::new(),
+            unselected: Vec::new(),
+            models: Vec::new(),
+            imported,
+            notes,
+        };
         for mut model in models {
             model.first_keys = plan.first_keys(&model)?;
             plan.models.push(model);
@@ -63,13 +77,18 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    /// The name of what a model is asked about, as recordings and messages give it.
+    /// How many inputs a model is asked about: one for each project, or else for each case.
+    fn targets(&self) -> usize {
+        if self.projects.is_empty() { self.cases.len() } else { self.projects.len() }
+    }
+
+    /// A target's name, as recordings and messages give it.
     pub(super) fn id(&self, target: usize) -> &str {
-        &self.cases[target].id
+        self.projects.get(target).map_or_else(|| &self.cases[target].id, |project| &project.id)
     }
 
     pub(super) fn input(&self, target: usize) -> Input<'_> {
-        self.cases[target].input()
+        self.projects.get(target).map_or_else(|| self.cases[target].input(), |p| p.input())
     }
 
     /// Renders every first question now, so that a faulty template is found before any spending.
@@ -79,6 +98,6 @@ impl<'a> Plan<'a> {
             Ok(question.map_or(Vec::new(), |question| question.keys(self.eval.config.samples)))
         };
         // Collected twice, so that the error is the first target's and not the fastest thread's.
-        (0..self.cases.len()).into_par_iter().map(keys_of).collect::<Vec<_>>().into_iter().collect()
+        (0..self.targets()).into_par_iter().map(keys_of).collect::<Vec<_>>().into_iter().collect()
     }
 }

@@ -6,7 +6,7 @@ use super::driver::{Conversation, Coverage, Position};
 use super::model::Model;
 use super::record::Recorded;
 use super::{Outcome, Plan, assess, gates, load};
-use crate::case::{Answer, Case, Row, Scan, Spend, Status};
+use crate::case::{Answer, Case, ProjectAnswer, Row, Scan, Spend, Status};
 use crate::cassette::Key;
 use crate::dataset::view::View;
 use crate::provider::chat::Usage;
@@ -50,6 +50,7 @@ impl Plan<'_> {
         Ok(Outcome {
             summary,
             cases: self.cases,
+            projects: self.projects,
             scans,
             models: self.models,
             warnings: self.progress.warnings(),
@@ -62,14 +63,15 @@ impl Plan<'_> {
         if !recorded.was_live {
             self.explain(model, &coverage)?;
         }
-        let (rows, receipts): (Vec<Row>, Vec<Vec<Receipt>>) = ended.into_iter().unzip();
+        let (mut rows, paid): (Vec<Row>, Vec<Vec<Receipt>>) = ended.into_iter().unzip();
 
         let receipts =
-            || rows.iter().zip(&receipts).flat_map(|(row, all)| all.iter().map(move |r| (row, r)));
+            || rows.iter().zip(&paid).flat_map(|(row, all)| all.iter().map(move |r| (row, r)));
         let versions: BTreeSet<&String> =
             receipts().filter_map(|(_, r)| r.version.as_ref()).collect();
         let setup = model.setup(versions.into_iter().cloned().collect());
         let cut: BTreeSet<usize> = receipts()
+            .filter(|_| self.projects.is_empty())
             .filter(|(row, receipt)| row.sample == 1 && was_cut(&self.cases[row.case], receipt))
             .map(|(row, _)| row.case)
             .collect();
@@ -96,9 +98,19 @@ impl Plan<'_> {
             self.progress.warn(format!("{}: {}", model.name, notes[notes.len() - 1]));
         }
         let usage = spend(model, receipts().map(|(_, receipt)| receipt));
+        // On a dataset of projects, a row so far stands for a whole project.
+        let whole = if self.projects.is_empty() { Vec::new() } else { std::mem::take(&mut rows) };
+        let projects = whole.into_iter().zip(&paid).map(|(row, receipts)| ProjectAnswer {
+            project: self.projects[row.case].clone(),
+            sample: row.sample,
+            answer: row.answer,
+            matches: Vec::new(),
+            usage: spend(model, receipts.iter()),
+        });
         Ok(Scan {
             name: model.name.clone(),
             rows,
+            projects: projects.collect(),
             setup: Some(setup),
             usage,
             notes,

@@ -162,8 +162,11 @@ fn case_data<'a>(
     prepared: Vec<Prepared<'a>>,
     lines: &mut Lines,
 ) -> CaseData<'a> {
-    let Input::File(file) = case.input();
-    let (source, context, code) = (lines.add(file.source), lines.add(file.context), file.code());
+    let code = match case.project.is_none().then(|| case.input()) {
+        Some(Input::File(file)) => file.code(),
+        _ => "".into(),
+    };
+    let (source, context) = (lines.add(&case.source), lines.add(&case.context));
     let scan_data = |Prepared { prompt, rows }: Prepared<'a>| {
         let message = |message: &Message| {
             let parts = match position(&message.content, &code) {

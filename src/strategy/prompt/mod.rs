@@ -122,7 +122,9 @@ impl Prompt {
 
     pub fn render(&self, input: Input<'_>, weaknesses: &Weaknesses) -> Result<Vec<Message>> {
         let failed = |error| template_error(&self.path, &error);
-        let Input::File(file) = input;
+        let Input::File(file) = input else {
+            return Err(Error::in_file(&self.path, "it asks about one file, not a project"));
+        };
         let cwe = file.cwe;
         let values = context! {
             code => &*file.code(),
