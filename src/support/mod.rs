@@ -6,6 +6,7 @@
 
 pub(crate) mod error;
 pub(crate) mod files;
+pub(crate) mod jinja;
 pub(crate) mod progress;
 pub(crate) mod sandbox;
 pub(crate) mod segments;

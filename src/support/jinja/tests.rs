@@ -1,0 +1,51 @@
+use minijinja::context;
+
+use super::tags::MAX_OPERATORS;
+use super::*;
+
+#[test]
+fn an_expression_has_pythons_methods_and_names_its_mistakes() {
+    let eval = |source| Expression::over(source, &["text"])?.eval(context! { text => " yes " });
+    assert_eq!(eval("text.strip().upper() == 'YES'"), Ok(Value::from(true)));
+    for (source, cause) in [
+        ("txet", "did you mean \"text\"?"),
+        ("text ==", "syntax error"),
+        ("text.missing", "undefined"),
+        ("text.missing == 1", "undefined"),
+        ("{{ text }}", "without {{"),
+    ] {
+        let error = eval(source).unwrap_err();
+        assert!(error.contains(cause), "{source}: {error}");
+    }
+}
+
+#[test]
+fn every_kind_of_chain_compiles_up_to_the_limit_and_is_refused_past_it() {
+    for (before, after) in [
+        ("", "~a"),
+        ("", "|abs"),
+        ("", ".b"),
+        ("", "[0]"),
+        ("", "()"),
+        ("", " or a"),
+        ("", " is odd"),
+        ("-", ""),
+        ("not ", ""),
+        ("a if a else ", ""),
+    ] {
+        let chain = |n| Expression::compile(&format!("{}a{}", before.repeat(n), after.repeat(n)));
+        let compiled = chain(MAX_OPERATORS).map(drop);
+        assert!(
+            compiled.as_ref().err().is_none_or(|cause| cause.contains("syntax")),
+            "{compiled:?}"
+        );
+        assert!(chain(MAX_OPERATORS + 1).unwrap_err().contains("limit of 2000"), "{before}{after}");
+    }
+}
+
+#[test]
+fn tags_end_where_jinja_ends_them() {
+    let template = "a {# {{ #} {% raw %}{{ {#{% endraw %} {{ {1: {2: '}}'}} }} {%- if b -%} it's";
+    let found: Vec<&str> = tags::of(template).into_iter().map(|tag| &template[tag.span]).collect();
+    assert_eq!(found, ["{# {{ #}", "{{ {1: {2: '}}'}} }}", "{%- if b -%}"]);
+}
