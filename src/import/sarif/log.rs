@@ -186,6 +186,7 @@ impl Run {
                 .unwrap_or_default(),
             code_fix: String::new(),
             comment: hit.message.text.clone().unwrap_or_default(),
+            ..Finding::default()
         }
     }
 
