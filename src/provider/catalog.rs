@@ -9,7 +9,6 @@ use serde::de::IgnoredAny;
 
 use super::Descriptor;
 use crate::support::error::{Error, Result, unknown};
-use crate::support::files::{self, MIB};
 use crate::support::yaml;
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/providers");
@@ -76,7 +75,7 @@ fn read_folder(folder: &Path) -> Result<Vec<Layer>> {
         if name.starts_with('.') || !(name.ends_with(".yaml") || name.ends_with(".yml")) {
             continue;
         }
-        let layer = Layer::parse(&path, &files::read_text(&path, MIB)?)?;
+        let layer = Layer::parse(&path, &yaml::read_text(&path)?)?;
         if let Some(twin) = layers.iter().find(|twin| twin.own.name == layer.own.name) {
             let message = format!("{} describes the same provider; keep one", twin.path.display());
             return Err(Error::in_file(&path, message));

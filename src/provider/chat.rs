@@ -149,9 +149,12 @@ pub(crate) enum Finish {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Usage {
+    /// The aliases are OpenAI's names, which a command may pass on.
+    #[serde(alias = "prompt_tokens")]
     pub input_tokens: u64,
     pub cached_input_tokens: u64,
     pub cache_write_tokens: u64,
+    #[serde(alias = "completion_tokens")]
     pub output_tokens: u64,
     pub reasoning_tokens: u64,
     /// The charge, where the provider states it.

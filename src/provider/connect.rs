@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
-use super::command::CommandProvider;
+use super::command::Program;
 use super::connection::{ApiKey, Connection};
 use super::descriptor::Dialect;
 use super::http::Http;
@@ -36,7 +36,7 @@ impl Descriptor {
             if required && key.is_none() {
                 return Err(self.no_key(&self.api_key_env));
             }
-            let provider = Arc::new(CommandProvider::new(self, c, key)?);
+            let provider = Arc::new(Program::new(self, c, key)?);
             return Ok(Endpoint { provider, server: "command".to_owned(), batch: None });
         }
         let (base, from_env) = self.base(c)?;

@@ -62,8 +62,10 @@ pub(crate) enum Fault {
     Transient(Option<Duration>),
     /// Could not connect: nothing was sent.
     Unreachable,
-    /// Timed out or broke after sending: it may have been billed.
+    /// The connection broke after sending: it may have been billed.
     Cut,
+    /// No reply in time. It may have been billed, and another try may well take as long.
+    TimedOut,
     FailCase,
     StopRun,
 }

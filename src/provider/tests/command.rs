@@ -77,18 +77,33 @@ async fn a_relative_program_is_found_beside_the_config() {
 
 #[tokio::test]
 async fn nothing_that_a_command_started_outlives_it() {
-    let reply = run("sleep 600 & echo '{}'", &request(), 60.0).await;
-    assert_eq!(reply.unwrap(), Reply::text("{}"));
-
     // A pipe's reader gets to its end only when the grandchild that holds it open is dead.
     let folder = tempfile::tempdir().unwrap();
     let pipe = folder.path().join("pipe");
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let script = format!("sleep 600 > '{}' & wait", pipe.display());
-    let (sender, closed) = std::sync::mpsc::channel();
-    std::thread::spawn(move || sender.send(std::fs::read(pipe).is_ok()));
-    assert_eq!(outcome(&run(&script, &request(), 2.0).await), Err(Fault::Cut));
-    assert_eq!(closed.recv_timeout(Duration::from_secs(60)), Ok(true));
+    let answer = Ok(Reply::text("{}"));
+    let mut scripts = vec![
+        ("sleep 100 & echo '{}'", 60.0, answer.clone()),
+        ("sleep 100 & wait", 2.0, Err(Fault::TimedOut)),
+    ];
+    if cfg!(target_os = "linux") {
+        scripts.push(("setsid sleep 100 & sleep 0.3; echo '{}'", 60.0, answer));
+        scripts.push(("timeout 100 sleep 100; true", 2.0, Err(Fault::TimedOut)));
+    }
+    for (script, seconds, expected) in scripts {
+        let script = format!("exec 3> '{}'; {script}", pipe.display());
+        let ((sender, closed), pipe) = (std::sync::mpsc::channel(), pipe.clone());
+        std::thread::spawn(move || sender.send(std::fs::read(pipe).is_ok()));
+        assert_eq!(run(&script, &request(), seconds).await.map_err(|e| e.fault), expected);
+        assert_eq!(closed.recv_timeout(Duration::from_secs(60)), Ok(true), "{script}");
+    }
+}
+
+#[tokio::test]
+async fn a_command_may_count_tokens_under_openais_names() {
+    let script = r#"echo '{"text":"a","usage":{"prompt_tokens":3,"completion_tokens":4}}'"#;
+    let usage = decode(&run(script, &request(), 60.0).await.unwrap()).usage.unwrap();
+    assert_eq!((usage.input_tokens, usage.output_tokens), (3, 4));
 }
 
 #[tokio::test]

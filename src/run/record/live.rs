@@ -195,7 +195,7 @@ impl Live<'_> {
                     Err(error) => error,
                 };
 
-            hold.settle((error.fault != Fault::Cut).then_some(0.0));
+            hold.settle((!matches!(error.fault, Fault::Cut | Fault::TimedOut)).then_some(0.0));
             let is_last = attempt == config.retries;
             let wait = match error.fault {
                 Fault::RateLimited(wait) | Fault::Transient(wait) => wait,
