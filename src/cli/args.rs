@@ -141,6 +141,9 @@ pub(super) struct OutputArgs {
     /// Where to write results and reports
     #[arg(long, value_name = "DIR", default_value = "results")]
     pub out: PathBuf,
+    /// Print every table, instead of one screen
+    #[arg(long)]
+    pub verbose: bool,
     /// Print summary.json and nothing else
     #[arg(long)]
     pub json: bool,

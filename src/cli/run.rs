@@ -6,7 +6,7 @@ use std::path::Path;
 use super::args::{OutputArgs, RunArgs, ScoreArgs};
 use super::{Exit, print, table};
 use crate::dataset::select::Selection;
-use crate::report;
+use crate::report::{self, terminal};
 use crate::run::estimate::Estimate;
 use crate::run::record::{Halt, Recorded, Stop};
 use crate::run::{Eval, FileOptions, Options, Outcome, Plan, score_files};
@@ -110,7 +110,8 @@ fn finish(outcome: &Outcome, output: &OutputArgs, progress: &Progress) -> Result
         report::summary_json(outcome, &mut json).map_err(Error::stopped)?;
         print(json)?;
     } else if written.is_ok() {
-        print(report::terminal::render(outcome.summary(), &output.out, console::colors_enabled()))?;
+        let render = if output.verbose { terminal::verbose } else { terminal::brief };
+        print(render(outcome.summary(), &output.out, console::colors_enabled()))?;
     }
     match &outcome.stop {
         Some(Stop::Fatal(reason)) => progress.say(&format!("error: {reason}")),

@@ -1,6 +1,6 @@
 //! Figures and fixed sentences, worded once for every output.
 
-use crate::score::summary::{Interval, Ranking, Rule, Summary};
+use crate::score::summary::{Interval, Ranking, Rule, ScannerSummary, StatusCounts, Summary};
 use crate::support::text::{count, two_places};
 
 /// Stands for a figure that is undefined or was not measured.
@@ -37,6 +37,19 @@ pub(super) fn incomplete(summary: &Summary) -> Option<String> {
     let lacking = summary.scanners.iter().map(|s| s.status.without_reply()).sum();
     let lacking = count(lacking, "failed or missing answer");
     (!summary.complete).then(|| format!("Incomplete run: the scores leave out {lacking}."))
+}
+
+/// One sentence on the replies that hold no verdict, if there are any.
+pub(super) fn unanswered(summary: &Summary) -> Option<String> {
+    let of_scanner = |scanner: &ScannerSummary| {
+        let StatusCounts { refused, truncated, unreadable, .. } = scanner.status;
+        let kinds = [(refused, "refused"), (truncated, "truncated"), (unreadable, "unreadable")];
+        let kinds: Vec<String> =
+            kinds.iter().filter(|(n, _)| *n > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
+        (!kinds.is_empty()).then(|| format!("{} has {}", scanner.name, kinds.join(", ")))
+    };
+    let all: Vec<String> = summary.scanners.iter().filter_map(of_scanner).collect();
+    (!all.is_empty()).then(|| format!("Answers that count as no finding: {}.", all.join("; ")))
 }
 
 /// The run's notes, then the scanners'. One that names no scanner is given once, with the names.

@@ -77,10 +77,13 @@ impl Grid {
     }
 }
 
+pub(super) fn leaderboards(summary: &Summary) -> Vec<Grid> {
+    summary.rankings.iter().map(|ranking| leaderboard(ranking, summary.headline)).collect()
+}
+
 /// The leaderboards and the comparisons: what the verdict rests on.
 pub(super) fn results(summary: &Summary) -> Vec<Grid> {
-    let mut tables: Vec<Grid> =
-        summary.rankings.iter().map(|ranking| leaderboard(ranking, summary.headline)).collect();
+    let mut tables = leaderboards(summary);
     if let Some(last) = tables.last_mut() {
         let rule = summary.headline;
         last.caption = format!(

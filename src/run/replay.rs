@@ -137,10 +137,10 @@ fn end(conversation: Conversation<'_>, recorded: &Recorded) -> (Row, Vec<Receipt
     let Conversation { target, sample, keys, turns, contents, position, .. } = conversation;
     let answer = match position {
         Position::Ended(answer) => answer,
-        Position::Awaits(key) if recorded.failed.contains(&key) => {
-            Answer::with_status(Status::Failed, "")
-        }
-        Position::Awaits(_) => Answer::with_status(Status::Missing, ""),
+        Position::Awaits(key) => match recorded.failed.get(&key) {
+            Some(reason) => Answer::with_status(Status::Failed, reason),
+            None => Answer::with_status(Status::Missing, ""),
+        },
     };
     let receipts = keys.into_iter().zip(&turns).zip(contents).map(|((key, turn), content)| {
         let (batch, billed) = (turn.reply.batch, turn.reply.status == 200);

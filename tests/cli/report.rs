@@ -68,6 +68,24 @@ fn the_terminal_gets_80_columns_and_colour_only_where_it_is_wanted() {
 }
 
 #[test]
+fn many_scanners_and_failed_gates_still_fit_one_screen() {
+    let server = Server::oracle();
+    let project = Project::with_cases(8);
+    let name = |n: usize| format!("{}{n:02}", "long-name-".repeat(n % 9));
+    let model = |n: usize| json!({"id": "openai/x", "name": name(n), "base_url": server.url()});
+    let gate = |n: usize| json!({"scanner": name(n), "metric": "any.tp", "min": 5});
+    let (models, gates): (Vec<_>, Vec<_>) = (0..30).map(|n| (model(n), gate(n))).unzip();
+    let config = json!({"dataset": "cases.csv", "models": models, "expect": gates});
+    project.write("eval.yaml", config.to_string());
+    let run = project.run("run --record").exits(4).prints("more scanners.").prints("FAIL");
+    assert!(run.stdout.starts_with("On all 8 cases"), "{}", run.stdout);
+    assert!(run.stdout.lines().count() <= 35, "{}", run.stdout);
+    run.prints("more notes.").prints("Report: results/report.html");
+    assert_eq!(project.run("run --verbose").stdout.matches("FAIL").count(), 30);
+    project.ok("score results/results.jsonl --verbose").prints("By category");
+}
+
+#[test]
 fn summary_md_of_a_small_run() {
     let server = Server::oracle();
     let project = Project::asking(&server, 8);

@@ -9,6 +9,7 @@ fn init_gives_a_run_that_needs_no_key() {
     let run = project.ok("run");
     assert_eq!(run.stderr, "");
     insta::assert_snapshot!(run.stdout);
+    insta::assert_snapshot!("verbose", project.ok("run --verbose").stdout);
     project.ok("cassettes prune").prints("There is no unused recording.");
 
     let in_repo = Project::empty();

@@ -7,7 +7,7 @@ mod health;
 mod live;
 mod pace;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -34,7 +34,8 @@ const TOLD: usize = 5;
 #[derive(Debug, Default)]
 pub(crate) struct Recorded {
     pub was_live: bool,
-    pub failed: HashSet<Key>,
+    /// Why each failed request failed, in the provider's words.
+    pub failed: HashMap<Key, String>,
     pub stop: Option<Stop>,
 }
 
@@ -42,7 +43,7 @@ pub(crate) struct Recorded {
 struct Shared<'a> {
     halt: &'a Halt,
     budget: Budget,
-    failed: Mutex<HashSet<Key>>,
+    failed: Mutex<HashMap<Key, String>>,
 }
 
 /// One model with requests to make, and what it needs for them.
@@ -178,7 +179,7 @@ impl Session<'_> {
 
     fn fail(&self, key: Key, case: &str, reason: &str) {
         let mut failed = locked(&self.shared.failed);
-        failed.insert(key);
+        failed.insert(key, shorten(reason, 2000).into_owned());
         let name = &self.model.name;
         self.plan.progress.warn(if failed.len() <= TOLD {
             format!("{name}: case {case} failed: {}", shorten(reason, 500))

@@ -1,80 +1,55 @@
-//! What the terminal shows. Detail comes first and the verdict last, where the scrolling stops.
-
-use std::path::Path;
+//! Paragraphs and tables, laid out for 80 columns.
 
 use console::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::tables::{self, Grid, Kind};
-use super::{PAGE, figures};
-use crate::score::summary::Summary;
+use crate::report::tables::{Grid, Kind};
 use crate::support::text::{one_line, shorten};
 
-const WIDTH: usize = 80;
+pub(super) const WIDTH: usize = 80;
 /// Columns move closer together before labels get less room than this.
 const LABEL_ROOM: usize = 18;
 const LONGEST_LABEL: usize = 200;
 
-/// The scores, for 80 columns. `folder` is where the reports were written.
-pub(crate) fn render(summary: &Summary, folder: &Path, colour: bool) -> String {
-    let mut screen = Screen { text: String::new(), colour };
-    let (plain, bold) = (Style::new(), Style::new().bold());
-    screen.paragraph("", &figures::dataset(summary), &plain);
-    if let Some(warning) = figures::incomplete(summary) {
-        screen.paragraph("", &warning, &bold.clone().yellow());
-    }
-    for tables in [tables::breakdowns, tables::accounts, tables::results] {
-        tables(summary).iter().for_each(|table| screen.table(table));
-    }
-    let mut notes = figures::notes(summary);
-    notes.extend(tables::unmatched_names(summary));
-    if !notes.is_empty() {
-        screen.heading("Notes");
-        notes.iter().for_each(|note| screen.paragraph("- ", note, &plain));
-    }
-    if !summary.gates.is_empty() {
-        screen.heading("Gates");
-    }
-    for gate in &summary.gates {
-        let (mark, style) = match gate.passed {
-            true => ("pass  ", Style::new().green()),
-            false => ("FAIL  ", Style::new().red()),
-        };
-        screen.paragraph(mark, &format!("{}: {}", gate.scanner, gate.detail), &style);
-    }
-    screen.text.push('\n');
-    screen.line(&"─".repeat(WIDTH), &Style::new().dim());
-    screen.paragraph("", &summary.verdict, &if summary.complete { bold } else { bold.yellow() });
-    // A path that is broken over lines could be neither clicked nor copied.
-    let path = one_line(&folder.join(PAGE).to_string_lossy());
-    let gap = if "Report: ".len() + path.width() > WIDTH { '\n' } else { ' ' };
-    format!("{}\nReport:{gap}{path}\n", screen.text)
-}
-
-struct Screen {
-    text: String,
-    colour: bool,
+pub(super) struct Screen {
+    pub text: String,
+    pub colour: bool,
 }
 
 impl Screen {
-    fn line(&mut self, line: &str, style: &Style) {
+    pub fn height(&self) -> usize {
+        self.text.lines().count()
+    }
+
+    /// Draws only if the screen then has at most `limit` lines. Returns whether it did.
+    pub fn draw_within(&mut self, limit: usize, draw: impl FnOnce(&mut Self)) -> bool {
+        let before = self.text.len();
+        draw(self);
+        let fits = self.height() <= limit;
+        if !fits {
+            self.text.truncate(before);
+        }
+        fits
+    }
+
+    pub fn line(&mut self, line: &str, style: &Style) {
         let styled = style.clone().force_styling(self.colour).apply_to(line.trim_end());
         self.text += &format!("{styled}\n");
     }
 
-    fn paragraph(&mut self, mark: &str, text: &str, style: &Style) {
+    pub fn paragraph(&mut self, mark: &str, text: &str, style: &Style) {
         for (index, line) in wrap(text, WIDTH - mark.len()).iter().enumerate() {
             let shown = if index == 0 { mark } else { "" };
             self.line(&format!("{shown:0$}{line}", mark.len()), style);
         }
     }
 
-    fn heading(&mut self, title: &str) {
+    pub fn heading(&mut self, title: &str) {
         self.text.push('\n');
         self.paragraph("", title, &Style::new().bold().cyan());
     }
 
-    fn table(&mut self, table: &Grid) {
+    pub fn table(&mut self, table: &Grid) {
         let widest = |(index, (_, name)): (usize, &(&str, &str))| {
             table.rows.iter().map(|row| row.cells[index].len()).fold(name.len(), usize::max)
         };

@@ -1,0 +1,134 @@
+//! What the terminal shows: one screen, or every table with `--verbose`.
+
+mod screen;
+
+use std::path::Path;
+
+use console::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::tables::{self, Grid, Kind};
+use super::{PAGE, figures};
+use crate::score::summary::{GateResult, Summary};
+use crate::support::text::{count, one_line, shorten};
+use screen::{Screen, WIDTH};
+
+const MOST_LINES: usize = 35;
+/// The leaderboards end by this line, which leaves room for what needs attention.
+const LEADERBOARDS_END: usize = 24;
+const LONGEST_VERDICT: usize = 600;
+const LONGEST_NOTE: usize = 300;
+
+/// The verdict, the leaderboards and what needs attention, in at most [`MOST_LINES`] lines.
+/// `folder` is where the reports were written.
+pub(crate) fn brief(summary: &Summary, folder: &Path, colour: bool) -> String {
+    let mut screen = Screen { text: String::new(), colour };
+    screen.paragraph("", &shorten(&summary.verdict, LONGEST_VERDICT), &verdict_style(summary));
+    screen.text.push('\n');
+    screen.paragraph("", &shorten(&figures::dataset(summary), LONGEST_NOTE), &Style::new());
+    let mut leaderboards = tables::leaderboards(summary).into_iter();
+    if let Some(first) = leaderboards.next() {
+        best_rows(&mut screen, first);
+    }
+    for other in leaderboards {
+        screen.draw_within(LEADERBOARDS_END, |screen| screen.table(&other));
+    }
+
+    let path = report_path(folder);
+    // A blank line and the hint come before the path.
+    let end = MOST_LINES - 2 - path.lines().count();
+    let concerns = concerns(summary);
+    if !concerns.is_empty() {
+        screen.heading("Needs attention");
+    }
+    let draw = |(mark, text, style): &&Concern| {
+        screen
+            .draw_within(end, |screen| screen.paragraph(mark, &shorten(text, LONGEST_NOTE), style))
+    };
+    let shown = concerns.iter().take_while(draw).count();
+    let more = match concerns.len() - shown {
+        0 => String::new(),
+        n => format!(", and {}", count(n, "more note")),
+    };
+    screen.text.push('\n');
+    if !summary.gates.is_empty() && summary.gates.iter().all(|gate| gate.passed) {
+        screen.text += "Every gate passed. ";
+    }
+    screen.line(&format!("--verbose shows every table{more}."), &Style::new().dim());
+    screen.text + &path
+}
+
+/// Every table. Detail comes first and the verdict last, where the scrolling stops.
+pub(crate) fn verbose(summary: &Summary, folder: &Path, colour: bool) -> String {
+    let mut screen = Screen { text: String::new(), colour };
+    screen.paragraph("", &figures::dataset(summary), &Style::new());
+    if let Some(warning) = figures::incomplete(summary) {
+        screen.paragraph("", &warning, &verdict_style(summary));
+    }
+    for tables in [tables::breakdowns, tables::accounts, tables::results] {
+        tables(summary).iter().for_each(|table| screen.table(table));
+    }
+    let mut notes = figures::notes(summary);
+    notes.extend(tables::unmatched_names(summary));
+    if !notes.is_empty() {
+        screen.heading("Notes");
+        notes.iter().for_each(|note| screen.paragraph("- ", note, &Style::new()));
+    }
+    if !summary.gates.is_empty() {
+        screen.heading("Gates");
+    }
+    for (mark, text, style) in summary.gates.iter().map(gate) {
+        screen.paragraph(mark, &text, &style);
+    }
+    screen.text.push('\n');
+    screen.line(&"─".repeat(WIDTH), &Style::new().dim());
+    screen.paragraph("", &summary.verdict, &verdict_style(summary));
+    format!("{}\n{}", screen.text, report_path(folder))
+}
+
+fn verdict_style(summary: &Summary) -> Style {
+    if summary.complete { Style::new().bold() } else { Style::new().bold().yellow() }
+}
+
+/// Drops a leaderboard's worst scanners until it fits.
+fn best_rows(screen: &mut Screen, mut table: Grid) {
+    let mut dropped = 0;
+    while !screen.draw_within(LEADERBOARDS_END, |screen| screen.table(&table)) {
+        let Some(worst) = table.rows.iter().rposition(|row| row.kind == Kind::Plain) else {
+            return;
+        };
+        table.rows.remove(worst);
+        dropped += 1;
+        table.caption = format!("And {}.", count(dropped, "more scanner"));
+    }
+}
+
+/// The mark that starts a paragraph, its text and its style.
+type Concern = (&'static str, String, Style);
+
+/// What a reader may have to act on, the most urgent first.
+fn concerns(summary: &Summary) -> Vec<Concern> {
+    let incomplete = figures::incomplete(summary).map(|text| ("- ", text, Style::new().yellow()));
+    let failed = summary.gates.iter().filter(|gate| !gate.passed).map(gate);
+    let notes = figures::unanswered(summary).into_iter().chain(figures::notes(summary));
+    incomplete
+        .into_iter()
+        .chain(failed)
+        .chain(notes.map(|note| ("- ", note, Style::new())))
+        .collect()
+}
+
+fn gate(gate: &GateResult) -> Concern {
+    let text = format!("{}: {}", gate.scanner, gate.detail);
+    match gate.passed {
+        true => ("pass  ", text, Style::new().green()),
+        false => ("FAIL  ", text, Style::new().red()),
+    }
+}
+
+/// The path is never wrapped, so that it can be clicked and copied.
+fn report_path(folder: &Path) -> String {
+    let path = one_line(&folder.join(PAGE).to_string_lossy());
+    let gap = if "Report: ".len() + path.width() > WIDTH { '\n' } else { ' ' };
+    format!("Report:{gap}{path}\n")
+}
