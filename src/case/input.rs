@@ -13,6 +13,16 @@ pub(crate) enum Input<'a> {
     Project(SourceTree<'a>),
 }
 
+impl<'a> Input<'a> {
+    /// The files around it that an agent may look at.
+    pub fn tree(&self) -> Option<&'a Tree> {
+        match self {
+            Self::File(_) => None,
+            Self::Project(project) => Some(project.tree),
+        }
+    }
+}
+
 /// One piece of code, as the dataset's view shows it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct SourceFile<'a> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use super::{Answer, Input, SourceTree, Spend, Tree};
+use super::{Answer, Input, Place, SourceTree, Spend, Tree};
 
 #[derive(Debug, Default)]
 pub(crate) struct Project {
@@ -43,6 +43,8 @@ pub(crate) struct ProjectAnswer {
     pub matches: Vec<Matches>,
     /// What the conversation cost.
     pub usage: Spend,
+    /// The lines that an agent's functions showed it. `None` for other scanners.
+    pub seen: Option<Vec<Place>>,
 }
 
 /// What became of one finding, under each rule.

@@ -57,6 +57,8 @@ pub(crate) struct Row {
     pub judgement: Judgement,
     /// `Some` where the shown finding offers a fix and the source is known.
     pub fix: Option<Box<Fix>>,
+    /// Whether an agent was shown any of the case's lines. `None` for other scanners.
+    pub lines_seen: Option<bool>,
 }
 
 impl Row {
@@ -107,6 +109,8 @@ pub struct Setup {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Spend {
+    /// The requests that were recorded: one for each answer, or several for an agent's.
+    pub turns: u64,
     /// All input tokens, cached ones included.
     pub input_tokens: u64,
     /// The part of `input_tokens` that was read from the provider's cache.

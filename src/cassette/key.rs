@@ -29,6 +29,9 @@ pub(crate) struct Question {
 struct Hashed<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     extra: Option<Box<RawValue>>,
+    /// JSON text, as `schema` is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    functions: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_tokens: Option<u64>,
     messages: Vec<HashedMessage<'a>>,
@@ -45,6 +48,8 @@ struct Hashed<'a> {
     schema: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tree: Option<&'a str>,
     version: u32,
 }
 
@@ -71,6 +76,8 @@ impl Question {
         let messages = request.messages.iter();
         let hashed = Hashed {
             extra: Some(&request.extra).filter(|extra| !extra.is_empty()).map(canonicalized),
+            functions: (!request.functions.is_empty())
+                .then(|| serde_json::to_string(&request.functions).expect(VALID)),
             max_tokens: request.max_tokens,
             messages: messages
                 .map(|m| HashedMessage { content: &m.content, role: m.role })
@@ -83,6 +90,7 @@ impl Question {
             sample,
             schema: serde_json::to_string(&request.schema).expect(VALID),
             temperature: request.temperature.map(canonicalized),
+            tree: request.tree.as_deref(),
             version: 1,
         };
         serde_json::to_string(&hashed).expect(VALID)
@@ -121,7 +129,7 @@ impl Key {
     /// The key of the request that follows this one. It holds the reply, so that after a merge a
     /// later turn still follows the reply that it was made for.
     pub fn after(self, turn: &Turn) -> Self {
-        let added = serde_json::to_vec(&(&turn.reply.body, &turn.messages)).expect(VALID);
+        let added = serde_json::to_vec(&(&turn.reply.body, &turn.follow_up)).expect(VALID);
         Self(Sha256::new_with_prefix(self.0).chain_update(added).finalize().into())
     }
 }

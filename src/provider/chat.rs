@@ -32,16 +32,60 @@ pub struct Request {
     pub extra: Map<String, Value>,
     /// Which repeat of the question this is, counted from 1.
     pub sample: u32,
+    /// The functions that the model may call. Empty unless it is an agent.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) functions: Vec<Schema>,
+    /// The digest of the files that the model can look at, beyond what `messages` show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) tree: Option<String>,
     /// What has been said since `messages`. Empty in the first request of a conversation.
     #[serde(skip)]
     pub(crate) turns: Vec<Turn>,
 }
 
-/// A reply, and the messages that were sent after it.
+impl Request {
+    /// The bytes of text in its messages and turns.
+    pub(crate) fn bytes(&self) -> usize {
+        let messages = self.messages.iter().map(|message| message.content.len());
+        let turns = self.turns.iter().map(|Turn { reply, follow_up }| {
+            let results = follow_up.results.iter().map(|result| result.text.len());
+            let message = follow_up.message.as_ref().map_or(0, String::len);
+            reply.body.to_string().len() + results.sum::<usize>() + message
+        });
+        messages.chain(turns).sum()
+    }
+
+    /// Whether the model must answer now, and call no more functions.
+    pub(crate) fn forbids_calls(&self) -> bool {
+        self.turns.last().is_some_and(|turn| turn.follow_up.forbids_calls)
+    }
+}
+
+/// A reply, and what was sent after it.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Turn {
     pub reply: Reply,
-    pub messages: Vec<Message>,
+    pub follow_up: FollowUp,
+}
+
+/// What a later request adds to a conversation. Its JSON enters keys, so its layout is frozen.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FollowUp {
+    /// One for each call in the reply before it, in their order.
+    pub results: Vec<CallResult>,
+    /// What the user says after the results.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forbids_calls: bool,
+}
+
+/// What a function gave back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CallResult {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_error: bool,
 }
 
 /// One message of a prompt.
@@ -63,6 +107,8 @@ pub enum Role {
     System,
     /// The question.
     User,
+    /// The answer to a worked example.
+    Assistant,
 }
 
 /// The shape of an answer, usable as a response format or as a function.
@@ -123,12 +169,23 @@ pub(crate) struct Content {
     /// The visible text, without reasoning that came in fields of its own. For a refusal, the
     /// model's or the provider's words.
     pub text: String,
-    /// The arguments of each function call, as JSON text.
-    pub calls: Vec<String>,
+    pub calls: Vec<Call>,
     pub finish: Finish,
+    /// Whether the request was turned down because it does not fit the context window.
+    pub is_too_long: bool,
     pub usage: Option<Usage>,
     /// The model version that says it answered.
     pub model: Option<String>,
+}
+
+/// A model's call of a function.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Call {
+    /// What its result must quote. Empty where the server gave none.
+    pub id: String,
+    pub name: String,
+    /// As JSON text, which may be broken. Empty where there are none.
+    pub arguments: String,
 }
 
 /// Why the reply ended.

@@ -153,16 +153,7 @@ fn rate_limit(body: &Value, words: &str, prompt_bytes: usize) -> Class {
 /// model, and stopping would let one odd case block all the others.
 fn bad_request(status: u16, body: &Value, codes: &str, words: &str) -> Class {
     let error = error_of(body);
-    let too_long = says!(codes, "context_length", "exceed_context", "string_above_max_length")
-        || says!(
-            words,
-            "(prompt|input) (is )?too long",
-            "maximum (context|prompt|model) length",
-            "exceed.{0,40}context (length|window|size|limit)",
-            "input token count.{0,40}exceeds",
-            "reduce the length of the messages",
-            "tokens \\+ .max_new_tokens"
-        );
+    let too_long = is_too_long(body);
     let filtered = says!(codes, "content_filter", "content_policy", "invalid_prompt", "bio_policy")
         || says!(words, "content (management|filtering) policy", "content exists risk")
         || (status == 403
@@ -201,4 +192,19 @@ fn bad_request(status: u16, body: &Value, codes: &str, words: &str) -> Class {
     } else {
         Class::Unknown
     }
+}
+
+/// Whether an error says that the request does not fit the model's context window.
+pub(super) fn is_too_long(body: &Value) -> bool {
+    let (codes, words) = (&codes(body), &message(body).unwrap_or_default().to_lowercase());
+    says!(codes, "context_length", "exceed_context", "string_above_max_length")
+        || says!(
+            words,
+            "(prompt|input) (is )?too long",
+            "maximum (context|prompt|model) length",
+            "exceed.{0,40}context (length|window|size|limit)",
+            "input token count.{0,40}exceeds",
+            "reduce the length of the messages",
+            "tokens \\+ .max_new_tokens"
+        )
 }

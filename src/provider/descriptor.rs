@@ -78,6 +78,9 @@ impl Descriptor {
     /// Fills in the defaults, which stay out of the cassette key.
     pub fn complete(&self, request: &mut Request, prefer_tool: bool) {
         request.max_tokens = request.max_tokens.or(self.max_tokens);
+        if !request.functions.is_empty() && request.reasoning_effort.is_none() {
+            request.reasoning_effort = self.effort_for_functions(&request.model).map(str::to_owned);
+        }
         if request.output.is_some() {
             return;
         }
@@ -87,6 +90,11 @@ impl Descriptor {
         let mut outputs = outputs.unwrap_or(&self.outputs).iter().copied().filter(usable);
         let tool = outputs.clone().find(|output| prefer_tool && *output == Output::Tool);
         request.output = tool.or(outputs.next()).or(Some(Output::JsonSchema));
+    }
+
+    /// The only `reasoning_effort` with which this model takes functions, if it has such a limit.
+    pub fn effort_for_functions(&self, model: &str) -> Option<&str> {
+        for_model(&self.models, model)?.tool_needs.get("reasoning_effort")?.as_str()
     }
 
     fn takes_tool(&self, request: &Request, rule: Option<&ModelRule>) -> bool {

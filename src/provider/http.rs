@@ -35,8 +35,11 @@ impl Provider for Http {
         let body = protocol::encode(&self.descriptor, request);
         let post = self.client.post(self.url_for(&request.model)).json(&body);
         let (head, bytes) = self.send(post, REPLY_LIMIT).await?;
-        let prompt_bytes = request.messages.iter().map(|message| message.content.len()).sum();
-        self.judge(&head, self.parse(&head, &bytes)?, prompt_bytes)
+        self.judge(&head, self.parse(&head, &bytes)?, request.bytes())
+    }
+
+    fn calls_functions(&self) -> bool {
+        true
     }
 }
 

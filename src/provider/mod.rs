@@ -46,6 +46,13 @@ pub trait Provider: Send + Sync {
     /// Makes one attempt. A reply is recorded and never asked for again, so a refusal that will
     /// stand is a reply ([`Reply::refused`]) and not an error.
     async fn ask(&self, request: &Request) -> Result<Reply, ProviderError>;
+
+    /// Whether it can carry an agent's conversation. Only the built-in protocols can, because a
+    /// [`Request`] shows no other provider its functions or earlier turns.
+    #[doc(hidden)]
+    fn calls_functions(&self) -> bool {
+        false
+    }
 }
 
 /// Why an attempt brought no reply, and what the run should do about it.

@@ -10,10 +10,10 @@ use rayon::prelude::*;
 
 use super::Plan;
 use super::model::Model;
-use crate::case::{Answer, Input};
+use crate::case::{Answer, Input, Place};
 use crate::cassette::{Cassette, Key, Question};
 use crate::provider;
-use crate::provider::chat::{Content, Turn};
+use crate::provider::chat::{Content, FollowUp, Turn};
 use crate::strategy::Step;
 use crate::support::error::Result;
 
@@ -30,6 +30,8 @@ pub(super) struct Conversation<'a> {
     pub keys: Vec<Key>,
     pub turns: Vec<Turn>,
     pub contents: Vec<Content>,
+    /// The places in the code that each follow-up shows.
+    pub shown: Vec<Vec<Place>>,
     pub position: Position,
 }
 
@@ -64,13 +66,15 @@ impl Conversation<'_> {
         {
             self.keys.push(key);
             self.contents.push(provider::decode(&reply));
-            let mut turn = Turn { reply, messages: Vec::new() };
+            let mut turn = Turn { reply, follow_up: FollowUp::default() };
             self.position = match self.model.step(self.id, self.input, &self.contents)? {
                 Step::Done(answer) => Position::Ended(answer),
-                Step::Ask(messages) => {
-                    turn.messages = messages;
+                Step::Continue(follow_up, places) => {
+                    turn.follow_up = follow_up;
+                    self.shown.push(places);
                     Position::Awaits(key.after(&turn))
                 }
+                Step::Ask(_) => unreachable!("a conversation is opened once"),
             };
             self.turns.push(turn);
         }
@@ -105,12 +109,22 @@ impl Plan<'_> {
             Some(key) => Position::Awaits(*key),
             None => match model.step(id, input, &[])? {
                 Step::Done(answer) => Position::Ended(answer),
-                Step::Ask(_) => unreachable!("every first question has a key"),
+                _ => unreachable!("every first question has a key"),
             },
         };
-        let (keys, turns, contents) = Default::default();
-        let mut conversation =
-            Conversation { model, input, id, target, sample, keys, turns, contents, position };
+        let (keys, turns, contents, shown) = Default::default();
+        let mut conversation = Conversation {
+            model,
+            input,
+            id,
+            target,
+            sample,
+            keys,
+            turns,
+            contents,
+            shown,
+            position,
+        };
         conversation.advance(cassette)?;
         Ok(conversation)
     }

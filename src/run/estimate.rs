@@ -33,9 +33,10 @@ pub(crate) struct Estimate {
 
 /// The bytes of text that a request makes the model read.
 pub(super) fn size(request: &Request) -> u64 {
-    let messages: usize = request.messages.iter().map(|message| message.content.len()).sum();
-    let (schema, extra) = (&request.schema, serde_json::Value::from(request.extra.clone()));
-    (messages + schema.description.len() + format!("{}{extra}", schema.parameters).len()) as u64
+    let schemas = request.functions.iter().chain([&*request.schema]);
+    let schemas = schemas.map(|s| s.description.len() + s.parameters.to_string().len());
+    let extra = serde_json::Value::from(request.extra.clone()).to_string();
+    (request.bytes() + schemas.sum::<usize>() + extra.len()) as u64
 }
 
 impl Plan<'_> {

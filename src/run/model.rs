@@ -9,7 +9,8 @@ use crate::case::{Input, Setup};
 use crate::cassette::{self, Key, Question};
 use crate::provider::chat::{Content, Message, Output, Request, Usage};
 use crate::provider::{Catalog, Descriptor, Price};
-use crate::run::config::ModelConfig;
+use crate::run::config::{ModelConfig, StrategyName};
+use crate::strategy::agent::{Agent, DEFAULT_MAX_TURNS};
 use crate::strategy::prompt::Prompt;
 use crate::strategy::{OnePrompt, Step, Strategy};
 use crate::support::error::{Error, Result, unknown};
@@ -33,8 +34,68 @@ pub(crate) struct Model {
     pub(super) first_keys: Vec<Vec<Key>>,
 }
 
+/// What a dataset has models look at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Subject {
+    Files,
+    Projects,
+}
+
+/// How a model is asked about a subject.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Method {
+    OneFile,
+    Whole,
+    Agent,
+}
+
+impl Method {
+    /// The error is a key of the model's entry, and what is wrong with it.
+    fn of(model: &ModelConfig, subject: Subject) -> Result<Self, (&'static str, &'static str)> {
+        let method = match (subject, model.strategy) {
+            (Subject::Files, Some(StrategyName::Agent)) => {
+                let problem = "an agent explores a project, and this dataset holds single files";
+                return Err(("strategy", problem));
+            }
+            (Subject::Files, _) => Self::OneFile,
+            (Subject::Projects, Some(StrategyName::Whole)) => Self::Whole,
+            (Subject::Projects, _) => Self::Agent,
+        };
+        if method != Self::Agent && model.max_turns.is_some() {
+            Err(("max_turns", "only an agent takes turns, and this model is asked once"))
+        } else if method == Self::Agent && model.output == Some(Output::Tool) {
+            Err(("output", "an agent answers by calling no function, so `output` cannot be `tool`"))
+        } else {
+            Ok(method)
+        }
+    }
+
+    fn default_prompt(self) -> &'static str {
+        match self {
+            Self::OneFile => "default",
+            Self::Whole => "whole",
+            Self::Agent => "agent",
+        }
+    }
+
+    fn strategy(self, model: &ModelConfig, once: OnePrompt) -> Box<dyn Strategy> {
+        match self {
+            Self::OneFile | Self::Whole => Box::new(once),
+            Self::Agent => {
+                let max_turns = model.max_turns.unwrap_or(DEFAULT_MAX_TURNS) as usize;
+                let answer_name = once.prompt.schema.name.clone();
+                Box::new(Agent { first: Box::new(once), answer_name, max_turns })
+            }
+        }
+    }
+}
+
 /// Every model of the config with each of its prompts, and those that `--model` adds.
-pub(super) fn all(eval: &Eval, weaknesses: &Arc<Weaknesses>) -> Result<Vec<Model>> {
+pub(super) fn all(
+    eval: &Eval,
+    weaknesses: &Arc<Weaknesses>,
+    subject: Subject,
+) -> Result<Vec<Model>> {
     let config = &eval.config;
     let catalog = Catalog::load(config.folder())?;
     let mut models = Vec::new();
@@ -42,7 +103,10 @@ pub(super) fn all(eval: &Eval, weaknesses: &Arc<Weaknesses>) -> Result<Vec<Model
         let (provider, model_name) = model.parts().unwrap_or_default();
         let is_registered = eval.providers.contains_key(provider);
         let descriptor = catalog.get(provider).filter(|_| !is_registered);
-        let prompts = config.prompts(model);
+        let method = Method::of(model, subject).map_err(|(key, problem)| {
+            config.error(&format!("models.{}.{key}", entry.unwrap_or_default()), problem)
+        })?;
+        let prompts = config.prompts(model, method.default_prompt());
         for choice in &prompts {
             let prompt = Arc::new(Prompt::load(choice, config.folder())?);
             let suffix =
@@ -57,7 +121,8 @@ pub(super) fn all(eval: &Eval, weaknesses: &Arc<Weaknesses>) -> Result<Vec<Model
                 folder: cassette::folder(&config.cassettes(), provider, model_name),
                 model_name: model_name.to_owned(),
                 entry,
-                strategy: Box::new(OnePrompt { prompt, weaknesses: weaknesses.clone() }),
+                strategy: method
+                    .strategy(model, OnePrompt { prompt, weaknesses: weaknesses.clone() }),
                 first_keys: Vec::new(),
             };
             // What another program's provider recorded can be replayed without that program.
@@ -150,10 +215,14 @@ impl Model {
         input: Input<'_>,
         sample: u32,
     ) -> Result<Option<Question>> {
-        Ok(match self.step(id, input, &[])? {
-            Step::Ask(messages) => Some(self.ask(messages, sample)),
-            Step::Done(_) => None,
-        })
+        let Step::Ask(messages) = self.step(id, input, &[])? else { return Ok(None) };
+        let mut question = self.ask(messages, sample);
+        question.request.tree = self.strategy.explores(input).map(|tree| tree.digest().to_owned());
+        Ok(Some(question))
+    }
+
+    pub fn is_agent(&self) -> bool {
+        !self.strategy.functions().is_empty()
     }
 
     fn ask(&self, messages: Vec<Message>, sample: u32) -> Question {
@@ -168,6 +237,8 @@ impl Model {
             max_tokens: model.max_tokens,
             extra: model.extra.clone(),
             sample,
+            functions: self.strategy.functions().to_vec(),
+            tree: None,
             turns: Vec::new(),
         };
         Question { provider: self.provider.clone(), revision: model.revision.clone(), request }
@@ -176,6 +247,10 @@ impl Model {
     /// The request that is sent: the question, with the defaults that stay out of its key.
     pub fn request(&self, question: &Question) -> Request {
         let mut request = question.request.clone();
+        // Many servers refuse a schema beside functions, or hold every reply to it, calls included.
+        if self.is_agent() {
+            request.output.get_or_insert(Output::Text);
+        }
         if let Some(descriptor) = &self.descriptor {
             descriptor.complete(&mut request, self.prompt.prefers_tool());
         }

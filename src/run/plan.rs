@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::model::{self, Model};
+use super::model::{self, Model, Subject};
 use super::{Eval, gates, load, results};
 use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Input, Project, Scan};
@@ -37,8 +37,9 @@ impl<'a> Plan<'a> {
         let (config, options) = (&eval.config, &eval.options);
         let extension = config.weaknesses.as_ref().map(|path| config.resolve(path));
         let weaknesses = Arc::new(Weaknesses::load(extension.as_deref())?);
-        let mut models = model::all(eval, &weaknesses)?;
         let Dataset { root, mut cases } = load::dataset(eval, &weaknesses, progress)?;
+        let subject = if cases[0].project.is_some() { Subject::Projects } else { Subject::Files };
+        let mut models = model::all(eval, &weaknesses, subject)?;
         models.iter().try_for_each(|model| model.prompt.check(&cases))?;
         model::check_distinct(eval, &models, &cases[0].id, cases[0].input())?;
         let imported = results::import(eval, &models, &cases, &weaknesses)?;

@@ -106,6 +106,7 @@ impl Plan<'_> {
             answer: row.answer,
             matches: Vec::new(),
             usage: spend(model, receipts.iter()),
+            seen: None,
         });
         Ok(Scan {
             name: model.name.clone(),
@@ -153,8 +154,9 @@ fn spend<'a>(model: &Model, receipts: impl Iterator<Item = &'a Receipt>) -> Spen
     let mut spend =
         Spend { cost_usd: model.cost(Some(&Usage::default()), false), ..Spend::default() };
     let mut seen = HashSet::new();
-    let mut billed =
-        receipts.filter(|receipt| receipt.billed && seen.insert(receipt.key)).peekable();
+    let receipts: Vec<&Receipt> = receipts.filter(|receipt| seen.insert(receipt.key)).collect();
+    spend.turns = receipts.len() as u64;
+    let mut billed = receipts.into_iter().filter(|receipt| receipt.billed).peekable();
     if billed.peek().is_some() {
         spend.cost_usd = Some(0.0);
     }

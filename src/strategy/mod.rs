@@ -3,26 +3,40 @@
 //! A [`Strategy`] looks at an input and the replies so far, and gives the next [`Step`]. It does
 //! no I/O, so recording, replaying, estimating and pruning all take the same steps.
 //! [`OnePrompt`] renders a [`prompt::Prompt`] and hands the one reply to [`answer::read`].
+//! An [`agent::Agent`] lets the model call functions between that prompt and its answer.
 
+pub(crate) mod agent;
 pub(crate) mod answer;
 pub(crate) mod prompt;
 
 use std::sync::Arc;
 
 use crate::case::cwe::Weaknesses;
-use crate::case::{Answer, Input};
-use crate::provider::chat::{Content, Message};
+use crate::case::{Answer, Input, Place, Tree};
+use crate::provider::chat::{Content, FollowUp, Message, Schema};
 use crate::support::error::Result;
 use prompt::Prompt;
 
 pub(crate) trait Strategy: Send + Sync {
     /// The same input and replies must always give the same step, or a replay would miss.
     fn next(&self, input: Input<'_>, replies: &[Content]) -> Result<Step>;
+
+    /// The functions that the model may call.
+    fn functions(&self) -> &[Schema] {
+        &[]
+    }
+
+    /// The files that the model can look at, beyond what its messages show. They enter the key.
+    fn explores<'a>(&self, _input: Input<'a>) -> Option<&'a Tree> {
+        None
+    }
 }
 
 pub(crate) enum Step {
-    /// Send these messages, after all that was said before.
+    /// Open the conversation with these messages.
     Ask(Vec<Message>),
+    /// Go on after the last reply. The follow-up shows the model these places in the code.
+    Continue(FollowUp, Vec<Place>),
     Done(Answer),
 }
 

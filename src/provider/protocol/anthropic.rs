@@ -2,13 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::{arguments, instructions, schema, set, string, tokens, user_messages};
+use super::{call, dialogue, instructions, items, results, schema, set, string, tokens};
 use crate::provider::Descriptor;
-use crate::provider::chat::{Content, Finish, Output, Request, Schema, Usage};
+use crate::provider::chat::{Content, Finish, Output, Request, Schema, Turn, Usage};
 
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     let Schema { name, description, .. } = &*request.schema;
-    let mut body = json!({"model": request.model, "messages": user_messages(request)});
+    let opening = dialogue(request).map(|message| json!(message));
+    let messages: Value = opening.chain(request.turns.iter().flat_map(messages_of)).collect();
+    let mut body = json!({"model": request.model, "messages": messages});
     match request.output.unwrap_or(Output::JsonSchema) {
         Output::JsonSchema => {
             let schema = schema::strict(descriptor, request);
@@ -26,11 +28,33 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
         // There is no JSON mode without a schema, so the prompt alone asks for it.
         Output::Json | Output::Text => {}
     }
+    if !request.functions.is_empty() {
+        let tool = |f: &Schema| json!({"name": f.name, "description": f.description, "input_schema": f.parameters});
+        body["tools"] = request.functions.iter().map(tool).collect();
+        set(&mut body, &["tool_choice", "type"], request.forbids_calls().then_some("none"));
+        // Each request repeats the one before it, and nothing is cached unasked.
+        body["cache_control"] = json!({"type": "ephemeral"});
+    }
     set(&mut body, &["system"], instructions(request));
     set(&mut body, &["temperature"], request.temperature);
     set(&mut body, &["output_config", "effort"], request.reasoning_effort.as_deref());
     set(&mut body, &["max_tokens"], request.max_tokens);
     body
+}
+
+/// The model's message, then one that holds all the results.
+fn messages_of(turn: &Turn) -> impl Iterator<Item = Value> {
+    let said = items(&turn.reply.body["content"]);
+    let results = results(turn).map(|(call, result)| {
+        let mut block =
+            json!({"type": "tool_result", "tool_use_id": call.id, "content": result.text});
+        set(&mut block, &["is_error"], result.is_error.then_some(true));
+        block
+    });
+    let text = turn.follow_up.message.iter().map(|text| json!({"type": "text", "text": text}));
+    let blocks: Value = results.chain(text).collect();
+    let said = (!said.is_empty()).then(|| json!({"role": "assistant", "content": said}));
+    said.into_iter().chain([json!({"role": "user", "content": blocks})])
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
@@ -52,8 +76,11 @@ pub(super) fn read(body: &Value) -> Option<Content> {
     let written = tokens(&usage["cache_creation_input_tokens"]);
     Some(Content {
         text,
-        calls: of_type("tool_use").filter_map(|call| arguments(&call["input"])).collect(),
+        calls: of_type("tool_use")
+            .filter_map(|c| call(&c["id"], &c["name"], &c["input"]))
+            .collect(),
         finish,
+        is_too_long: false,
         usage: usage["input_tokens"].as_u64().map(|uncached| Usage {
             input_tokens: uncached.saturating_add(cached).saturating_add(written),
             cached_input_tokens: cached,

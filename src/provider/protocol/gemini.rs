@@ -2,14 +2,20 @@
 
 use serde_json::{Value, json};
 
-use super::{arguments, instructions, items, questions, schema, set, string, tokens};
+use super::{call, dialogue, instructions, items, results, schema, set, string, tokens};
 use crate::provider::Descriptor;
-use crate::provider::chat::{Content, Finish, Output, Request, Schema, Usage};
+use crate::provider::chat::{Content, Finish, Message, Output, Request, Role, Schema, Turn, Usage};
 
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     let Schema { name, description, .. } = &*request.schema;
-    let parts: Value = questions(request).map(|text| json!({"text": text})).collect();
-    let mut body = json!({"contents": [{"role": "user", "parts": parts}]});
+    let messages: Vec<&Message> = dialogue(request).collect();
+    let opening = messages.chunk_by(|a, b| a.role == b.role).map(|run| {
+        let role = if run[0].role == Role::Assistant { "model" } else { "user" };
+        let parts: Value = run.iter().map(|message| json!({"text": message.content})).collect();
+        json!({"role": role, "parts": parts})
+    });
+    let contents: Value = opening.chain(request.turns.iter().flat_map(contents_of)).collect();
+    let mut body = json!({"contents": contents});
     let system = instructions(request).map(|text| json!([{"text": text}]));
     set(&mut body, &["systemInstruction", "parts"], system);
     let mut config = json!({});
@@ -30,6 +36,16 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
         Output::Json => config["responseMimeType"] = "application/json".into(),
         Output::Text => {}
     }
+    if !request.functions.is_empty() {
+        let declare = |f: &Schema| {
+            let Schema { name, description, parameters } = f;
+            json!({"name": name, "description": description, "parametersJsonSchema": parameters})
+        };
+        let declarations: Value = request.functions.iter().map(declare).collect();
+        body["tools"] = json!([{"functionDeclarations": declarations}]);
+        let mode = request.forbids_calls().then_some("NONE");
+        set(&mut body, &["toolConfig", "functionCallingConfig", "mode"], mode);
+    }
     let thinking = request.reasoning_effort.as_deref().map(|effort| match effort {
         "none" => json!({"thinkingBudget": 0}),
         level => json!({"thinkingLevel": level.to_uppercase()}),
@@ -39,6 +55,21 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     set(&mut config, &["maxOutputTokens"], request.max_tokens);
     body["generationConfig"] = config;
     body
+}
+
+/// The model's parts, then one message that holds all the results.
+fn contents_of(turn: &Turn) -> impl Iterator<Item = Value> {
+    let said = items(&turn.reply.body["candidates"][0]["content"]["parts"]);
+    let results = results(turn).map(|(call, result)| {
+        let field = if result.is_error { "error" } else { "output" };
+        let mut response = json!({"name": call.name, "response": {field: result.text}});
+        set(&mut response, &["id"], Some(call.id).filter(|id| !id.is_empty()));
+        json!({"functionResponse": response})
+    });
+    let text = turn.follow_up.message.iter().map(|text| json!({"text": text}));
+    let parts: Value = results.chain(text).collect();
+    let said = (!said.is_empty()).then(|| json!({"role": "model", "parts": said}));
+    said.into_iter().chain([json!({"role": "user", "parts": parts})])
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
@@ -51,7 +82,7 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         "" if parts.is_empty() => return None,
         "MAX_TOKENS" | "CONTINUATION" => Finish::Truncated,
         "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "LANGUAGE"
-        | "ESCALATION" => Finish::Refused,
+        | "ESCALATION" | "MODEL_ARMOR" => Finish::Refused,
         "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL" => {
             Finish::Malformed
         }
@@ -62,12 +93,14 @@ pub(super) fn read(body: &Value) -> Option<Content> {
     if text.is_empty() && matches!(finish, Finish::Refused | Finish::Malformed) {
         text = reason.to_owned();
     }
+    let calls = visible().map(|part| &part["functionCall"]);
     let usage = &body["usageMetadata"];
     let reasoning_tokens = tokens(&usage["thoughtsTokenCount"]);
     Some(Content {
         text,
-        calls: visible().filter_map(|part| arguments(&part["functionCall"]["args"])).collect(),
+        calls: calls.filter_map(|c| call(&c["id"], &c["name"], &c["args"])).collect(),
         finish,
+        is_too_long: false,
         usage: usage["promptTokenCount"].as_u64().map(|input_tokens| Usage {
             input_tokens,
             cached_input_tokens: tokens(&usage["cachedContentTokenCount"]),

@@ -1,6 +1,8 @@
 //! The wire formats. Each only maps a request to a body and a body to its content, with no I/O.
 //!
-//! Bodies are read as loose JSON, because vendors add fields and values all the time.
+//! Bodies are read as loose JSON, because vendors add fields and values all the time. In a
+//! conversation, each of the model's turns goes back exactly as it came: vendors sign or encrypt
+//! the reasoning in it, and refuse a history that has changed.
 
 mod anthropic;
 mod bound;
@@ -13,8 +15,10 @@ mod schema;
 use serde_json::{Value, json};
 
 use super::json::{items, merge, string};
-use super::{Descriptor, error_body};
-use crate::provider::chat::{Content, Finish, Protocol, Reply, Request, Role, Usage};
+use super::{Descriptor, classify, error_body};
+use crate::provider::chat::{
+    Call, CallResult, Content, Finish, Message, Protocol, Reply, Request, Role, Turn, Usage,
+};
 
 /// The body of a request: the protocol's own fields, the descriptor's `extra`, then the config's.
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
@@ -41,7 +45,8 @@ pub(crate) fn decode(reply: &Reply) -> Content {
         Some(generated) => (generated.to_owned(), Finish::Malformed),
         None => (error_body::words(body), Finish::Refused),
     };
-    Content { text, finish, usage: Some(Usage::default()), ..Content::default() }
+    let is_too_long = *status == 413 || classify::is_too_long(body);
+    Content { text, finish, is_too_long, usage: Some(Usage::default()), ..Content::default() }
 }
 
 /// `None` where the body is not a finished reply in this protocol.
@@ -59,13 +64,20 @@ fn tokens(value: &Value) -> u64 {
     value.as_u64().unwrap_or(0)
 }
 
-/// A call's arguments as JSON text, whether they came as that or as an object.
-fn arguments(value: &Value) -> Option<String> {
-    match value {
-        Value::Null => None,
-        Value::String(text) => Some(text.clone()),
-        _ => Some(value.to_string()),
-    }
+/// A call, whether its arguments came as JSON text or as an object.
+fn call(id: &Value, name: &Value, arguments: &Value) -> Option<Call> {
+    let arguments = match arguments {
+        Value::Null if name.is_null() => return None,
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        _ => arguments.to_string(),
+    };
+    Some(Call { id: string(id).to_owned(), name: string(name).to_owned(), arguments })
+}
+
+/// Each call of a turn, with its result.
+fn results(turn: &Turn) -> impl Iterator<Item = (Call, &CallResult)> {
+    decode(&turn.reply).calls.into_iter().zip(&turn.follow_up.results)
 }
 
 /// Sets a field, unless there is nothing to set it to.
@@ -82,11 +94,11 @@ fn instructions(request: &Request) -> Option<String> {
     (!texts.is_empty()).then(|| texts.join("\n\n"))
 }
 
-fn questions(request: &Request) -> impl Iterator<Item = &str> {
-    let user = request.messages.iter().filter(|message| message.role == Role::User);
-    user.map(|message| message.content.as_str())
+/// The other messages: any worked examples, then the question.
+fn dialogue(request: &Request) -> impl Iterator<Item = &Message> {
+    request.messages.iter().filter(|message| message.role != Role::System)
 }
 
-fn user_messages(request: &Request) -> Value {
-    questions(request).map(|text| json!({"role": "user", "content": text})).collect()
+fn user_message(text: &str) -> Value {
+    json!({"role": "user", "content": text})
 }

@@ -2,13 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::{arguments, items, schema, set, string, tokens};
+use super::{call, items, results, schema, set, string, tokens, user_message};
 use crate::provider::Descriptor;
-use crate::provider::chat::{Content, Finish, Output, Request, Schema, Usage};
+use crate::provider::chat::{Call, Content, Finish, Output, Request, Schema, Turn, Usage};
 
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     let Schema { name, description, .. } = &*request.schema;
-    let mut body = json!({"model": request.model, "messages": request.messages});
+    let opening = request.messages.iter().map(|message| json!(message));
+    let messages: Value = opening.chain(request.turns.iter().flat_map(messages_of)).collect();
+    let mut body = json!({"model": request.model, "messages": messages});
     match request.output.unwrap_or(Output::JsonSchema) {
         Output::JsonSchema => {
             let schema = schema::strict(descriptor, request);
@@ -27,10 +29,28 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
         Output::Json => body["response_format"] = json!({"type": "json_object"}),
         Output::Text => {}
     }
+    if !request.functions.is_empty() {
+        let tool = |function| json!({"type": "function", "function": function});
+        body["tools"] = request.functions.iter().map(tool).collect();
+        set(&mut body, &["tool_choice"], request.forbids_calls().then_some("none"));
+    }
     set(&mut body, &["temperature"], request.temperature);
     set(&mut body, &["reasoning_effort"], request.reasoning_effort.as_deref());
     set(&mut body, &[descriptor.limit_field()], request.max_tokens);
     body
+}
+
+/// The model's message, with whatever fields hold its reasoning, then one for each result.
+fn messages_of(turn: &Turn) -> impl Iterator<Item = Value> {
+    let said = turn.reply.body["choices"][0]["message"].as_object().map(|fields| {
+        let mut message = Value::from(fields.clone());
+        message["role"] = "assistant".into();
+        message
+    });
+    let results = results(turn).map(
+        |(call, result)| json!({"role": "tool", "tool_call_id": call.id, "content": result.text}),
+    );
+    said.into_iter().chain(results).chain(turn.follow_up.message.as_deref().map(user_message))
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
@@ -42,9 +62,10 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         }
         text => string(text).to_owned(),
     };
-    let calls = items(&message["tool_calls"]).iter().map(|call| &call["function"]);
-    let calls = calls.chain([&message["function_call"]]);
-    let calls: Vec<String> = calls.filter_map(|call| arguments(&call["arguments"])).collect();
+    let calls = items(&message["tool_calls"]).iter().map(|call| (&call["id"], &call["function"]));
+    let calls: Vec<Call> = (calls.chain([(&Value::Null, &message["function_call"])]))
+        .filter_map(|(id, function)| call(id, &function["name"], &function["arguments"]))
+        .collect();
     let refusal = string(&message["refusal"]);
     let finish = match reason {
         "error" | "abort" | "insufficient_system_resource" => return None,
@@ -59,6 +80,7 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         text: if refusal.is_empty() { text } else { refusal.to_owned() },
         calls,
         finish,
+        is_too_long: false,
         usage: usage(&body["usage"]),
         model: body["model"].as_str().map(str::to_owned),
     })

@@ -2,15 +2,24 @@
 
 use serde_json::{Value, json};
 
-use super::{arguments, instructions, items, schema, set, string, tokens, user_messages};
+use super::{
+    call, dialogue, instructions, items, results, schema, set, string, tokens, user_message,
+};
 use crate::provider::Descriptor;
-use crate::provider::chat::{Content, Finish, Output, Request, Schema, Usage};
+use crate::provider::chat::{Content, Finish, Output, Request, Schema, Turn, Usage};
 
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     let Schema { name, description, .. } = &*request.schema;
-    // Unless told not to, the server keeps the user's code for a month.
-    let mut body = json!({"model": request.model, "input": user_messages(request), "store": false});
     let output = request.output.unwrap_or(Output::JsonSchema);
+    // JSON mode wants the word "JSON" in the input, and does not look in `instructions`.
+    let (opening, instructions): (Vec<_>, _) = match output {
+        Output::Json => (request.messages.iter().collect(), None),
+        _ => (dialogue(request).collect(), instructions(request)),
+    };
+    let opening = opening.into_iter().map(|message| json!(message));
+    let input: Value = opening.chain(request.turns.iter().flat_map(items_of)).collect();
+    // Unless told not to, the server keeps the user's code for a month.
+    let mut body = json!({"model": request.model, "input": input, "store": false});
     match output {
         Output::JsonSchema => {
             let schema = schema::strict(descriptor, request);
@@ -32,16 +41,36 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
         Output::Json => body["text"]["format"] = json!({"type": "json_object"}),
         Output::Text => {}
     }
-    if output == Output::Json {
-        // JSON mode wants the word "JSON" in the input, and does not look in `instructions`.
-        body["input"] = json!(request.messages);
-    } else {
-        set(&mut body, &["instructions"], instructions(request));
+    if !request.functions.is_empty() {
+        // Strict is the default here, and would make every optional argument required.
+        let tool = |f: &Schema| {
+            json!({
+                "type": "function",
+                "name": f.name,
+                "description": f.description,
+                "parameters": f.parameters,
+                "strict": false,
+            })
+        };
+        body["tools"] = request.functions.iter().map(tool).collect();
+        set(&mut body, &["tool_choice"], request.forbids_calls().then_some("none"));
+        // Nothing is stored, so reasoning can come back only in this form.
+        body["include"] = json!(["reasoning.encrypted_content"]);
     }
+    set(&mut body, &["instructions"], instructions);
     set(&mut body, &["temperature"], request.temperature);
     set(&mut body, &["reasoning", "effort"], request.reasoning_effort.as_deref());
     set(&mut body, &["max_output_tokens"], request.max_tokens);
     body
+}
+
+/// Every item of the model's output, then one for each result.
+fn items_of(turn: &Turn) -> impl Iterator<Item = Value> {
+    let said = items(&turn.reply.body["output"]).iter().cloned();
+    let results = results(turn).map(|(call, result)| {
+        json!({"type": "function_call_output", "call_id": call.id, "output": result.text})
+    });
+    said.chain(results).chain(turn.follow_up.message.as_deref().map(user_message))
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
@@ -60,11 +89,14 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         "incomplete" => Finish::Truncated,
         _ => Finish::Complete,
     };
+    let calls =
+        of_type("function_call").filter_map(|c| call(&c["call_id"], &c["name"], &c["arguments"]));
     let usage = &body["usage"];
     Some(Content {
         text: if refusal.is_empty() { joined("output_text", "text") } else { refusal },
-        calls: of_type("function_call").filter_map(|call| arguments(&call["arguments"])).collect(),
+        calls: calls.collect(),
         finish,
+        is_too_long: false,
         usage: usage["input_tokens"].as_u64().map(|input_tokens| Usage {
             input_tokens,
             cached_input_tokens: tokens(&usage["input_tokens_details"]["cached_tokens"]),

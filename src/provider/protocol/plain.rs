@@ -77,5 +77,5 @@ pub(in crate::provider) fn from_output(printed: &str) -> Result<Reply, String> {
 
 pub(super) fn read(body: &Value) -> Option<Content> {
     let Envelope { text, finish, usage, model } = Envelope::deserialize(body).ok()?;
-    Some(Content { text, calls: Vec::new(), finish, usage, model })
+    Some(Content { text, finish, usage, model, ..Content::default() })
 }

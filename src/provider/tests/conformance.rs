@@ -33,6 +33,26 @@ async fn sends_each_output_mode_in_the_vendors_shape() {
     insta::assert_snapshot!(sent);
 }
 
+#[test]
+fn sends_worked_examples_in_order_with_the_vendors_roles() {
+    let mut request = request();
+    let example = [(Role::User, "example()"), (Role::Assistant, ANSWER)];
+    request
+        .messages
+        .splice(1..1, example.map(|(role, text)| Message { role, content: text.into() }));
+    for (name, field, text, roles) in [
+        ("openai", "messages", "/content", &["system", "user", "assistant", "user"][..]),
+        ("openai-responses", "input", "/content", &["user", "assistant", "user"]),
+        ("anthropic", "messages", "/content", &["user", "assistant", "user"]),
+        ("gemini", "contents", "/parts/0/text", &["user", "model", "user"]),
+    ] {
+        let body = protocol::encode(&built_in(name), &request);
+        let sent = body[field].as_array().unwrap();
+        assert_eq!(sent.iter().map(|m| m["role"].as_str().unwrap()).collect::<Vec<_>>(), roles);
+        assert_eq!(sent[sent.len() - 2].pointer(text).unwrap(), ANSWER, "{name}");
+    }
+}
+
 #[tokio::test]
 async fn reads_text_finish_and_usage_and_leaves_reasoning_out() {
     let usage = Usage {
@@ -47,7 +67,8 @@ async fn reads_text_finish_and_usage_and_leaves_reasoning_out() {
         for finish in [Finish::Complete, Finish::Truncated, Finish::Refused] {
             let got = rig.ask(respond(200, &reply(name, ANSWER, finish))).await.unwrap();
             let (text, model) = (ANSWER.into(), Some("m-1".into()));
-            let expected = Content { text, calls: vec![], finish, usage: Some(usage), model };
+            let expected =
+                Content { text, finish, usage: Some(usage), model, ..Content::default() };
             assert_eq!(decode(&got), expected, "{name}");
         }
     }
@@ -67,7 +88,8 @@ async fn reads_function_calls() {
         ),
     ] {
         let content = decode(&Rig::new(name).await.ask(respond(200, &body)).await.unwrap());
-        assert_eq!((content.calls, content.usage), (vec![ANSWER.to_owned()], None), "{name}");
+        let calls: Vec<&str> = content.calls.iter().map(|call| &*call.arguments).collect();
+        assert_eq!((calls, content.usage), (vec![ANSWER], None), "{name}");
     }
 }
 
@@ -94,6 +116,7 @@ async fn reads_each_vendors_own_endings() {
         ("anthropic", claude("schema_enforcement_failed"), Ok(Finish::Malformed)),
         ("gemini", json!({"promptFeedback": {"blockReason": "OTHER"}}), Ok(Finish::Refused)),
         ("gemini", gemini("MALFORMED_FUNCTION_CALL"), Ok(Finish::Malformed)),
+        ("gemini", gemini("MODEL_ARMOR"), Ok(Finish::Refused)),
         ("gemini", gemini("PUP_LIMITED_DISABLED"), Err(Fault::StopRun)),
     ] {
         let result = Rig::new(name).await.ask(respond(200, &body)).await;

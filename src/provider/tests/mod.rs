@@ -57,6 +57,8 @@ fn request() -> Request {
         messages: vec![message(Role::System, "Review."), message(Role::User, "code()")],
         schema: Arc::new(Schema { name: "report".into(), description: "d".into(), parameters }),
         output: None,
+        functions: Vec::new(),
+        tree: None,
         turns: Vec::new(),
         temperature: None,
         reasoning_effort: None,

@@ -104,6 +104,10 @@ pub(crate) struct ModelConfig {
     pub output: Option<Output>,
     /// Overrides the top-level `prompt`.
     pub prompt: Option<OneOrMany>,
+    /// How it is asked about a project. Defaults to `agent`.
+    pub strategy: Option<StrategyName>,
+    /// The most requests in an agent's conversation. Defaults to 30.
+    pub max_turns: Option<u32>,
     /// Another server that speaks the provider's protocol.
     pub base_url: Option<String>,
     /// The name of the environment variable that holds the key.
@@ -115,6 +119,15 @@ pub(crate) struct ModelConfig {
     pub extra: Map<String, Value>,
     /// USD per million tokens. Overrides the provider's table.
     pub price: Option<Price>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum StrategyName {
+    /// The model lists, reads and searches the files, then answers.
+    Agent,
+    /// Every file is in one prompt.
+    Whole,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -166,9 +179,9 @@ impl Config {
     }
 
     /// The prompts that a model is run with.
-    pub fn prompts<'a>(&'a self, model: &'a ModelConfig) -> Vec<&'a str> {
+    pub fn prompts<'a>(&'a self, model: &'a ModelConfig, default: &'a str) -> Vec<&'a str> {
         let chosen = model.prompt.as_ref().or(self.prompt.as_ref());
-        chosen.map_or(vec!["default"], |list| list.0.0.iter().map(String::as_str).collect())
+        chosen.map_or(vec![default], |list| list.0.0.iter().map(String::as_str).collect())
     }
 
     /// An error about the value at a dotted path such as `models.1.id`.

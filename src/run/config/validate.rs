@@ -72,6 +72,8 @@ fn model_problem(model: &ModelConfig) -> Option<(&'static str, String)> {
         ("temperature", "`temperature` must be 0 or more")
     } else if model.max_tokens.is_some_and(|limit| !(1..MAX_EXACT).contains(&limit)) {
         ("max_tokens", "`max_tokens` must be 1 or more")
+    } else if model.max_turns.is_some_and(|turns| !(2..=1000).contains(&turns)) {
+        ("max_turns", "`max_turns` must be from 2 (one to look, one to answer) to 1000")
     } else if !model.api_key_env.as_deref().is_none_or(is_variable) {
         ("api_key_env", "`api_key_env` takes the name of a variable, not the key itself")
     } else if !model.extra.values().all(|value| fits_a_key(value, 32)) {

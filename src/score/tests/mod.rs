@@ -50,7 +50,7 @@ fn scan(name: &str, cases: &[Case], answers: &str) -> Scan {
             _ => return None,
         };
         let (sample, judgement) = ((index % samples + 1) as u32, judge(case, &answer, &WEAKNESSES));
-        Some(Row { case: index / samples, sample, answer, judgement, fix: None })
+        Some(Row { case: index / samples, sample, answer, judgement, ..Row::default() })
     };
     let rows = answers.chars().enumerate().filter_map(row).collect();
     Scan { name: name.into(), rows, ..Scan::default() }

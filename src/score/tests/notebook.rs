@@ -20,7 +20,7 @@ fn read(name: &str, file: &str) -> (Vec<Case>, Scan) {
         };
         let judgement = judge(&case, &answer, &WEAKNESSES);
         assert_eq!(judgement.fuzzy, is_true("vulnerability_type_matches"), "{name}, row {index}");
-        rows.push(Row { case: index, sample: 1, answer, judgement, fix: None });
+        rows.push(Row { case: index, sample: 1, answer, judgement, ..Row::default() });
         cases.push(case);
     }
     (cases, Scan { name: name.into(), rows, ..Scan::default() })

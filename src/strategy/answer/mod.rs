@@ -17,8 +17,8 @@ pub(crate) fn read(content: &Content) -> Answer {
         Finish::Complete => (find(content), Status::Unreadable),
     };
     answer.unwrap_or_else(|| {
-        let said =
-            [&content.text].into_iter().chain(&content.calls).filter(|part| !part.is_empty());
+        let calls = content.calls.iter().map(|call| &call.arguments);
+        let said = [&content.text].into_iter().chain(calls).filter(|part| !part.is_empty());
         Answer::with_status(otherwise, said.cloned().collect::<Vec<_>>().join("\n"))
     })
 }
@@ -28,9 +28,9 @@ fn find(content: &Content) -> Option<Answer> {
     let Some((first, more)) = content.calls.split_first() else {
         return prose::last_answer(&content.text);
     };
-    let mut answer = prose::last_answer(first)?;
+    let mut answer = prose::last_answer(&first.arguments)?;
     for call in more {
-        answer.findings.extend(prose::last_answer(call)?.findings);
+        answer.findings.extend(prose::last_answer(&call.arguments)?.findings);
     }
     if !answer.findings.is_empty() {
         answer.dismissed = None;

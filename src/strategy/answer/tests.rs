@@ -3,6 +3,7 @@ use serde_json::json;
 
 use super::*;
 use crate::case::cwe::Cwe;
+use crate::provider::chat::Call;
 use crate::support::testing::seeded;
 
 const SQLI: &str = r#"{"findings":[{"vulnerability":"SQL injection","cwe":89}]}"#;
@@ -72,7 +73,8 @@ fn the_finish_decides_the_status_of_a_reply_without_a_verdict() {
 
 #[test]
 fn calls_add_up_and_outrank_text() {
-    let calls = vec![SQLI.to_owned(), SAFE.to_owned(), SQLI.to_owned()];
+    let call = |arguments: &str| Call { arguments: arguments.to_owned(), ..Call::default() };
+    let calls = [SQLI, SAFE, SQLI].map(call).into();
     let answer = read(&Content { text: SAFE.to_owned(), calls, ..Content::default() });
     assert_eq!(answer.findings.len(), 2);
 }

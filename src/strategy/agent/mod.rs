@@ -1,0 +1,103 @@
+//! The built-in agent: a model that lists, reads and searches a project before it answers.
+//!
+//! An [`Agent`] adds the loop to a strategy that asks once. [`functions`] holds what the model may
+//! call, and [`arguments`] reads what it passes.
+//!
+//! Every word that this folder sends to a model enters cassette keys, so it is frozen. For the
+//! same reason no message quotes a library's error, whose wording an upgrade could change.
+
+mod arguments;
+mod functions;
+#[cfg(test)]
+mod tests;
+
+use std::slice;
+
+use super::{Step, Strategy};
+use crate::case::{Answer, Input, Place, Status, Tree};
+use crate::provider::chat::{Call, CallResult, Content, Finish, FollowUp, Schema};
+use crate::support::error::{Error, Result};
+
+pub(crate) const DEFAULT_MAX_TURNS: u32 = 30;
+/// How many calls of one reply are run. With the limit on a result, it bounds a turn.
+const MOST_CALLS: usize = 32;
+
+const ANSWER_NOW: &str = "You have no calls left. Give your final answer now, from what you have \
+                          seen, in the form that was asked for.";
+const TRY_AGAIN: &str = "Your last reply was malformed, so nothing was run. Try again.";
+/// This one is for the user, in place of a reply.
+const OUT_OF_TURNS: &str = "[It gave no answer in its last turn. Raise max_turns.]";
+
+pub(crate) struct Agent {
+    /// Gives the first prompt, and reads the last reply as if it were the only one.
+    pub first: Box<dyn Strategy>,
+    /// The name of the answer's schema. Some models call it as if it were a function.
+    pub answer_name: String,
+    pub max_turns: usize,
+}
+
+impl Strategy for Agent {
+    fn next(&self, input: Input<'_>, replies: &[Content]) -> Result<Step> {
+        let tree = input.tree().ok_or_else(|| Error::input("an agent needs a project's files"))?;
+        let Some(reply) = replies.last() else { return self.first.next(input, &[]) };
+        // A first prompt that is too long was refused, as it would be under any strategy.
+        if reply.is_too_long && replies.len() > 1 {
+            return Ok(Step::Done(Answer::with_status(Status::Truncated, &reply.text)));
+        }
+        let is_answer = |call: &Call| call.name == self.answer_name;
+        let wants_more = match reply.finish {
+            Finish::Complete => !reply.calls.iter().all(is_answer),
+            Finish::Malformed => true,
+            Finish::Truncated | Finish::Refused => false,
+        };
+        if !wants_more || replies.len() >= self.max_turns {
+            // A server may ignore the ban on calls. Such a call must not hide an answer beside it.
+            let mut last = reply.clone();
+            last.calls.retain(is_answer);
+            if wants_more && last.calls.is_empty() && last.text.trim().is_empty() {
+                return Ok(Step::Done(Answer::with_status(Status::Unreadable, OUT_OF_TURNS)));
+            }
+            return self.first.next(input, slice::from_ref(&last));
+        }
+
+        let (results, shown) = run_calls(tree, reply);
+        let forbids_calls = replies.len() + 1 == self.max_turns;
+        let message = match reply.finish {
+            _ if forbids_calls => Some(ANSWER_NOW.to_owned()),
+            Finish::Malformed => Some(TRY_AGAIN.to_owned()),
+            _ => None,
+        };
+        Ok(Step::Continue(FollowUp { results, message, forbids_calls }, shown))
+    }
+
+    fn functions(&self) -> &[Schema] {
+        &*functions::SCHEMAS
+    }
+
+    fn explores<'a>(&self, input: Input<'a>) -> Option<&'a Tree> {
+        input.tree()
+    }
+}
+
+/// A result for every call, since vendors refuse a history that leaves one out, and the places
+/// that the results show.
+fn run_calls(tree: &Tree, reply: &Content) -> (Vec<CallResult>, Vec<Place>) {
+    let mut shown = Vec::new();
+    let results = reply.calls.iter().enumerate().map(|(index, call)| {
+        let outcome = if reply.finish == Finish::Malformed {
+            Err("this call was not run.".to_owned())
+        } else if index >= MOST_CALLS {
+            Err(format!("only {MOST_CALLS} calls are run at a time. Make this one again."))
+        } else {
+            functions::run(tree, call)
+        };
+        match outcome {
+            Ok(excerpt) => {
+                shown.extend(excerpt.places);
+                CallResult { text: excerpt.text, is_error: false }
+            }
+            Err(problem) => CallResult { text: format!("Error: {problem}"), is_error: true },
+        }
+    });
+    (results.collect(), shown)
+}
