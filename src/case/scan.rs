@@ -1,5 +1,7 @@
 //! What one scanner said about the cases: the values that scoring and reports work from.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Finding, ProjectAnswer};
@@ -80,6 +82,10 @@ pub(crate) struct Scan {
     pub projects: Vec<ProjectAnswer>,
     /// Whether it says only yes or no, and so cannot name a weakness.
     pub is_yes_or_no: bool,
+    /// Whether it is the majority of another scanner's samples.
+    pub is_vote: bool,
+    /// By the name of each of the user's scorers, what it gave each row.
+    pub scores: BTreeMap<String, Vec<Option<f64>>>,
     /// How a model was asked. `None` for a result file.
     pub setup: Option<Setup>,
     pub usage: Spend,

@@ -15,9 +15,7 @@ use crate::{fix, score};
 type PatchedRow = (usize, String);
 
 pub(super) fn judge(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) {
-    let judge =
-        |row: &mut Row| row.judgement = score::judge(&cases[row.case], &row.answer, weaknesses);
-    scan.rows.par_iter_mut().for_each(judge);
+    score::Judge { weaknesses, tolerance: 5 }.scan(scan, &score::Labels::new(cases, &[]));
 }
 
 /// Takes each row's fix through the funnel. Returns the patched sources that have a check.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::owasp::OwaspScore;
 use super::tally::{Grouping, Tally, within};
 use crate::score::stats::mcnemar;
-use crate::score::summary::{Comparison, Rule};
+use crate::score::summary::{Comparison, Metric, Rule};
 
 /// Each two scanners that share a case, under the headline rule and then under each other one.
 pub(super) fn compare_all(grouping: &Grouping, tallies: &[Tally]) -> Vec<Comparison> {
@@ -35,7 +35,7 @@ fn compare(grouping: &Grouping, rule: usize, a: &Tally, b: &Tally) -> Option<Com
     let (only_a_cases, only_b_cases) = (ids_where(Ordering::Greater), ids_where(Ordering::Less));
     let scores = OwaspScore::of(&of_a).zip(OwaspScore::of(&of_b));
     let (difference, interval) = scores.map(|(a, b)| a.less(&b)).unzip();
-    Some(Comparison {
+    let mut comparison = Comparison {
         a: a.name.to_owned(),
         b: b.name.to_owned(),
         rule: grouping.rules[rule],
@@ -47,7 +47,17 @@ fn compare(grouping: &Grouping, rule: usize, a: &Tally, b: &Tally) -> Option<Com
         owasp_score_difference_ci: interval,
         only_a_cases,
         only_b_cases,
-    })
+        projects_a: None,
+        projects_b: None,
+        rank_by: Metric::OwaspScore.path(grouping.rules[rule]),
+        difference,
+        difference_ci: interval,
+        winner: None,
+        more_cases: None,
+        metric: Metric::OwaspScore,
+    };
+    comparison.winner = comparison.leader().map(str::to_owned);
+    Some(comparison)
 }
 
 /// The comparison of two scanners under a rule, whichever of them is its `a`.
@@ -64,7 +74,7 @@ impl Comparison {
     ///
     /// The interval of the difference in OWASP score decides. So does McNemar's test, unless
     /// that difference points the other way: where most cases are safe, silence is mostly right.
-    pub(crate) fn winner(&self) -> Option<&str> {
+    fn leader(&self) -> Option<&str> {
         let difference = self.owasp_score_difference;
         match self.owasp_score_difference_ci {
             Some([low, _]) if low > 0.0 => Some(&self.a),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::metrics::RuleScores;
 use super::tally::{Grouping, Tally};
 use crate::case::Case;
-use crate::score::summary::{Interval, Ranked, Ranking, Scores};
+use crate::score::summary::{Interval, Metric, Ranked, Ranking, Scores};
 use crate::support::text::count;
 
 /// A leaderboard gives up at most one case in this many to take in more scanners. A few failed
@@ -53,13 +53,30 @@ fn ranking(
 ) -> Ranking {
     let entry = |tally: &Tally, baseline: bool| {
         let RuleScores { any, typed, exact } = RuleScores::of(grouping, tally, shared);
-        Ranked { name: tally.name.to_owned(), baseline, any, typed, exact }
+        Ranked {
+            name: tally.name.to_owned(),
+            baseline,
+            any,
+            typed,
+            exact,
+            scores: Default::default(),
+        }
     };
     let mut entries: Vec<Ranked> = members.par_iter().map(|tally| entry(tally, false)).collect();
-    let merit = |entry: &Ranked| Merit::of(entry.headline()).map_or(f64::MIN, |merit| merit.value);
+    let merit =
+        |entry: &Ranked| Standing::of(entry.headline()).map_or(f64::MIN, |merit| merit.value);
     entries.sort_by(|a, b| merit(b).total_cmp(&merit(a)).then_with(|| a.name.cmp(&b.name)));
     entries.par_extend(baselines.par_iter().map(|tally| entry(tally, true)));
-    Ranking { scope: scope(grouping.cases, shared), cases: size(shared), entries }
+    Ranking {
+        scope: scope(grouping.cases, shared),
+        cases: size(shared),
+        entries,
+        projects: 0,
+        rank_by: Metric::OwaspScore.path(grouping.headline()),
+        rule: grouping.headline(),
+        rests_on: size(shared),
+        metric: Metric::OwaspScore,
+    }
 }
 
 fn size(set: &[bool]) -> usize {
@@ -88,13 +105,13 @@ fn scope(cases: &[Case], shared: &[bool]) -> String {
 }
 
 /// The figure that a scanner is ranked by. Guessing gets 0.
-pub(super) struct Merit {
+pub(super) struct Standing {
     pub metric: &'static str,
     pub value: f64,
     pub interval: Interval,
 }
 
-impl Merit {
+impl Standing {
     /// The OWASP score or, where no category has both labels, the Matthews correlation.
     pub fn of(scores: &Scores) -> Option<Self> {
         let (metric, value, interval) = match scores.owasp_score {

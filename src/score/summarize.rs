@@ -54,7 +54,11 @@ pub(crate) fn summarize(
         format: FORMAT,
         complete: scanners.iter().all(|s| s.status.without_reply() == 0),
         headline: grouping.headline(),
+        rank_by: super::summary::Metric::OwaspScore.path(grouping.headline()),
         verdict: String::new(),
+        verdicts: Vec::new(),
+        prevalence: None,
+        unlabelled: Vec::new(),
         dataset: DatasetSummary { cases: cases.len(), vulnerable, ..options.dataset },
         scanners,
         baselines: baselines.par_iter().map(|tally| baseline(&grouping, tally)).collect(),
@@ -64,6 +68,12 @@ pub(crate) fn summarize(
         notes: [options.notes, words::dataset_notes(&grouping)].concat(),
     };
     summary.verdict = words::verdict(&summary);
+    let under = |&rule| super::summary::RuleVerdict {
+        rule,
+        verdict: summary.verdict.clone(),
+        notes: Vec::new(),
+    };
+    summary.verdicts = grouping.rules.iter().map(under).collect();
     summary
 }
 

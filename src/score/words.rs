@@ -2,7 +2,7 @@
 
 use super::compare::between;
 use super::owasp::has_both_labels;
-use super::rank::Merit;
+use super::rank::Standing;
 use super::tally::{Grouping, Mark, Tally, by_category};
 use crate::score::summary::{Ranked, Ranking, Scores, Summary};
 use crate::support::text::{count, shorten, two_places};
@@ -37,7 +37,7 @@ fn telling_ranking(rankings: &[Ranking]) -> Option<&Ranking> {
 fn result(summary: &Summary, ranking: &Ranking) -> String {
     let (scanners, scope) = (scanners(ranking), &ranking.scope);
     let best = &scanners[0].name;
-    let Some(merit) = Merit::of(scanners[0].headline()) else {
+    let Some(merit) = Standing::of(scanners[0].headline()) else {
         return format!(
             "On {scope} there is no OWASP score, which needs a category with both vulnerable and \
              safe cases"
@@ -49,7 +49,7 @@ fn result(summary: &Summary, ranking: &Ranking) -> String {
         return format!("On {scope}, {best} has {figure}, which {standing}");
     };
     let name = &second.name;
-    if Merit::of(second.headline()).is_some_and(|other| merit.value - other.value < 1e-12) {
+    if Standing::of(second.headline()).is_some_and(|other| merit.value - other.value < 1e-12) {
         return format!("On {scope}, {best} and {name} tie with {figure}, which {standing}");
     }
     let comparison = between(&summary.comparisons, summary.headline, [best, name]);
@@ -62,12 +62,12 @@ fn result(summary: &Summary, ranking: &Ranking) -> String {
     )
 }
 
-fn figure(merit: &Merit) -> String {
+fn figure(merit: &Standing) -> String {
     let [low, high] = merit.interval.map(two_places);
     format!("{} (95% interval {low} to {high})", two_places(merit.value))
 }
 
-fn against_guessing(merit: &Merit) -> &'static str {
+fn against_guessing(merit: &Standing) -> &'static str {
     match merit.interval {
         [low, _] if low > 0.0 => "beats guessing",
         [_, high] if high < 0.0 => "is worse than guessing",
@@ -108,7 +108,7 @@ pub(super) fn scanner_notes(grouping: &Grouping, tally: &Tally, scores: &Scores)
         return vec![format!("{name} has no scored answer, so it is not ranked.")];
     }
     let mut notes = Vec::new();
-    if let Some(merit) = Merit::of(scores).filter(|merit| merit.interval[0] <= 0.0) {
+    if let Some(merit) = Standing::of(scores).filter(|merit| merit.interval[0] <= 0.0) {
         let (standing, figure) = (against_guessing(&merit), figure(&merit));
         notes.push(format!("{name} {standing}: its {} is {figure}.", merit.metric));
     }

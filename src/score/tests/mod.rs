@@ -8,12 +8,16 @@ mod summaries;
 
 use std::sync::LazyLock;
 
-use super::{SummaryOptions, judge, summarize};
+use super::{Judge, SummaryOptions, summarize};
 use crate::case::cwe::{Cwe, Weaknesses};
-use crate::case::{Answer, Case, Finding, Row, Scan, Status};
+use crate::case::{Answer, Case, Finding, Judgement, Row, Scan, Status};
 use crate::score::summary::Summary;
 
 static WEAKNESSES: LazyLock<Weaknesses> = LazyLock::new(|| Weaknesses::load(None).unwrap());
+
+fn judge(case: &Case, answer: &Answer, weaknesses: &Weaknesses) -> Judgement {
+    Judge { weaknesses, tolerance: 5 }.answer(case, answer)
+}
 
 fn case(index: usize, category: &str, vulnerable: bool) -> Case {
     let cwes = WEAKNESSES.cwe_of_category(category).into_iter().collect();

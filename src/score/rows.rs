@@ -1,0 +1,136 @@
+//! Judging a whole scan, so that each of its rows says whether it flags its case.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::fuzzy;
+use super::judge::{Judge, follow_quotes};
+use super::matching::{Label, match_findings};
+use super::summary::Rule;
+use crate::case::{
+    Answer, Case, Finding, Judgement, Match, Matches, ProjectAnswer, Row, Scan, plain_path,
+};
+
+/// Each project's labels, by its id. They are sorted by id, so that a selection breaks no tie.
+pub(crate) struct Labels<'a> {
+    pub cases: &'a [Case],
+    pub(super) by_project: HashMap<&'a str, Vec<Label<'a>>>,
+}
+
+impl<'a> Labels<'a> {
+    /// `unselected` holds the labels of these cases' projects that the run leaves out.
+    pub fn new(cases: &'a [Case], unselected: &'a [Case]) -> Self {
+        let selected = cases.iter().enumerate().map(|(i, case)| Label { case, selected: Some(i) });
+        let others = unselected.iter().map(|case| Label { case, selected: None });
+        let mut by_project = HashMap::<&str, Vec<Label<'_>>>::new();
+        for label in selected.chain(others) {
+            if let Some(project) = &label.case.project {
+                by_project.entry(&project.id).or_default().push(label);
+            }
+        }
+        by_project.values_mut().for_each(|labels| labels.sort_by_key(|label| &label.case.id));
+        Self { cases, by_project }
+    }
+
+    pub(super) fn of(&self, project: &str) -> &[Label<'a>] {
+        self.by_project.get(project).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Matches {
+    pub(crate) fn under(&self, rule: Rule) -> Match {
+        match rule {
+            Rule::Any => self.any,
+            Rule::Typed => self.typed,
+            Rule::Exact => self.exact,
+        }
+    }
+}
+
+impl Judge<'_> {
+    /// Judges each row. Where answers are about whole projects, it makes the rows from them.
+    pub fn scan(&self, scan: &mut Scan, labels: &Labels<'_>) {
+        if scan.projects.is_empty() {
+            return scan.rows.par_iter_mut().for_each(|row| self.row(row, &labels.cases[row.case]));
+        }
+        let rows = scan.projects.par_iter_mut().flat_map_iter(|whole| {
+            let labels = labels.of(&whole.project.id);
+            self.project(whole, labels);
+            rows_of(whole, labels)
+        });
+        scan.rows = rows.collect();
+        scan.rows.sort_by_key(|row| (row.case, row.sample));
+    }
+
+    fn row(&self, row: &mut Row, case: &Case) {
+        if !case.places.is_empty() && case.project.is_none() {
+            follow_quotes(&case.source, &mut row.answer.findings);
+            row.answer.findings.sort_by(order);
+        }
+        row.judgement = self.answer(case, &row.answer);
+    }
+
+    fn project(&self, whole: &mut ProjectAnswer, labels: &[Label<'_>]) {
+        let (findings, tree) = (&mut whole.answer.findings, whole.project.tree.get());
+        findings.iter_mut().for_each(|finding| finding.file = plain_path(&finding.file));
+        if let Some(tree) = tree {
+            findings.sort_by(|a, b| a.file.cmp(&b.file));
+            for in_file in findings.chunk_by_mut(|a, b| a.file == b.file) {
+                if let Some(source) = tree.text(&in_file[0].file) {
+                    follow_quotes(source, in_file);
+                }
+            }
+        }
+        findings.sort_by(order);
+        whole.matches = match_findings(self, labels, findings);
+        for (finding, matches) in findings.iter().zip(&mut whole.matches) {
+            matches.made_up = !finding.file.is_empty()
+                && matches.any == Match::Unlabelled
+                && tree.is_some_and(|tree| !tree.exists(&finding.file));
+        }
+    }
+}
+
+/// By file, line and CWE, and then by all else, so that the scanner's own order shows nowhere.
+fn order(a: &Finding, b: &Finding) -> Ordering {
+    let whole = |finding: &Finding| serde_json::to_string(finding).unwrap_or_default();
+    let by_place = (&a.file, a.line, a.cwe).cmp(&(&b.file, b.line, b.cwe));
+    by_place.then_with(|| if a == b { Ordering::Equal } else { whole(a).cmp(&whole(b)) })
+}
+
+/// A row for each selected case, with the findings that flag it under some rule.
+fn rows_of(whole: &ProjectAnswer, labels: &[Label<'_>]) -> Vec<Row> {
+    let mut flagging = HashMap::<usize, (Judgement, Vec<usize>)>::new();
+    // The headline rule goes first, because a row shows its first finding.
+    for rule in Rule::all(true) {
+        for (index, matches) in whole.matches.iter().enumerate() {
+            let Match::Flags(case) = matches.under(*rule) else { continue };
+            let (judgement, findings) = flagging.entry(case).or_default();
+            *match rule {
+                Rule::Any => &mut judgement.any,
+                Rule::Typed => &mut judgement.typed,
+                Rule::Exact => &mut judgement.exact,
+            } = true;
+            if !findings.contains(&index) {
+                findings.push(index);
+            }
+        }
+    }
+    let Answer { status, findings, reply, .. } = &whole.answer;
+    let row = |label: &Label<'_>| {
+        let case = label.selected?;
+        let (mut judgement, flags) = flagging.remove(&case).unwrap_or_default();
+        let findings: Vec<Finding> = flags.iter().map(|index| findings[*index].clone()).collect();
+        if let Some(first) = findings.first() {
+            judgement.shown = Some(0);
+            judgement.fuzzy = fuzzy::matches(&label.case.category, &first.vulnerability);
+        }
+        // A confidence in a whole project says nothing of one place in it, so rows leave it out.
+        let extra = whole.answer.extra.clone();
+        let answer = Answer { findings, extra, ..Answer::with_status(*status, reply) };
+        Some(Row { case, sample: whole.sample, answer, judgement, ..Row::default() })
+    };
+    labels.iter().filter_map(row).collect()
+}

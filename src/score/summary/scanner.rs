@@ -1,0 +1,144 @@
+//! Everything that is known of one scanner.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::scores::{Mean, Rule, Scores};
+use crate::case::{Setup, Spend};
+
+/// One scanner's scores, over all the cases that it has.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct ScannerSummary {
+    /// Its name.
+    pub name: String,
+    /// The cases within its reach.
+    pub cases: usize,
+    /// The projects within its reach. 0 on a dataset of single files.
+    pub projects: usize,
+    /// The most answers that it has to one case.
+    pub samples: usize,
+    /// Whether it says only yes or no, and so cannot name a weakness.
+    pub yes_or_no: bool,
+    /// Its answers, by status. A project has one answer for each sample, whatever its cases.
+    pub status: StatusCounts,
+    /// Scores when any finding counts.
+    pub any: Scores,
+    /// Scores when the finding must be of the case's weakness. `None` without CWEs.
+    pub typed: Option<Scores>,
+    /// Scores when the finding must have the case's own CWE. `None` without CWEs.
+    pub exact: Option<Scores>,
+    /// Scores by RealVuln's own rule, on that dataset only.
+    pub realvuln: Option<RealVulnScores>,
+    /// What each of the user's scorers gave, by its name.
+    pub scores: BTreeMap<String, Mean>,
+    /// Answers that pass the notebook's fuzzy rule.
+    pub fuzzy_type_matches: usize,
+    /// Mean findings in an answer. It exposes a scanner that lists everything.
+    pub findings_per_case: Option<f64>,
+    /// The commonest names of findings that have no CWE and mean no known weakness.
+    pub unmatched_names: Vec<NameCount>,
+    /// What became of its fixes.
+    pub fixes: Fixes,
+    /// Tokens and cost.
+    pub usage: Spend,
+    /// How it was asked, if it is a model.
+    pub setup: Option<Setup>,
+    /// Sentences that a reader of its scores should see.
+    pub notes: Vec<String>,
+}
+
+impl ScannerSummary {
+    /// Its scores under the headline rule.
+    pub fn headline(&self) -> &Scores {
+        self.typed.as_ref().unwrap_or(&self.any)
+    }
+
+    /// Its scores under a rule, where that rule applies.
+    pub fn scores(&self, rule: Rule) -> Option<&Scores> {
+        rule.pick(&self.any, &self.typed, &self.exact)
+    }
+}
+
+/// How many answers ended in each status.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct StatusCounts {
+    /// A verdict was read.
+    pub answered: usize,
+    /// The model or provider declined. Scored as no finding.
+    pub refused: usize,
+    /// The reply was cut off. Scored as no finding.
+    pub truncated: usize,
+    /// The reply held no verdict. Scored as no finding.
+    pub unreadable: usize,
+    /// The request failed. Not scored.
+    pub failed: usize,
+    /// There is no recording. Not scored.
+    pub missing: usize,
+}
+
+impl StatusCounts {
+    /// Replies that hold no verdict.
+    pub(crate) fn without_answer(&self) -> usize {
+        self.refused + self.truncated + self.unreadable
+    }
+
+    pub(crate) fn without_reply(&self) -> usize {
+        self.failed + self.missing
+    }
+}
+
+/// Scores as the RealVuln benchmark publishes them: counts of one mean run, and F from 0 to 100.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields are the standard metrics, under their usual names")]
+pub struct RealVulnScores {
+    pub tp: usize,
+    pub fp: usize,
+    #[serde(rename = "fn")]
+    pub fn_: usize,
+    pub tn: usize,
+    pub f3: Option<f64>,
+    /// F3 when every flaw of a project with no result is a miss.
+    pub strict_f3: Option<f64>,
+}
+
+/// A name, and how often it was given.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct NameCount {
+    /// The name as the scanner wrote it.
+    pub name: String,
+    /// The findings that have it.
+    pub count: usize,
+}
+
+/// The fix funnel, over answers to vulnerable cases. `None` means that a step was not measured.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Fixes {
+    /// The scored answers to vulnerable cases: the top of the funnel.
+    pub vulnerable: usize,
+    /// A fix was offered.
+    pub offered: usize,
+    /// The code that it replaces really occurs in the source.
+    pub quoted: Option<usize>,
+    /// It applies and changes something.
+    pub applies: Option<usize>,
+    /// The result parses.
+    pub parses: Option<usize>,
+    /// The check shows that the code still works and the flaw is gone.
+    pub verified: Option<usize>,
+    /// The check could not build the result.
+    pub does_not_build: Option<usize>,
+    /// The code no longer does its job.
+    pub breaks_behaviour: Option<usize>,
+    /// The check still finds the flaw.
+    pub still_vulnerable: Option<usize>,
+    /// The check ran out of time.
+    pub timed_out: Option<usize>,
+    /// Answers to safe cases whose needless fix no longer passes the check.
+    pub safe_broken: Option<usize>,
+}

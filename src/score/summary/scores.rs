@@ -1,0 +1,156 @@
+//! The rules, and the figures that one scanner gets under one of them.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+/// A 95% interval: its low and high end.
+pub type Interval = [f64; 2];
+
+/// When a finding counts as flagging a case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Rule {
+    /// Any finding.
+    Any,
+    /// A finding of the case's weakness or a close relative.
+    Typed,
+    /// A finding with the case's own CWE.
+    Exact,
+}
+
+impl Rule {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Any => "any",
+            Self::Typed => "typed",
+            Self::Exact => "exact",
+        }
+    }
+
+    /// The rules that apply, the headline first.
+    pub(crate) fn all(has_cwes: bool) -> &'static [Self] {
+        if has_cwes { &[Self::Typed, Self::Any, Self::Exact] } else { &[Self::Any] }
+    }
+
+    pub(super) fn pick<'a, T>(
+        self,
+        any: &'a T,
+        typed: &'a Option<T>,
+        exact: &'a Option<T>,
+    ) -> Option<&'a T> {
+        match self {
+            Self::Any => Some(any),
+            Self::Typed => typed.as_ref(),
+            Self::Exact => exact.as_ref(),
+        }
+    }
+}
+
+/// A confusion matrix and what follows from it. Each `_ci` is the interval of its namesake.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields are the standard metrics, under their usual names")]
+pub struct Scores {
+    pub tp: usize,
+    pub fp: usize,
+    pub tn: usize,
+    #[serde(rename = "fn")]
+    pub fn_: usize,
+    pub tpr: Option<f64>,
+    pub tpr_ci: Option<Interval>,
+    pub fpr: Option<f64>,
+    pub fpr_ci: Option<Interval>,
+    pub precision: Option<f64>,
+    pub precision_ci: Option<Interval>,
+    pub accuracy: Option<f64>,
+    pub accuracy_ci: Option<Interval>,
+    pub f1: Option<f64>,
+    pub f1_ci: Option<Interval>,
+    pub mcc: Option<f64>,
+    pub mcc_ci: Option<Interval>,
+    /// The unweighted mean over categories of TPR − FPR.
+    pub owasp_score: Option<f64>,
+    pub owasp_score_ci: Option<Interval>,
+    /// TPR − FPR, pooled over all categories.
+    pub informedness: Option<f64>,
+    pub informedness_ci: Option<Interval>,
+    /// What became of every finding, where labels have places. `None` for a baseline, and for a
+    /// breakdown that splits a project.
+    pub located: Option<Located>,
+    /// The area under the ROC curve, where answers give a confidence.
+    pub auc: Option<f64>,
+    pub auc_ci: Option<Interval>,
+    /// The lowest miss rate of a threshold on the confidence whose FPR is at most 0.5%.
+    pub vd_s: Option<f64>,
+    /// The ROC curve as FPR and TPR, from (0, 0) to (1, 1). Empty inside a breakdown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub roc: Vec<[f64; 2]>,
+    /// The precision on code of which the share `prevalence` is flawed.
+    pub precision_at_prevalence: Option<f64>,
+    pub precision_at_prevalence_ci: Option<Interval>,
+    /// On such code, the false alarms to read for each true finding.
+    pub false_alarms_per_true_finding: Option<f64>,
+    /// US dollars for each true positive. `None` on a part of the scanner's cases.
+    pub cost_per_true_finding: Option<f64>,
+    /// The share of pairs with both halves right, where cases are paired.
+    pub pair_accuracy: Option<f64>,
+    pub pair_accuracy_ci: Option<Interval>,
+    /// The share of cases whose samples disagree, where there are several samples.
+    pub flip_rate: Option<f64>,
+    /// The same scores for each category. Empty inside a breakdown.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub categories: BTreeMap<String, Scores>,
+    /// The same scores for each value of each `--by` column.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub by: BTreeMap<String, BTreeMap<String, Scores>>,
+}
+
+impl Scores {
+    pub(crate) fn answers(&self) -> usize {
+        self.tp + self.fp + self.tn + self.fn_
+    }
+}
+
+/// Scores that count every finding, and not only those at a label.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Located {
+    /// True and false positives, repeats and unlabelled findings together.
+    pub findings: usize,
+    /// Findings at a case that another one flags already. They neither help nor hurt.
+    pub repeats: usize,
+    /// Findings that fit no label.
+    pub unlabelled: usize,
+    /// The unlabelled findings in a file that the project lacks, where its files were read.
+    pub made_up: usize,
+    /// TP / (TP + FP + unlabelled).
+    pub precision: Option<f64>,
+    /// Its interval.
+    pub precision_ci: Option<Interval>,
+    /// 2 TP / (2 TP + FP + unlabelled + FN).
+    pub f1: Option<f64>,
+    /// Its interval.
+    pub f1_ci: Option<Interval>,
+    /// Whether an unlabelled finding may be a true one, as it may unless its project is `complete`.
+    pub lower_bound: bool,
+}
+
+/// What one of the user's scorers gave.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Mean {
+    /// The answers that it gave a value.
+    pub answers: usize,
+    /// The mean of those values.
+    pub mean: Option<f64>,
+    /// Its interval.
+    pub mean_ci: Option<Interval>,
+    /// The same for each category. Empty inside a breakdown.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub categories: BTreeMap<String, Mean>,
+    /// The same for each value of each `--by` column.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub by: BTreeMap<String, BTreeMap<String, Mean>>,
+}
