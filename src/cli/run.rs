@@ -46,8 +46,11 @@ pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {
 
 pub(super) fn score(args: ScoreArgs, progress: &Progress) -> Result<Exit> {
     let ScoreArgs { files, labels, language, weaknesses, output } = args;
-    let outcome =
-        score_files(&files, FileOptions { labels, weaknesses, language, by: output.by.clone() })?;
+    let outcome = score_files(
+        &files,
+        FileOptions { labels, weaknesses, language, by: output.by.clone() },
+        progress,
+    )?;
     let folder = output.out.canonicalize().ok();
     let is_replaced = |file: &&std::path::PathBuf| {
         file.canonicalize().is_ok_and(|file| {

@@ -40,23 +40,24 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Imported
 
     let mut imported = Imported { name: name(table), covers_all: true, ..Imported::default() };
     let rows = count(entries.len(), "row");
-    if Edition::of(entries.iter().map(|entry| &entry.case)) == Some(Edition::Java) {
+    if Edition::of(entries.iter().map(|entry| &*entry.case)) == Some(Edition::Java) {
         for (entry, number) in entries.iter_mut().zip(1..) {
-            entry.case.id = format!("BenchmarkTest{number:05}");
-            entry.case.language = Some(Edition::Java.language().to_owned());
+            entry.case_mut().id = format!("BenchmarkTest{number:05}");
+            entry.case_mut().language = Some(Edition::Java.language().to_owned());
         }
     } else if options.cases.is_empty() {
         for (entry, number) in entries.iter_mut().zip(1..) {
-            entry.case.id = format!("row-{number:05}");
+            entry.case_mut().id = format!("row-{number:05}");
         }
         imported.anonymous = true;
-        imported.notes.push(format!(
+        imported.scan.notes.push(format!(
             "Its {rows} are not the benchmark's 2,740 in order (sorted or cut?), so cases are \
              named and compared by row number."
         ));
     } else {
         match_in_order(table, &mut entries, options.cases)?;
         imported
+            .scan
             .notes
             .push(format!("It has no id column; its {rows} are taken as the first cases."));
     }
@@ -76,7 +77,7 @@ fn match_in_order(table: &Table, entries: &mut [ImportedRow], cases: &[Case]) ->
             );
             return Err(Error::at(table.path(), entry.line, problem));
         };
-        entry.case.id.clone_from(&case.id);
+        entry.case_mut().id.clone_from(&case.id);
     }
     Ok(())
 }

@@ -33,7 +33,7 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Vec<Impo
             scanners.push(Imported { name, ..Imported::default() });
             scanners.len() - 1
         });
-        scanners[index].fixes_assessed |= row.has("fix");
+        scanners[index].scan.fixes_assessed |= row.has("fix");
         scanners[index].entries.push(cells.entry(options)?);
         Ok(())
     })?;
@@ -80,7 +80,7 @@ impl Cells<'_> {
         let sample = row.get("sample").map_or(Ok(1), |n| n.trim_end_matches(".0").parse());
         let sample = sample.map_err(|_| row.invalid("sample", "a whole number"))?;
         Ok(ImportedRow {
-            case,
+            case: case.into(),
             line: row.line,
             sample,
             answer: self.answer()?,

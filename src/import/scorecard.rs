@@ -1,7 +1,7 @@
 //! The OWASP Benchmark's scorecard CSVs.
 
 use super::{Imported, ImportedRow};
-use crate::case::{Answer, Finding};
+use crate::case::{Answer, Finding, Scan};
 use crate::import::owasp::{self, Edition};
 use crate::support::error::Result;
 use crate::support::table::Table;
@@ -24,14 +24,14 @@ pub(super) fn read(table: &Table) -> Result<Imported> {
         Ok(())
     })?;
     entries.sort_by(|a, b| a.case.id.cmp(&b.case.id));
-    let language = Edition::of(entries.iter().map(|entry| &entry.case)).map(Edition::language);
-    entries.iter_mut().for_each(|entry| entry.case.language = language.map(str::to_owned));
+    let language = Edition::of(entries.iter().map(|entry| &*entry.case)).map(Edition::language);
+    entries.iter_mut().for_each(|entry| entry.case_mut().language = language.map(str::to_owned));
 
     let stem = super::stem(table.path());
     let note = "A scorecard lists only findings of the case's own CWE, so all three rules agree.";
     Ok(Imported {
         name: stem.split_once("Scorecard_for_").map_or(&*stem, |(_, tool)| tool).to_owned(),
-        notes: vec![note.to_owned()],
+        scan: Scan { notes: vec![note.to_owned()], ..Scan::default() },
         entries,
         covers_all: true,
         ..Imported::default()

@@ -1,17 +1,18 @@
 //! Scoring result files on their own, with no config, key or cassette.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Outcome, assess};
 use crate::case;
 use crate::case::Scan;
 use crate::case::cwe::Weaknesses;
 use crate::dataset::{self, Columns, LoadOptions};
-use crate::import::{self, ImportOptions};
+use crate::import::{self, ImportOptions, PathPattern};
 use crate::score::summary::DatasetSummary;
 use crate::score::{self, SummaryOptions};
 use crate::support::error::{Error, Result};
 use crate::support::files;
+use crate::support::progress::Progress;
 
 pub(crate) struct FileOptions {
     pub labels: Option<PathBuf>,
@@ -20,10 +21,16 @@ pub(crate) struct FileOptions {
     pub by: Vec<String>,
 }
 
-pub(crate) fn score_files(paths: &[PathBuf], options: FileOptions) -> Result<Outcome> {
-    if let Some(path) = paths.iter().chain(&options.labels).find(|path| !path.exists()) {
+pub(crate) fn score_files(
+    paths: &[PathBuf],
+    options: FileOptions,
+    progress: &Progress,
+) -> Result<Outcome> {
+    if let Some(path) = options.labels.iter().find(|path| !path.exists()) {
         return Err(Error::input(files::not_found(path)));
     }
+    let labels = options.labels.clone().unwrap_or_default();
+    let dataset = if labels.is_dir() { &labels } else { files::folder_of(&labels) };
     let (weaknesses, by) = (&Weaknesses::load(options.weaknesses.as_deref())?, &options.by);
     let load_options =
         LoadOptions { columns: &Columns::default(), pairs: None, language: None, by, weaknesses };
@@ -33,11 +40,15 @@ pub(crate) fn score_files(paths: &[PathBuf], options: FileOptions) -> Result<Out
     let language = options.language.as_deref().map(case::language_named);
     let mut scanners = Vec::new();
     for path in paths {
-        let import_options =
-            ImportOptions { cases: &cases, weaknesses, by, language: language.as_deref() };
-        scanners.extend(import::read(path, import_options)?);
+        let (language, projects) = (language.as_deref(), &[]);
+        let options =
+            ImportOptions { cases: &cases, projects, weaknesses, by, language, name: None };
+        let pattern = PathPattern { written: path, folder: Path::new(""), dataset };
+        let found = import::read(pattern, options)?;
+        scanners.extend(found.ok_or_else(|| Error::input(pattern.not_found(projects)))?);
     }
     import::tell_apart(&mut scanners)?;
+    scanners.iter_mut().for_each(|scanner| scanner.warn_if_untyped(&cases, weaknesses, progress));
     if cases.is_empty() {
         cases = import::cases_of(&scanners)?;
         dataset::fill_columns(&mut cases, by)?;
@@ -50,7 +61,7 @@ pub(crate) fn score_files(paths: &[PathBuf], options: FileOptions) -> Result<Out
     }
 
     let mut scans: Vec<Scan> =
-        scanners.into_iter().map(|scanner| scanner.into_scan(&cases)).collect();
+        scanners.into_iter().map(|scanner| scanner.into_scan(&cases, &[])).collect();
     scans.iter_mut().for_each(|scan| assess::judge(scan, &cases, weaknesses));
     let summary_options =
         SummaryOptions { dataset: DatasetSummary::default(), by: options.by, notes: Vec::new() };

@@ -42,7 +42,7 @@ impl<'a> Plan<'a> {
         let mut models = model::all(eval, &weaknesses, subject)?;
         models.iter().try_for_each(|model| model.prompt.check(&cases))?;
         model::check_distinct(eval, &models, &cases[0].id, cases[0].input())?;
-        let imported = results::import(eval, &models, &cases, &weaknesses)?;
+        let imported = results::import(eval, &models, (&root, &cases, &[]), &weaknesses, progress)?;
         let names = models.iter().map(|m| &*m.name).chain(imported.iter().map(|i| &*i.name));
         gates::validate(config, &names.collect::<Vec<_>>())?;
 
@@ -58,7 +58,7 @@ impl<'a> Plan<'a> {
 
         let is_wanted = |model: &Model| options.models.iter().any(|name| model.is_called(name));
         models.retain(|model| options.models.is_empty() || is_wanted(model));
-        let imported = imported.into_iter().map(|scanner| scanner.into_scan(&cases)).collect();
+        let imported = imported.into_iter().map(|scanner| scanner.into_scan(&cases, &[])).collect();
         let mut plan = Self {
             eval,
             progress,

@@ -1,32 +1,36 @@
 //! Reading the result files that a config names.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use super::Eval;
 use super::model::Model;
 use crate::case::cwe::Weaknesses;
-use crate::case::{self, Case};
-use crate::import::{self, ImportOptions, Imported};
+use crate::case::{self, Case, Project};
+use crate::import::{self, ImportOptions, Imported, PathPattern};
 use crate::support::error::{Error, Result};
-use crate::support::files;
+use crate::support::progress::Progress;
 
 pub(super) fn import(
     eval: &Eval,
     models: &[Model],
-    cases: &[Case],
+    (dataset, cases, projects): (&Path, &[Case], &[Arc<Project>]),
     weaknesses: &Weaknesses,
+    progress: &Progress,
 ) -> Result<Vec<Imported>> {
     let config = &eval.config;
     let mut names: Vec<String> = models.iter().map(|model| model.name.clone()).collect();
+    let folder = config.resolve("");
     let mut imported = Vec::new();
     for (index, results) in config.results.iter().enumerate() {
         let refuse =
             |problem: String| -> Error { config.error(&format!("results.{index}"), problem) };
-        let path = config.resolve(&results.path);
-        if !path.exists() {
-            return Err(refuse(files::not_found(&path)));
-        }
+        let pattern = PathPattern { written: &results.path, folder: &folder, dataset };
         let language = results.language.as_deref().map(case::language_named);
-        let options = ImportOptions { cases, weaknesses, by: &[], language: language.as_deref() };
-        let scanners = import::read(&path, options)?;
+        let (language, name) = (language.as_deref(), results.name.as_deref());
+        let options = ImportOptions { cases, projects, weaknesses, by: &[], language, name };
+        let scanners = import::read(pattern, options)?;
+        let scanners = scanners.ok_or_else(|| refuse(pattern.not_found(projects)))?;
         let is_alone = scanners.len() == 1;
         for mut scanner in scanners {
             if let Some(name) = &results.name {
@@ -39,6 +43,7 @@ pub(super) fn import(
                     "two scanners are called {name:?}; give each its own `name`"
                 )));
             }
+            scanner.warn_if_untyped(cases, weaknesses, progress);
             names.push(scanner.name.clone());
             imported.push(scanner);
         }

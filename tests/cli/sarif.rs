@@ -31,8 +31,8 @@ fn what_is_left_out_is_counted_aloud() {
             "repo/suite/x/app.py",
             json!({"ruleId": "r", "suppressions": [{"kind": "external", "status": "rejected"}]}),
         ),
-        hit("y/app.py", json!({"ruleId": "r", "suppressions": [{"kind": "inSource"}]})),
-        hit("y/app.py", json!({"ruleId": "r", "kind": "pass"})),
+        hit("repo/suite/y/app.py", json!({"ruleId": "r", "suppressions": [{"kind": "inSource"}]})),
+        hit("repo/suite/y/app.py", json!({"ruleId": "r", "kind": "pass"})),
         hit("tools/app.py", json!({"ruleId": "r"})),
         json!({"ruleId": "r"}),
     ]));

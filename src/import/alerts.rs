@@ -1,0 +1,198 @@
+//! A log's alerts as a scanner's answers: about single files, or about whole projects.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::log::{Ending, KnownPaths, Log};
+use super::{CaseFiles, ImportOptions, Imported};
+use crate::case::{self, Finding, Project, ProjectAnswer};
+use crate::support::error::{Error, Result};
+use crate::support::table::Table;
+use crate::support::text::count;
+
+/// What a log says about single files. It has looked at every case, and most have no finding.
+#[derive(Default)]
+pub(super) struct Sweep {
+    pub has_failed: bool,
+    /// By the case's id.
+    pub findings: HashMap<String, Vec<Finding>>,
+}
+
+/// A log's runs, parted by tool, unless the config gives them one name.
+fn by_tool(log: Log, options: ImportOptions<'_>) -> BTreeMap<String, (Log, Remarks)> {
+    let mut tools: BTreeMap<String, (Log, Remarks)> = BTreeMap::new();
+    let first = log.runs.iter().map(|run| run.tool.clone()).find(|tool| !tool.is_empty());
+    for run in log.runs {
+        let tool = Some(&run.tool).filter(|tool| !tool.is_empty()).or(first.as_ref());
+        let name = options.name.or(tool.map(String::as_str)).unwrap_or_default();
+        let (log, remarks) = tools.entry(name.to_owned()).or_default();
+        remarks.tools.extend(tool.cloned());
+        log.runs.push(run);
+    }
+    tools
+}
+
+/// The scanners in a log about single files.
+pub(super) fn of_files(
+    mut log: Log,
+    path: &Path,
+    options: ImportOptions<'_>,
+) -> Result<Vec<Imported>> {
+    let files = CaseFiles::new(options.cases);
+    log.relocate(&files.known);
+    let example = log.alerts().find_map(|alert| Some(alert.places().first()?.file.clone()));
+    let (ending, mut has_matched) = (log.ending(), false);
+    let mut scanners = Vec::new();
+    for (name, (log, mut remarks)) in by_tool(log, options) {
+        let has_failed = matches!(log.ending(), Ending::Failed(_));
+        let (mut sweep, mut languages) =
+            (Sweep { has_failed, ..Sweep::default() }, BTreeSet::new());
+        for alert in log.alerts() {
+            let flagged = files.flagged_by(alert).map_err(|why| Error::in_file(path, why))?;
+            languages.extend(flagged.iter().map(|(case, _)| case.language.as_deref()));
+            if flagged.is_empty() {
+                remarks.strays += 1;
+            } else if alert.is_suppressed {
+                remarks.suppressed += 1;
+            } else {
+                for (case, place) in flagged {
+                    let finding = Finding { file: String::new(), ..alert.finding(place) };
+                    // Most cases get one finding, and a list that grows starts with room for four.
+                    let findings = sweep.findings.entry(case.id.clone());
+                    findings.or_insert_with(|| Vec::with_capacity(1)).push(finding);
+                }
+            }
+        }
+        has_matched |= !languages.is_empty();
+        remarks.add_ending(&log, None);
+        let name = if name.is_empty() { super::stem(path) } else { name };
+        let mut scanner = Imported { name, sweeps: vec![sweep], ..Imported::default() };
+        scanner.scan.notes = remarks.notes();
+        if let (None, 1, Some(Some(only))) = (options.language, languages.len(), languages.first())
+            && options.cases.iter().any(|case| case.language.as_deref() != Some(only))
+        {
+            scanner.scan.notes.push(format!(
+                "It has results only for {only} cases, yet is scored on all. If it reads nothing \
+                 else, limit it to that `language`."
+            ));
+        }
+        scanners.push(scanner);
+    }
+    if has_matched {
+        return Ok(scanners);
+    }
+    let case = &options.cases[0];
+    let language = case.language.as_deref().map(|name| format!(" ({name})")).unwrap_or_default();
+    let cause = match (example, ending) {
+        (Some(file), _) => format!(
+            "it names files such as {file:?}, and the cases are such as {:?}{language}",
+            case.file.as_ref().unwrap_or(&case.id)
+        ),
+        (None, Ending::Clean) => "it holds no results".to_owned(),
+        (None, Ending::Failed(why) | Ending::WithError(why)) => {
+            format!("it holds no results, and the tool reports that its run failed{}", said(&why))
+        }
+    };
+    Err(Error::in_file(path, format!("it matches no case: {cause}")))
+}
+
+/// The scanners in each project's logs. A project's files are its samples, in order.
+pub(super) fn of_projects(
+    logs: &[(Arc<Project>, Vec<PathBuf>)],
+    unnamed: &str,
+    options: ImportOptions<'_>,
+) -> Result<Vec<Imported>> {
+    let labelled = KnownPaths::of_projects(options.cases);
+    let read = |(project, paths): &(Arc<Project>, Vec<PathBuf>)| {
+        let mut answers = Vec::new();
+        for path in paths {
+            let log = Log::parse(Table::open(path)?.text());
+            let mut log = log.map_err(|cause| cause.in_file(path))?;
+            let unlabelled = KnownPaths::new([]).of_project(&project.id);
+            log.relocate(labelled.get(&*project.id).unwrap_or(&unlabelled));
+            for (name, (log, mut remarks)) in by_tool(log, options) {
+                remarks.suppressed = log.alerts().filter(|alert| alert.is_suppressed).count();
+                remarks.add_ending(&log, Some(&project.id));
+                answers.push((name, log.answer(), remarks));
+            }
+        }
+        Ok(answers)
+    };
+    // Collected first, so that the error is the first project's and not the fastest thread's.
+    let answers: Vec<Result<Vec<_>>> = logs.par_iter().map(read).collect();
+    let mut scanners: BTreeMap<String, (Vec<ProjectAnswer>, Remarks)> = BTreeMap::new();
+    for ((project, _), answers) in logs.iter().zip(answers) {
+        for (name, answer, remarks) in answers? {
+            let (all, total) = scanners.entry(name).or_default();
+            let earlier = all.last().filter(|last| last.project == *project);
+            let (project, sample) = (project.clone(), earlier.map_or(1, |last| last.sample + 1));
+            all.push(ProjectAnswer { project, sample, answer, ..ProjectAnswer::default() });
+            total.add(remarks);
+        }
+    }
+    let scanner = |(name, (projects, remarks)): (String, (_, Remarks))| Imported {
+        name: if name.is_empty() { unnamed.to_owned() } else { name },
+        scan: case::Scan { projects, notes: remarks.notes(), ..case::Scan::default() },
+        ..Imported::default()
+    };
+    Ok(scanners.into_iter().map(scanner).collect())
+}
+
+/// What the reader of a scanner's scores should know about its logs.
+#[derive(Default)]
+struct Remarks {
+    tools: BTreeSet<String>,
+    suppressed: usize,
+    strays: usize,
+    /// For each log that reports an error: where, and in what words.
+    errors: Vec<String>,
+}
+
+impl Remarks {
+    fn add_ending(&mut self, log: &Log, project: Option<&str>) {
+        if let Ending::Failed(why) | Ending::WithError(why) = log.ending() {
+            let project = project.map(|id| format!(" on {id}")).unwrap_or_default();
+            self.errors.push(project + &said(&why));
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.tools.extend(other.tools);
+        self.suppressed += other.suppressed;
+        self.errors.extend(other.errors);
+    }
+
+    fn notes(self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.tools.len() > 1 {
+            let tools = Vec::from_iter(self.tools).join(" and ");
+            notes.push(format!(
+                "The runs of {tools} count as one scanner; drop `name` to part them."
+            ));
+        }
+        for (results, cause) in
+            [(self.suppressed, "suppressed"), (self.strays, "belonging to no case")]
+        {
+            if results > 0 {
+                notes.push(format!("Left out as {cause}: {}.", count(results, "result")));
+            }
+        }
+        if let [first, others @ ..] = &self.errors[..] {
+            let others = match others.len() {
+                0 => String::new(),
+                n => format!(" and in {}", count(n, "other log")),
+            };
+            notes.push(format!(
+                "The tool reports that its run failed{first}{others}, so results may be lacking."
+            ));
+        }
+        notes
+    }
+}
+
+fn said(words: &str) -> String {
+    if words.is_empty() { String::new() } else { format!(" ({words:?})") }
+}

@@ -1,0 +1,69 @@
+//! Which single-file cases an alert is about.
+
+use std::collections::{HashMap, HashSet};
+
+use super::log::{Alert, KnownPaths, Location};
+use crate::case::{self, Case};
+
+pub(crate) struct CaseFiles<'a> {
+    /// For [`Log::relocate`](super::log::Log::relocate), which must come first.
+    pub known: KnownPaths<'a>,
+    /// Several cases may be about one file, each for its own weakness or lines.
+    by_file: HashMap<&'a str, Vec<&'a Case>>,
+    /// The cases that name no file.
+    by_id: HashMap<&'a str, &'a Case>,
+}
+
+impl<'a> CaseFiles<'a> {
+    pub fn new(cases: &'a [Case]) -> Self {
+        let (mut by_file, mut by_id) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+        for case in cases {
+            match &case.file {
+                Some(file) => by_file.entry(file.as_str()).or_default().push(case),
+                None => drop(by_id.insert(case.id.as_str(), case)),
+            }
+        }
+        Self { known: KnownPaths::new(by_file.keys().copied()), by_file, by_id }
+    }
+
+    /// Each case that the alert flags, and where: once or, if its lines matter, once for each line.
+    pub fn flagged_by<'b>(
+        &self,
+        alert: &'b Alert,
+    ) -> Result<Vec<(&'a Case, &'b Location)>, String> {
+        // A flow may end in a helper, which is no case.
+        let step = alert.flow.iter().rfind(|step| !self.cases_in(&step.file).is_empty());
+        let step = step.filter(|_| alert.locations.is_empty());
+        let (mut flagged, mut seen) = (Vec::new(), HashSet::new());
+        for place in step.map_or(alert.places(), std::slice::from_ref) {
+            if let (true, [a, b, ..]) = (place.is_ambiguous, self.known.ending_with(&place.file)) {
+                let (a, b) = (&self.by_file[a][0].id, &self.by_file[b][0].id);
+                return Err(format!(
+                    "{:?} could be case {a:?} or {b:?}; run the scanner from the dataset's folder",
+                    place.file
+                ));
+            }
+            for case in self.cases_in(&place.file) {
+                if seen.insert((&case.id, place.line.filter(|_| !case.places.is_empty()))) {
+                    flagged.push((*case, place));
+                }
+            }
+        }
+        Ok(flagged)
+    }
+
+    fn cases_in(&self, file: &str) -> &[&'a Case] {
+        if let Some(cases) = self.by_file.get(file) {
+            return cases;
+        }
+        let name = file.rsplit('/').next().unwrap_or(file);
+        // The OWASP editions share their ids, so the language must fit as well.
+        let by_stem = || {
+            let (case, language) =
+                (self.by_id.get(name.rsplit_once('.')?.0)?, case::language_of(name)?);
+            case.language.as_deref().is_none_or(|own| own == language).then_some(case)
+        };
+        let case = self.by_id.get(file).or_else(|| self.by_id.get(name)).or_else(by_stem);
+        case.map_or(&[], std::slice::from_ref)
+    }
+}

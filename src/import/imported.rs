@@ -1,0 +1,221 @@
+//! One scanner's results between their file and the run's choice of cases.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::alerts::Sweep;
+use super::{ImportOptions, notebook};
+use crate::case::cwe::Weaknesses;
+use crate::case::{self, Answer, Case, Finding, Fix, Project, Row, Scan, Status};
+use crate::support::error::{Error, Result, unknown};
+use crate::support::progress::Progress;
+use crate::support::text::{count, sentence, shorten};
+
+/// One scanner's results, as its files give them.
+#[derive(Default)]
+pub(crate) struct Imported {
+    pub name: String,
+    pub path: PathBuf,
+    /// All but its name and rows.
+    pub(super) scan: Scan,
+    /// A table's rows.
+    pub(super) entries: Vec<ImportedRow>,
+    /// Logs about single files, one for each sample.
+    pub(super) sweeps: Vec<Sweep>,
+    /// Whether the table should answer every case, so that one it lacks is missing.
+    pub(super) covers_all: bool,
+    /// Whether its ids are only row numbers.
+    pub(super) anonymous: bool,
+    /// The only language that it is scored on.
+    pub(super) language: Option<String>,
+}
+
+/// An answer, with the case as the file labels it.
+#[derive(Default)]
+pub(super) struct ImportedRow {
+    /// Shared by the rows about one case.
+    pub case: Arc<Case>,
+    pub line: usize,
+    pub sample: u32,
+    pub answer: Answer,
+    pub fix: Option<Box<Fix>>,
+}
+
+impl ImportedRow {
+    pub fn new(case: Case, line: usize, answer: Answer) -> Self {
+        Self { case: case.into(), line, sample: 1, answer, fix: None }
+    }
+
+    pub fn case_mut(&mut self) -> &mut Case {
+        Arc::make_mut(&mut self.case)
+    }
+}
+
+/// The cases that files label themselves, sorted by id.
+pub(crate) fn cases_of(scanners: &[Imported]) -> Result<Vec<Case>> {
+    let mut cases: BTreeMap<&str, (Case, &Imported)> = BTreeMap::new();
+    for scanner in scanners {
+        let first = &scanners[0];
+        let labels = |s: &Imported| -> Vec<(bool, String)> {
+            s.entries.iter().map(|e| (e.case.vulnerable, e.case.category.clone())).collect()
+        };
+        if scanner.anonymous != first.anonymous
+            || (scanner.anonymous && labels(scanner) != labels(first))
+        {
+            let unnamed = if scanner.anonymous { scanner } else { first };
+            return Err(Error::in_file(&unnamed.path, notebook::CANNOT_MATCH));
+        }
+        for entry in &scanner.entries {
+            let (case, origin) =
+                cases.entry(&entry.case.id).or_insert_with(|| ((*entry.case).clone(), scanner));
+            scanner.agree(entry, case, origin.path.display())?;
+            // One file may know more of a case than another.
+            case.language = case.language.take().or_else(|| entry.case.language.clone());
+            case.pair = case.pair.take().or_else(|| entry.case.pair.clone());
+            case.columns.extend(entry.case.columns.clone());
+        }
+    }
+    let mut cases: Vec<Case> = cases.into_values().map(|(case, _)| case).collect();
+    case::sort(&mut cases);
+    Ok(cases)
+}
+
+impl Imported {
+    fn agree(&self, entry: &ImportedRow, case: &Case, other: impl std::fmt::Display) -> Result<()> {
+        let own = &entry.case;
+        if own.vulnerable == case.vulnerable && own.category.eq_ignore_ascii_case(&case.category) {
+            return Ok(());
+        }
+        let label = |case: &Case| {
+            format!("{} {}", if case.vulnerable { "vulnerable" } else { "safe" }, case.category)
+        };
+        let (here, there) = (label(own), label(case));
+        let problem = format!("case {:?} is {here} here, but {there} in {other}", case.id);
+        Err(Error::at(&self.path, entry.line, format!("{problem}; they are not the same dataset")))
+    }
+
+    /// Refuses repeated rows and labels that contradict the dataset's, and drops what is outside
+    /// the dataset.
+    pub(super) fn check_against(&mut self, dataset: &[Case]) -> Result<()> {
+        let mut seen = HashSet::new();
+        if let Some(entry) = self.entries.iter().find(|e| !seen.insert((&e.case.id, e.sample))) {
+            let problem = format!("case {:?} is listed twice for {}", entry.case.id, self.name);
+            return Err(Error::at(&self.path, entry.line, problem));
+        }
+        if dataset.is_empty() || self.entries.is_empty() {
+            return Ok(());
+        }
+        let cases: HashMap<&str, &Case> = dataset.iter().map(|case| (&*case.id, case)).collect();
+        let listed = self.entries.len();
+        self.entries.retain(|entry| cases.contains_key(&*entry.case.id));
+        if self.entries.is_empty() {
+            return Err(Error::in_file(&self.path, "it matches no case of the dataset"));
+        }
+        for entry in &self.entries {
+            self.agree(entry, cases[&*entry.case.id], "the dataset")?;
+        }
+        if listed > self.entries.len() {
+            let strays = count(listed - self.entries.len(), "row");
+            self.scan.notes.push(format!("Left out: {strays} that belong to no case."));
+        }
+        if self.covers_all {
+            let answered: HashSet<&str> = self.entries.iter().map(|e| &*e.case.id).collect();
+            let lacking = dataset.iter().filter(|case| !answered.contains(&*case.id));
+            let id_only = |case: &Case| Case { id: case.id.clone(), ..Case::default() };
+            let missing = lacking.map(|case| ImportedRow::new(id_only(case), 0, Answer::default()));
+            self.entries.extend(missing.collect::<Vec<_>>());
+        }
+        Ok(())
+    }
+
+    /// Takes another file's answers as further samples.
+    pub(super) fn add_samples(&mut self, mut later: Self) {
+        let of_projects = self.scan.projects.iter().map(|answer| answer.sample);
+        let earlier = self.entries.iter().map(|e| e.sample).chain(of_projects).max().unwrap_or(0);
+        later.entries.iter_mut().for_each(|entry| entry.sample += earlier);
+        later.scan.projects.iter_mut().for_each(|answer| answer.sample += earlier);
+        self.entries.append(&mut later.entries);
+        self.scan.projects.append(&mut later.scan.projects);
+        self.sweeps.append(&mut later.sweeps);
+        later.scan.notes.retain(|note| !self.scan.notes.contains(note));
+        self.scan.notes.append(&mut later.scan.notes);
+    }
+
+    pub(super) fn limit_to_language(&mut self, options: ImportOptions<'_>) -> Result<()> {
+        let Some(language) = options.language.filter(|_| !options.cases.is_empty()) else {
+            return Ok(());
+        };
+        let languages: BTreeSet<_> = options.cases.iter().flat_map(|case| &case.language).collect();
+        if !languages.iter().any(|known| *known == language) {
+            return Err(Error::in_file(&self.path, unknown("language", language, languages)));
+        }
+        self.language = Some(language.to_owned());
+        Ok(())
+    }
+
+    /// Says so if no finding tells its weakness, since `typed` would then give a silent zero.
+    pub fn warn_if_untyped(
+        &mut self,
+        cases: &[Case],
+        weaknesses: &Weaknesses,
+        progress: &Progress,
+    ) {
+        let of_files = self.sweeps.iter().flat_map(|sweep| sweep.findings.values().flatten());
+        let of_projects = self.scan.projects.iter().flat_map(|whole| &whole.answer.findings);
+        let findings = of_files.chain(of_projects);
+        if self.scan.is_yes_or_no
+            || cases.iter().all(|case| case.cwes.is_empty())
+            || findings.clone().any(|finding| finding.cwe.is_some())
+        {
+            return;
+        }
+        let names: BTreeSet<&str> = findings.map(|finding| &*finding.vulnerability).collect();
+        let Some(example) = names.first() else { return };
+        if names.iter().all(|name| weaknesses.meant_by(name).is_empty()) {
+            let warning = format!(
+                "none of its results, such as {:?}, gives a CWE or names a weakness, so `typed` \
+                 and `exact` cannot judge it; list its rule ids under `names` in a `weaknesses` file",
+                shorten(example, 60)
+            );
+            progress.warn(format!("{}: {warning}", self.name));
+            self.scan.notes.push(sentence(&warning));
+        }
+    }
+
+    /// The scan over these cases and projects, not yet judged.
+    pub fn into_scan(self, cases: &[Case], projects: &[Arc<Project>]) -> Scan {
+        let Self { name, mut scan, entries, mut sweeps, language, .. } = self;
+        let is_read = |(_, case): &(usize, &Case)| language.is_none() || case.language == language;
+        let cases = || cases.iter().enumerate().filter(is_read);
+        let mut rows = Vec::with_capacity(entries.len() + sweeps.len() * cases().count());
+        for (index, case) in cases() {
+            for (sweep, sample) in sweeps.iter_mut().zip(1..) {
+                let findings: Vec<Finding> = sweep.findings.remove(&case.id).unwrap_or_default();
+                let answer = match sweep.has_failed {
+                    true => Answer::with_status(Status::Failed, ""),
+                    false => Answer::answered(findings),
+                };
+                rows.push(Row { case: index, sample, answer, ..Row::default() });
+            }
+        }
+        let index: HashMap<&str, usize> = cases().map(|(index, case)| (&*case.id, index)).collect();
+        rows.extend(entries.into_iter().filter_map(
+            |ImportedRow { case, sample, answer, fix, .. }| {
+                Some(Row { case: *index.get(&*case.id)?, sample, answer, fix, ..Row::default() })
+            },
+        ));
+        rows.sort_unstable_by_key(|row| (row.case, row.sample));
+
+        let in_language: HashSet<&str> =
+            cases().filter_map(|(_, case)| Some(&*case.project.as_ref()?.id)).collect();
+        let chosen = projects.iter().filter(|p| language.is_none() || in_language.contains(&*p.id));
+        let chosen: HashMap<&str, _> = chosen.zip(0..).map(|(p, n)| (&*p.id, (n, p))).collect();
+        scan.projects.retain_mut(|whole| {
+            let project = chosen.get(&*whole.project.id);
+            project.map(|(_, project)| whole.project = Arc::clone(project)).is_some()
+        });
+        scan.projects.sort_by_key(|whole| (chosen[&*whole.project.id].0, whole.sample));
+        Scan { name, rows, ..scan }
+    }
+}

@@ -1,0 +1,37 @@
+//! Telling apart scanners whose files give them the same name.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Imported;
+use crate::support::error::{Error, Result};
+
+/// Puts before each name that repeats the part of its path that tells the files apart.
+pub(crate) fn tell_apart(scanners: &mut [Imported]) -> Result<()> {
+    let parts = |scanner: &Imported| -> Vec<String> {
+        let path = std::path::absolute(&scanner.path).unwrap_or_default();
+        path.iter().rev().map(|part| part.to_string_lossy().into_owned()).collect()
+    };
+    let mut namesakes: BTreeMap<String, Vec<&mut Imported>> = BTreeMap::new();
+    for scanner in scanners {
+        namesakes.entry(scanner.name.clone()).or_default().push(scanner);
+    }
+    for group in namesakes.into_values().filter(|group| group.len() > 1) {
+        let paths: Vec<Vec<String>> = group.iter().map(|scanner| parts(scanner)).collect();
+        if paths.iter().collect::<HashSet<_>>().len() < paths.len() {
+            return Err(Error::in_file(&group[0].path, "it is given twice"));
+        }
+        for (scanner, path) in group.into_iter().zip(&paths) {
+            let differs =
+                |(depth, _): &(usize, _)| paths.iter().any(|p| p.get(*depth) != path.get(*depth));
+            let mut telling: Vec<&str> = Vec::new();
+            for (depth, part) in path.iter().enumerate().filter(differs) {
+                telling.insert(0, part);
+                if paths.iter().filter(|other| other.starts_with(&path[..=depth])).count() == 1 {
+                    break;
+                }
+            }
+            scanner.name = format!("{}/{}", telling.join("/"), scanner.name);
+        }
+    }
+    Ok(())
+}

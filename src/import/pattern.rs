@@ -1,0 +1,110 @@
+//! Paths of result files with `{dataset}`, `{project}` and wildcards in them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::case::Project;
+use crate::support::error::{Error, Result};
+use crate::support::files;
+
+const PROJECT: &str = "{project}";
+const DATASET: &str = "{dataset}";
+
+#[derive(Clone, Copy)]
+pub(crate) struct PathPattern<'a> {
+    /// As the user wrote it.
+    pub written: &'a Path,
+    /// The folder that it is relative to.
+    pub folder: &'a Path,
+    /// What `{dataset}` stands for.
+    pub dataset: &'a Path,
+}
+
+impl PathPattern<'_> {
+    pub fn is_for_each_project(&self) -> bool {
+        self.written.to_string_lossy().contains(PROJECT) && !self.path().exists()
+    }
+
+    /// The path with nothing filled in.
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(self.written)
+    }
+
+    /// The path for one project. `escape` keeps folders' names from acting as wildcards.
+    fn fill(&self, project: &str, escape: fn(&str) -> String) -> PathBuf {
+        let escaped = |path: &Path| escape(&path.to_string_lossy());
+        let dataset = escaped(&std::path::absolute(self.dataset).unwrap_or_default());
+        let written = self.written.to_string_lossy();
+        let parts = written.split(DATASET).map(|part| part.replace(PROJECT, &escape(project)));
+        Path::new(&escaped(self.folder)).join(parts.collect::<Vec<_>>().join(&dataset))
+    }
+
+    /// The files that it names, in the order of their numbers. One that exists is taken as it is.
+    pub fn files(&self, project: &str) -> Result<Vec<PathBuf>> {
+        let plain = [self.path(), self.fill(project, str::to_owned)];
+        if let Some(path) = plain.into_iter().find(|path| path.exists()) {
+            return Ok(vec![path]);
+        }
+        let pattern = self.fill(project, glob::Pattern::escape);
+        let options =
+            glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let found = glob::glob_with(&pattern.to_string_lossy(), options)
+            .map_err(|cause| Error::in_file(self.written, format!("bad pattern: {}", cause.msg)))?;
+        let mut paths: Vec<PathBuf> = found.collect::<Result<_, _>>().map_err(Error::input)?;
+        paths.retain(|path| path.is_file());
+        paths.sort_by_cached_key(|path| (path.as_os_str().len(), path.clone()));
+        Ok(paths)
+    }
+
+    /// Each project that has files, with them.
+    pub fn files_of(&self, projects: &[Arc<Project>]) -> Result<Vec<(Arc<Project>, Vec<PathBuf>)>> {
+        let files_of = |project: &Arc<Project>| Ok((project.clone(), self.files(&project.id)?));
+        let mut found: Vec<(Arc<Project>, Vec<PathBuf>)> =
+            projects.par_iter().map(files_of).collect::<Result<_>>()?;
+        // `{project}-*.json` finds the files of `app-fixed` for `app` too: the longer id has them.
+        let mut longest: HashMap<PathBuf, usize> = HashMap::new();
+        for (project, paths) in &found {
+            for path in paths {
+                let length = longest.entry(path.clone()).or_default();
+                *length = project.id.len().max(*length);
+            }
+        }
+        found.retain_mut(|(project, paths)| {
+            paths.retain(|path| longest[path] == project.id.len());
+            !paths.is_empty()
+        });
+        Ok(found)
+    }
+
+    /// Says that nothing was found, with one project's path as an example.
+    pub fn not_found(&self, projects: &[Arc<Project>]) -> String {
+        let example = self.fill(projects.first().map_or(PROJECT, |p| &p.id), str::to_owned);
+        let shown = example.display();
+        match (self.is_for_each_project(), projects.is_empty()) {
+            (true, true) => {
+                format!("{shown} names a project, but this dataset has only single files")
+            }
+            (true, false) => {
+                format!("no project has such a file; the first one's would be {shown}")
+            }
+            _ if shown.to_string().contains(['*', '?']) => format!("no file matches {shown}"),
+            _ => files::not_found(&example),
+        }
+    }
+
+    /// A name for a scanner that gives none: the first plain part after the project's, or else the
+    /// last plain part.
+    pub(super) fn name(&self) -> String {
+        let parts = self.written.iter().map(|part| part.to_string_lossy().into_owned());
+        let parts: Vec<String> = parts.collect();
+        let is_plain = |part: &&String| !part.contains(['{', '*', '?', '[']);
+        let after = parts.iter().skip_while(|part| !part.contains(PROJECT)).find(is_plain);
+        match after.or(parts.iter().rfind(is_plain)) {
+            Some(part) if Some(part) == parts.last() => super::stem(Path::new(part)),
+            part => part.map_or("results".to_owned(), String::clone),
+        }
+    }
+}
