@@ -111,6 +111,11 @@ impl Descriptor {
         for_model(&self.prices, model).cloned()
     }
 
+    /// Whether a schema goes to a server's strict mode, and not to a command as it is.
+    pub fn enforces_schemas(&self) -> bool {
+        self.protocol.is_some()
+    }
+
     pub fn has_batch(&self) -> bool {
         use Dialect::{Anthropic, OpenaiChat, OpenaiResponses};
         self.batch && matches!(self.protocol, Some(OpenaiChat | OpenaiResponses | Anthropic))

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::Eval;
 use crate::case::cwe::Weaknesses;
-use crate::case::{Input, Setup};
+use crate::case::{Case, Input, Setup};
 use crate::cassette::{self, Key, Question};
 use crate::provider::chat::{Content, Message, Output, Request, Usage};
 use crate::provider::{Catalog, Descriptor, Price};
 use crate::run::config::{ModelConfig, StrategyName};
 use crate::strategy::agent::{Agent, DEFAULT_MAX_TURNS};
-use crate::strategy::prompt::Prompt;
+use crate::strategy::prompt::{Prompt, Task};
 use crate::strategy::{OnePrompt, Step, Strategy};
 use crate::support::error::{Error, Result, unknown};
 
@@ -34,68 +34,39 @@ pub(crate) struct Model {
     pub(super) first_keys: Vec<Vec<Key>>,
 }
 
-/// What a dataset has models look at.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Subject {
-    Files,
-    Projects,
+/// How this model is asked, given the dataset's task. The error is a key of the model's entry,
+/// and what is wrong with it.
+fn task_of(model: &ModelConfig, dataset: Task) -> Result<Task, (&'static str, &'static str)> {
+    let task = match (dataset, model.strategy) {
+        (Task::Whole, None | Some(StrategyName::Agent)) => Task::Agent,
+        (_, Some(StrategyName::Agent)) => {
+            let problem = "an agent explores a project, and this dataset holds single files";
+            return Err(("strategy", problem));
+        }
+        (task, _) => task,
+    };
+    if task != Task::Agent && model.max_turns.is_some() {
+        Err(("max_turns", "only an agent takes turns, and this model is asked once"))
+    } else if task == Task::Agent && model.output == Some(Output::Tool) {
+        Err(("output", "an agent answers by calling no function, so `output` cannot be `tool`"))
+    } else {
+        Ok(task)
+    }
 }
 
-/// How a model is asked about a subject.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Method {
-    OneFile,
-    Whole,
-    Agent,
-}
-
-impl Method {
-    /// The error is a key of the model's entry, and what is wrong with it.
-    fn of(model: &ModelConfig, subject: Subject) -> Result<Self, (&'static str, &'static str)> {
-        let method = match (subject, model.strategy) {
-            (Subject::Files, Some(StrategyName::Agent)) => {
-                let problem = "an agent explores a project, and this dataset holds single files";
-                return Err(("strategy", problem));
-            }
-            (Subject::Files, _) => Self::OneFile,
-            (Subject::Projects, Some(StrategyName::Whole)) => Self::Whole,
-            (Subject::Projects, _) => Self::Agent,
-        };
-        if method != Self::Agent && model.max_turns.is_some() {
-            Err(("max_turns", "only an agent takes turns, and this model is asked once"))
-        } else if method == Self::Agent && model.output == Some(Output::Tool) {
-            Err(("output", "an agent answers by calling no function, so `output` cannot be `tool`"))
-        } else {
-            Ok(method)
+fn strategy(task: Task, model: &ModelConfig, once: OnePrompt) -> Box<dyn Strategy> {
+    match task {
+        Task::Agent => {
+            let max_turns = model.max_turns.unwrap_or(DEFAULT_MAX_TURNS) as usize;
+            let answer_name = once.prompt.schema.name.clone();
+            Box::new(Agent { first: Box::new(once), answer_name, max_turns })
         }
-    }
-
-    fn default_prompt(self) -> &'static str {
-        match self {
-            Self::OneFile => "default",
-            Self::Whole => "whole",
-            Self::Agent => "agent",
-        }
-    }
-
-    fn strategy(self, model: &ModelConfig, once: OnePrompt) -> Box<dyn Strategy> {
-        match self {
-            Self::OneFile | Self::Whole => Box::new(once),
-            Self::Agent => {
-                let max_turns = model.max_turns.unwrap_or(DEFAULT_MAX_TURNS) as usize;
-                let answer_name = once.prompt.schema.name.clone();
-                Box::new(Agent { first: Box::new(once), answer_name, max_turns })
-            }
-        }
+        _ => Box::new(once),
     }
 }
 
 /// Every model of the config with each of its prompts, and those that `--model` adds.
-pub(super) fn all(
-    eval: &Eval,
-    weaknesses: &Arc<Weaknesses>,
-    subject: Subject,
-) -> Result<Vec<Model>> {
+pub(super) fn all(eval: &Eval, weaknesses: &Arc<Weaknesses>, task: Task) -> Result<Vec<Model>> {
     let config = &eval.config;
     let catalog = Catalog::load(config.folder())?;
     let mut models = Vec::new();
@@ -103,12 +74,12 @@ pub(super) fn all(
         let (provider, model_name) = model.parts().unwrap_or_default();
         let is_registered = eval.providers.contains_key(provider);
         let descriptor = catalog.get(provider).filter(|_| !is_registered);
-        let method = Method::of(model, subject).map_err(|(key, problem)| {
+        let task = task_of(model, task).map_err(|(key, problem)| {
             config.error(&format!("models.{}.{key}", entry.unwrap_or_default()), problem)
         })?;
-        let prompts = config.prompts(model, method.default_prompt());
+        let prompts = config.prompts(model);
         for choice in &prompts {
-            let prompt = Arc::new(Prompt::load(choice, config.folder())?);
+            let prompt = Arc::new(Prompt::load(choice, config.folder(), task)?);
             let suffix =
                 if prompts.len() > 1 { format!("@{}", prompt.name) } else { String::new() };
             let added = Model {
@@ -121,8 +92,11 @@ pub(super) fn all(
                 folder: cassette::folder(&config.cassettes(), provider, model_name),
                 model_name: model_name.to_owned(),
                 entry,
-                strategy: method
-                    .strategy(model, OnePrompt { prompt, weaknesses: weaknesses.clone() }),
+                strategy: strategy(
+                    task,
+                    model,
+                    OnePrompt { prompt, weaknesses: weaknesses.clone() },
+                ),
                 first_keys: Vec::new(),
             };
             // What another program's provider recorded can be replayed without that program.
@@ -203,6 +177,16 @@ impl Model {
         }
     }
 
+    /// Refuses a prompt that does not suit these cases or this provider. Returns warnings.
+    pub fn check_prompt(&self, cases: &[Case]) -> Result<Vec<String>> {
+        let mut warnings = self.prompt.check(cases)?;
+        if self.descriptor.as_ref().is_some_and(Descriptor::enforces_schemas) {
+            let output = self.request(&self.ask(Vec::new(), 1)).output.unwrap_or(Output::Text);
+            warnings.extend(self.prompt.check_schema(&self.provider, output)?);
+        }
+        Ok(warnings)
+    }
+
     /// The strategy's next step on the input that is called `id`.
     pub fn step(&self, id: &str, input: Input<'_>, replies: &[Content]) -> Result<Step> {
         self.strategy.next(input, replies).map_err(|error| error.about(format!("case {id:?}")))
@@ -231,7 +215,7 @@ impl Model {
             model: self.model_name.clone(),
             messages,
             schema: self.prompt.schema.clone(),
-            output: model.output,
+            output: self.prompt.output(model.output),
             temperature: model.temperature,
             reasoning_effort: model.reasoning_effort.clone(),
             max_tokens: model.max_tokens,

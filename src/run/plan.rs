@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::model::{self, Model, Subject};
+use super::model::{self, Model};
 use super::{Eval, gates, load, results};
 use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Input, Project, Scan};
 use crate::cassette::Key;
 use crate::dataset::{Dataset, view};
+use crate::strategy::prompt::Task;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 use crate::support::text::sentence;
@@ -38,9 +39,10 @@ impl<'a> Plan<'a> {
         let extension = config.weaknesses.as_ref().map(|path| config.resolve(path));
         let weaknesses = Arc::new(Weaknesses::load(extension.as_deref())?);
         let Dataset { root, mut cases } = load::dataset(eval, &weaknesses, progress)?;
-        let subject = if cases[0].project.is_some() { Subject::Projects } else { Subject::Files };
-        let mut models = model::all(eval, &weaknesses, subject)?;
-        models.iter().try_for_each(|model| model.prompt.check(&cases))?;
+        let mut models = model::all(eval, &weaknesses, Task::of(&cases))?;
+        for model in &models {
+            progress.warn_all(model.check_prompt(&cases)?);
+        }
         model::check_distinct(eval, &models, &cases[0].id, cases[0].input())?;
         let imported = results::import(eval, &models, (&root, &cases, &[]), &weaknesses, progress)?;
         let names = models.iter().map(|m| &*m.name).chain(imported.iter().map(|i| &*i.name));

@@ -98,6 +98,7 @@ impl Plan<'_> {
             self.progress.warn(format!("{}: {}", model.name, notes[notes.len() - 1]));
         }
         let usage = spend(model, receipts().map(|(_, receipt)| receipt));
+        let is_yes_or_no = model.prompt.is_yes_or_no(rows.iter().map(|row| &row.answer));
         // On a dataset of projects, a row so far stands for a whole project.
         let whole = if self.projects.is_empty() { Vec::new() } else { std::mem::take(&mut rows) };
         let projects = whole.into_iter().zip(&paid).map(|(row, receipts)| ProjectAnswer {
@@ -112,6 +113,7 @@ impl Plan<'_> {
             name: model.name.clone(),
             rows,
             projects: projects.collect(),
+            is_yes_or_no,
             setup: Some(setup),
             usage,
             notes,

@@ -2,7 +2,7 @@
 //!
 //! A [`Strategy`] looks at an input and the replies so far, and gives the next [`Step`]. It does
 //! no I/O, so recording, replaying, estimating and pruning all take the same steps.
-//! [`OnePrompt`] renders a [`prompt::Prompt`] and hands the one reply to [`answer::read`].
+//! [`OnePrompt`] renders a [`prompt::Prompt`] and reads the one reply as an [`answer`].
 //! An [`agent::Agent`] lets the model call functions between that prompt and its answer.
 
 pub(crate) mod agent;
@@ -48,9 +48,12 @@ pub(crate) struct OnePrompt {
 
 impl Strategy for OnePrompt {
     fn next(&self, input: Input<'_>, replies: &[Content]) -> Result<Step> {
-        match replies.first() {
-            None => self.prompt.render(input, &self.weaknesses).map(Step::Ask),
-            Some(reply) => Ok(Step::Done(answer::read(reply))),
+        match replies.first().map(|reply| self.prompt.read(reply)) {
+            Some(answer) => Ok(Step::Done(answer)),
+            None => match self.prompt.refusal(input) {
+                Some(refusal) => Ok(Step::Done(refusal)),
+                None => self.prompt.render(input, &self.weaknesses).map(Step::Ask),
+            },
         }
     }
 }

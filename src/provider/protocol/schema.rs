@@ -27,8 +27,17 @@ pub(super) fn for_function(descriptor: &Descriptor, request: &Request) -> (Value
 fn tighten(schema: &mut Value, refused: &[String]) {
     let Value::Object(keywords) = schema else { return };
     keywords.retain(|keyword, _| !refused.contains(keyword));
-    if let Some(items) = keywords.get_mut("items") {
-        tighten(items, refused);
+    for (keyword, inner) in keywords.iter_mut() {
+        match (keyword.as_str(), inner) {
+            ("items", items) => tighten(items, refused),
+            ("anyOf" | "allOf", Value::Array(all)) => {
+                all.iter_mut().for_each(|one| tighten(one, refused));
+            }
+            ("$defs" | "definitions", Value::Object(all)) => {
+                all.values_mut().for_each(|one| tighten(one, refused));
+            }
+            _ => {}
+        }
     }
     if let Some(Value::Object(properties)) = keywords.get_mut("properties") {
         let mut renamed = Map::new();

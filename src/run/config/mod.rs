@@ -1,5 +1,6 @@
 //! `eval.yaml`: its keys, and what each means. The doc comments become the JSON Schema.
 
+mod prompts;
 mod shorthand;
 mod validate;
 
@@ -16,9 +17,11 @@ use crate::import::owasp::Edition;
 use crate::provider::Price;
 use crate::provider::chat::Output;
 use crate::score::Gate;
+use crate::strategy::prompt::PromptConfig;
 use crate::support::error::{Error, Result};
 use crate::support::{files, yaml};
-use shorthand::{OneOrMany, Short};
+use prompts::Prompts;
+use shorthand::Short;
 
 /// A vulneval evaluation. Paths are relative to this file.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -26,8 +29,8 @@ use shorthand::{OneOrMany, Short};
 pub(crate) struct Config {
     /// The cases. A bare string is a path.
     pub dataset: Short<DatasetConfig>,
-    /// `default`, `notebook` or a template's path. A list runs each model with each.
-    pub prompt: Option<OneOrMany>,
+    /// A built-in prompt's name, a template's path, or a mapping. A list runs each model with each.
+    pub prompt: Option<Prompts>,
     /// The models to ask. A bare string is an id.
     #[serde(default)]
     pub models: Vec<Short<ModelConfig>>,
@@ -103,7 +106,7 @@ pub(crate) struct ModelConfig {
     /// How the answer's shape is asked for. Defaults to the best that the model has.
     pub output: Option<Output>,
     /// Overrides the top-level `prompt`.
-    pub prompt: Option<OneOrMany>,
+    pub prompt: Option<Prompts>,
     /// How it is asked about a project. Defaults to `agent`.
     pub strategy: Option<StrategyName>,
     /// The most requests in an agent's conversation. Defaults to 30.
@@ -179,9 +182,9 @@ impl Config {
     }
 
     /// The prompts that a model is run with.
-    pub fn prompts<'a>(&'a self, model: &'a ModelConfig, default: &'a str) -> Vec<&'a str> {
+    pub fn prompts(&self, model: &ModelConfig) -> Vec<PromptConfig> {
         let chosen = model.prompt.as_ref().or(self.prompt.as_ref());
-        chosen.map_or(vec![default], |list| list.0.0.iter().map(String::as_str).collect())
+        chosen.map_or(vec![PromptConfig::default()], Prompts::list)
     }
 
     /// An error about the value at a dotted path such as `models.1.id`.

@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Config, ModelConfig, OneOrMany};
-use crate::strategy::prompt::Prompt;
+use super::{Config, ModelConfig, Prompts};
 use crate::support::error::Result;
 
 /// Canonical JSON holds numbers as doubles, so larger integers could share a cassette key.
@@ -47,15 +46,8 @@ pub(super) fn check(config: &Config) -> Result<()> {
     Ok(())
 }
 
-fn check_prompts(config: &Config, prompts: Option<&OneOrMany>, at: &str) -> Result<()> {
-    let Some(prompts) = prompts else { return Ok(()) };
-    if prompts.0.0.is_empty() {
-        return Err(config.error(at, "the list of prompts is empty"));
-    }
-    prompts.0.0.iter().enumerate().try_for_each(|(index, choice)| {
-        let found = Prompt::exists(choice, config.folder());
-        found.map_err(|problem| config.error(&format!("{at}.{index}"), problem))
-    })
+fn check_prompts(config: &Config, prompts: Option<&Prompts>, at: &str) -> Result<()> {
+    prompts.map_or(Ok(()), |prompts| prompts.check(config, at))
 }
 
 fn model_problem(model: &ModelConfig) -> Option<(&'static str, String)> {

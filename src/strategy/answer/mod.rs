@@ -1,39 +1,85 @@
-//! Reading an answer from a decoded reply. Nothing is repaired or guessed: a reply without a
-//! clear answer gets a status that says why.
+//! Reading an answer from a decoded reply.
+//!
+//! [`prose`] finds the JSON in a text, [`shapes`] says which answer a JSON value is, and [`fields`]
+//! reads one finding. A [`Verdict`] is the user's own way to read a reply. Valid JSON with one
+//! meaning is an answer however it is wrapped, but nothing is repaired or guessed: a reply without
+//! a clear answer gets a status that says why.
 
-mod object;
+mod fields;
 mod prose;
+mod shapes;
 #[cfg(test)]
 mod tests;
+mod verdict;
 
 use crate::case::{Answer, Status};
 use crate::provider::chat::{Content, Finish};
+use prose::Prose;
+use shapes::{Meaning, Scope};
+pub(crate) use verdict::Verdict;
 
 pub(crate) fn read(content: &Content) -> Answer {
-    let (answer, otherwise) = match content.finish {
-        Finish::Refused => (None, Status::Refused),
-        Finish::Malformed => (None, Status::Unreadable),
-        Finish::Truncated => (find(content), Status::Truncated),
-        Finish::Complete => (find(content), Status::Unreadable),
+    let answer = is_usable(content).then(|| find(content)).flatten();
+    answer.unwrap_or_else(|| unanswered(content))
+}
+
+fn is_usable(content: &Content) -> bool {
+    matches!(content.finish, Finish::Complete | Finish::Truncated)
+}
+
+/// The arguments of each function call, as JSON text.
+fn arguments(content: &Content) -> impl Iterator<Item = &str> {
+    content.calls.iter().map(|call| call.arguments.as_str())
+}
+
+/// Keeps what was said, under the status that the reply's end calls for.
+fn unanswered(content: &Content) -> Answer {
+    let status = match content.finish {
+        Finish::Refused => Status::Refused,
+        Finish::Truncated => Status::Truncated,
+        Finish::Malformed | Finish::Complete => Status::Unreadable,
     };
-    answer.unwrap_or_else(|| {
-        let calls = content.calls.iter().map(|call| &call.arguments);
-        let said = [&content.text].into_iter().chain(calls).filter(|part| !part.is_empty());
-        Answer::with_status(otherwise, said.cloned().collect::<Vec<_>>().join("\n"))
-    })
+    let said = [content.text.as_str()].into_iter().chain(arguments(content));
+    Answer::with_status(status, said.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))
 }
 
 /// A model may call the function once for each flaw. Text beside a call is only commentary.
 fn find(content: &Content) -> Option<Answer> {
-    let Some((first, more)) = content.calls.split_first() else {
-        return prose::last_answer(&content.text);
-    };
-    let mut answer = prose::last_answer(&first.arguments)?;
-    for call in more {
-        answer.findings.extend(prose::last_answer(&call.arguments)?.findings);
+    if content.calls.is_empty() {
+        return last_answer(&content.text);
     }
+    let answers: Vec<Answer> = arguments(content).map(last_answer).collect::<Option<_>>()?;
+    answers.into_iter().reduce(add)
+}
+
+/// The last answer after any reasoning. One that is followed by a broken or cut-off answer was a
+/// draft, and does not count.
+fn last_answer(text: &str) -> Option<Answer> {
+    let mut last: Option<(Scope, Answer)> = None;
+    for piece in Prose::of(text)?.pieces? {
+        last = match (shapes::of(&piece), last) {
+            (Meaning::Unrelated, last) => last,
+            (Meaning::Broken, _) => None,
+            (Meaning::Answer(scope, next), Some((earlier, answer)))
+                if scope == earlier && scope != Scope::Whole =>
+            {
+                Some((scope, add(answer, next)))
+            }
+            // A finding after a whole answer only repeats or illustrates it.
+            (Meaning::Answer(Scope::Finding, _), last @ Some(_)) => last,
+            (Meaning::Answer(scope, answer), _) => Some((scope, answer)),
+        };
+    }
+    last.map(|(_, answer)| answer)
+}
+
+/// Two parts of one answer, together.
+fn add(mut answer: Answer, part: Answer) -> Answer {
+    answer.findings.extend(part.findings);
     if !answer.findings.is_empty() {
         answer.dismissed = None;
     }
-    Some(answer)
+    answer.confidence = answer.confidence.into_iter().chain(part.confidence).reduce(f64::max);
+    answer.extra = answer.extra.or(part.extra);
+    answer
 }

@@ -1,48 +1,93 @@
-//! Finding the answer among reasoning, fences and other text, in one pass.
+//! Finding the JSON among reasoning, fences and other text, in one pass.
 
-use super::object::{self, Parsed};
-use crate::case::Answer;
+use serde::de::IgnoredAny;
 
 const REASONING: [(&str, &str); 3] =
     [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]")];
 
-/// The last top-level answer after any reasoning. One that is followed by a broken or cut-off
-/// answer was a draft, and does not count.
-pub(super) fn last_answer(text: &str) -> Option<Answer> {
-    let mut last = None;
-    let mut rest = text;
-    while let Some(start) = rest.find(['{', '[', '<']) {
-        rest = &rest[start..];
-        if let Some((_, close)) = REASONING.iter().find(|(open, _)| rest.starts_with(open)) {
-            (last, rest) = (None, rest.split_once(close)?.1);
-        } else if let Some(after) = REASONING.iter().find_map(|(_, close)| rest.strip_prefix(close))
-        {
-            // Some chat templates put the opening tag in the prompt.
-            (last, rest) = (None, after);
-        } else if opens_json(rest) {
-            let (json, after) = rest.split_at(extent(rest)?);
-            match object::read(json) {
-                Parsed::Answer(answer) => last = Some(answer),
-                Parsed::Broken => last = None,
-                Parsed::Unrelated => {}
+/// What a reply says after its reasoning.
+pub(super) struct Prose<'a> {
+    pub text: &'a str,
+    /// What looks like JSON at the top level. `None` if the text ends inside some.
+    pub pieces: Option<Vec<Piece<'a>>>,
+}
+
+/// Text between brackets that match. It may not be valid JSON.
+pub(super) struct Piece<'a> {
+    pub text: &'a str,
+    /// What follows it shows that it is an item of something larger, whose start was not JSON.
+    pub is_fragment: bool,
+}
+
+impl<'a> Prose<'a> {
+    /// `None` if the reasoning never ends.
+    pub fn of(reply: &'a str) -> Option<Self> {
+        let (mut text, mut rest, mut pieces) = (reply, reply, Vec::new());
+        while let Some(start) = rest.find(['{', '[', '<']) {
+            rest = &rest[start..];
+            let before = &text[..text.len() - rest.len()];
+            let after_reasoning = match REASONING.iter().find(|(open, _)| rest.starts_with(open)) {
+                Some((_, close)) => Some(rest.split_once(close)?.1),
+                // Some chat templates put the opening tag in the prompt.
+                None => REASONING.iter().find_map(|(_, close)| rest.strip_prefix(close)),
+            };
+            if let Some(after) = after_reasoning {
+                (text, rest) = (after, after);
+                pieces.clear();
+            } else if opens_json(rest) || is_empty_answer(before, rest) {
+                let Some(length) = extent(rest) else { return Some(Self { text, pieces: None }) };
+                let (json, after) = rest.split_at(length);
+                let next = after.trim_start();
+                let is_listed =
+                    next.strip_prefix(',').is_some_and(|r| r.trim_start().starts_with(['{', '"']));
+                let is_fragment = is_listed || next.starts_with([']', '}']);
+                pieces.push(Piece { text: json, is_fragment });
+                rest = after;
+            } else {
+                rest = &rest[1..];
             }
-            rest = after;
-        } else {
-            rest = &rest[1..];
         }
+        // Such as an answer that was encoded twice, into one JSON string.
+        let bare = unfenced(text);
+        if pieces.is_empty() && serde_json::from_str::<IgnoredAny>(bare).is_ok() {
+            pieces.push(Piece { text: bare, is_fragment: false });
+        }
+        Some(Self { text, pieces: Some(pieces) })
     }
-    last
+}
+
+fn unfenced(text: &str) -> &str {
+    let inside = text.trim().trim_matches('`');
+    inside.strip_prefix("json").unwrap_or(inside)
 }
 
 /// Whether the text starts like `{"key":` or `[{"key":`, which braces in quoted code rarely do.
+/// An answer with other quotes, or none, counts too, so that its parts are not taken for answers.
 fn opens_json(text: &str) -> bool {
-    let key = || {
-        let object = text.strip_prefix('[').map_or(text, str::trim_start);
-        object.strip_prefix('{')?.trim_start().strip_prefix('"')
-    };
-    key().is_some_and(|key| {
-        key.split_once('"').is_none_or(|(_, after)| after.trim_start().starts_with(':'))
-    })
+    let object = text.strip_prefix('[').map_or(text, str::trim_start);
+    let Some(inside) = object.strip_prefix('{').map(str::trim_start) else { return false };
+    if let Some(key) = inside.strip_prefix('"') {
+        return key.split_once('"').is_none_or(|(_, after)| after.trim_start().starts_with(':'));
+    }
+    let key = inside.strip_prefix('\'').unwrap_or(inside);
+    let after = ["findings", "vulnerabilities"].iter().find_map(|name| key.strip_prefix(name));
+    after.is_some_and(|after| after.trim_start_matches(['\'', ' ']).starts_with(':'))
+}
+
+/// Whether the text starts with a `[]` that is no part of some code, as that of `String[]` is. It
+/// has a line to itself, or it ends the reply as in "Findings: []".
+fn is_empty_answer(before: &str, text: &str) -> bool {
+    let after = text.strip_prefix('[').and_then(|inside| inside.trim_start().strip_prefix(']'));
+    let Some(after) = after else { return false };
+    let padding = [' ', '\t', '\r', '`', '*'];
+    let before = before.trim_end_matches(padding).trim_end_matches("```json");
+    let after = after.trim_start_matches(padding).trim_start_matches('.');
+    let has_own_line = (before.is_empty() || before.ends_with('\n'))
+        && (after.is_empty() || after.starts_with('\n'));
+    let is_announced = before.ends_with([':', '.']) || before.ends_with(" is");
+    has_own_line
+        || (is_announced && after.trim_start().is_empty())
+        || (before.ends_with('>') && after.starts_with("</"))
 }
 
 /// The length up to the bracket that closes the first one; `None` if the text ends before it.

@@ -8,6 +8,7 @@ use crate::support::testing::seeded;
 
 const SQLI: &str = r#"{"findings":[{"vulnerability":"SQL injection","cwe":89}]}"#;
 const SAFE: &str = r#"{"findings":[]}"#;
+const XSS: &str = r#"{"vulnerability":"XSS","cwe":79}"#;
 
 fn read_text(text: &str, finish: Finish) -> Answer {
     read(&Content { text: text.to_owned(), finish, ..Content::default() })
@@ -40,6 +41,139 @@ fn verdicts_are_found_in_text() {
 }
 
 #[test]
+fn an_answer_is_read_however_it_is_wrapped() {
+    let call =
+        |arguments: &str| format!(r#"{{"name": "report_findings", "arguments": {arguments}}}"#);
+    let tagged = |arguments| format!("<tool_call>\n{}\n</tool_call>", call(arguments));
+    for (text, expected) in [
+        (format!("[{XSS}, {XSS}]"), 2),
+        (format!("Here they are:\n```json\n[\n  {XSS}\n]\n```"), 1),
+        ("[]".to_owned(), 0),
+        ("I read `char buf[]`.\n```json\n[ ]\n```\nIt is safe.".into(), 0),
+        ("```json []```".into(), 0),
+        ("Nothing is wrong, so the answer is `[]`.".into(), 0),
+        ("<think>[{\"cwe\": 79}]</think>[]".into(), 0),
+        ("<answer>[]</answer>".into(), 0),
+        (XSS.into(), 1),
+        (format!("{XSS}\n{XSS}\n"), 2),
+        (format!("{SAFE} A flaw would look like {XSS}."), 0),
+        (format!("{SQLI} Start from `rows = []`."), 1),
+        (format!(r#"{{"vulnerabilities": [{XSS}]}}"#), 1),
+        (r#"{"Vulnerabilities": []}"#.into(), 0),
+        (r#"{"issues": [{"title": "XSS", "severity": "high"}]}"#.into(), 1),
+        (r#"{"vulnerability_found": true, "vulnerabilities": ["XSS"]}"#.into(), 1),
+        (r#"{"vulnerability_found": false, "findings": null}"#.into(), 0),
+        (r#"{"isVulnerable": false, "cwe": 89}"#.into(), 0),
+        (format!(r#"{{"findings": {XSS}}}"#), 1),
+        (json!({"findings": format!("[{XSS}]")}).to_string(), 1),
+        (json!(SQLI).to_string(), 1),
+        (json!(SAFE).to_string(), 0),
+        (format!("[{SQLI}]"), 1),
+        (format!(r#"{{"result": {SAFE}}}"#), 0),
+        (format!(r#"{{"type": "object", "properties": {SQLI}}}"#), 1),
+        (call(SQLI), 1),
+        (call(&json!(SAFE).to_string()), 0),
+        (format!(r#"{{"type": "function", "function": {}}}"#, call(SQLI)), 1),
+        (format!("[TOOL_CALLS][{}, {}]", call(SQLI), call(SQLI)), 2),
+        (format!("{}\n{}", tagged(SQLI), tagged(SQLI)), 2),
+        (tagged(SAFE), 0),
+    ] {
+        assert_eq!(findings(&text), Some(expected), "{text}");
+    }
+}
+
+#[test]
+fn a_finding_that_says_there_is_none_is_none() {
+    let count = |finding: &serde_json::Value, found: Option<bool>| {
+        let mut answer = json!({"findings": [finding]});
+        found.into_iter().for_each(|found| answer["vulnerability_found"] = found.into());
+        findings(&answer.to_string())
+    };
+    for name in ["None", "N/A", "", " ", "none.", "No vulnerabilities found", "-"] {
+        let blank =
+            json!({"vulnerability": name, "cwe": null, "vulnerable_code": "N/A", "line": 1});
+        assert_eq!([None, Some(false), Some(true)].map(|f| count(&blank, f)), [0, 0, 1].map(Some));
+        assert_eq!(findings(&blank.to_string()), Some(0), "{name}");
+        assert_eq!(count(&json!({"vulnerability": name, "cwe": 79}), None), Some(1));
+        assert_eq!(
+            count(&json!({"vulnerability": name, "vulnerable_code": "f(x)"}), None),
+            Some(1)
+        );
+    }
+    assert_eq!(count(&json!({"vulnerability": "No authentication"}), None), Some(1));
+    assert_eq!(count(&json!({"vulnerability": "XSS", "vulnerable": false}), None), Some(0));
+    assert_eq!(count(&json!({"line": 9, "cwe": 0, "message": "Overflow"}), None), Some(1));
+}
+
+#[test]
+fn places_and_confidence_are_read_and_other_fields_are_kept() {
+    let read = |reply: serde_json::Value| read_text(&reply.to_string(), Finish::Complete);
+    let answer = read(json!({"Step 1": "Look", "confidence": "85%", "findings": [
+        {"cwe": 79, "file": "./app\\a.py", "line": "12", "confidence": 0.5, "Severity": "high"},
+        {"cweId": "CWE-22", "path": "b.py:7", "confidence": "high"},
+        {"cwe": 89, "lines": [3, 9], "confidence": 8},
+    ]}));
+    assert_eq!((answer.confidence, json!(answer.extra)), (Some(0.85), json!({"Step 1": "Look"})));
+    let found =
+        answer.findings.iter().map(|f| json!([f.cwe, f.file, f.line, f.confidence, f.extra]));
+    let expected = json!([
+        [79, "app/a.py", 12, 0.5, {"Severity": "high"}],
+        [22, "b.py", 7, null, {"confidence": "high"}],
+        [89, "", 3, null, {"lines": [3, 9], "confidence": 8}],
+    ]);
+    assert_eq!(found.collect::<serde_json::Value>(), expected);
+
+    let answer = read(json!({"why": "Bound", "vulnerability_found": false, "confidence": 0.1}));
+    assert_eq!((answer.confidence, json!(answer.extra)), (Some(0.1), json!({"why": "Bound"})));
+    assert_eq!((answer.findings.len(), answer.dismissed), (0, None));
+}
+
+#[test]
+fn a_verdict_gives_a_boolean_or_findings_or_says_why_not() {
+    let read = |verdict, text: &str, finish| {
+        let content = Content { text: text.to_owned(), finish, ..Content::default() };
+        Verdict::compile(verdict).unwrap().read(&content)
+    };
+    let yes = "text | trim | upper == 'YES'";
+    for (verdict, text, finish, expected) in [
+        (yes, " yes\n", Finish::Complete, Ok(1)),
+        (yes, "<think>NO</think>\nYES", Finish::Complete, Ok(1)),
+        (yes, "No, it is safe.", Finish::Complete, Ok(0)),
+        (yes, "YES", Finish::Truncated, Ok(1)),
+        (yes, "Let me first", Finish::Truncated, Err(Status::Truncated)),
+        (yes, "", Finish::Complete, Err(Status::Unreadable)),
+        (yes, "I cannot", Finish::Refused, Err(Status::Refused)),
+        ("reply.risk > 5", "So:\n```json\n{\"risk\": 7}\n```", Finish::Complete, Ok(1)),
+        ("reply.risk > 5", "{\"risk\": 7", Finish::Truncated, Err(Status::Truncated)),
+        ("reply", "```json\n[79, \"CWE-89\", \"XSS\", \"None\"]\n```", Finish::Complete, Ok(3)),
+        (
+            "reply | selectattr('bad')",
+            r#"[{"bad": true}, {"bad": false}]"#,
+            Finish::Complete,
+            Ok(1),
+        ),
+    ] {
+        let answer = read(verdict, text, finish);
+        let found = (answer.status == Status::Answered).then_some(answer.findings.len());
+        assert_eq!(found.ok_or(answer.status), expected, "{verdict} on {text}");
+    }
+    for (verdict, text, cause) in [
+        ("reply.risk > 5", "{\"other\": 7}", "undefined"),
+        ("reply.risk > 5", "Seven", "holds no valid JSON"),
+        ("text", "NO", "it gives \"NO\", not true, false or a list"),
+    ] {
+        let Answer { status, reply, .. } = read(verdict, text, Finish::Complete);
+        assert!(status == Status::Unreadable && reply.contains(cause), "{reply}");
+        assert!(reply.ends_with(text));
+    }
+    let answer = read("reply.bugs", r#"{"why": "So", "bugs": [{"cwe": 79}]}"#, Finish::Complete);
+    assert_eq!(
+        (answer.findings[0].cwe, json!(answer.extra)),
+        (Some(Cwe(79)), json!({"why": "So"}))
+    );
+}
+
+#[test]
 fn nothing_is_guessed() {
     for text in [
         String::new(),
@@ -57,7 +191,23 @@ fn nothing_is_guessed() {
         r#"{"findings": [{}]}"#.into(),
         r#"{"findings": [], "vulnerability_found": true}"#.into(),
         r#"{"vulnerability found": "Maybe"}"#.into(),
-        r#"{"vulnerability": "XSS"}"#.into(),
+        "YES".into(),
+        "The array `char name[]` overflows, and so does String[] args.".into(),
+        "Start with:\n```python\nseen = []\n```".into(),
+        "```yaml\nallowed: []\n```".into(),
+        format!("[{XSS}, {}", &XSS[..20]),
+        format!("[ // two flaws\n{XSS},\n{XSS}]"),
+        format!("{{'findings': [{XSS}]}}"),
+        format!("{{findings: [{XSS}]}}"),
+        format!("[{XSS},]"),
+        format!("[{XSS}, 5]"),
+        r#"{"vulnerabilities": ["XSS"]}"#.into(),
+        r#"{"name": "read_file", "arguments": {"path": "a.py"}}"#.into(),
+        r#"{"name": "list_files", "arguments": []}"#.into(),
+        r#"[{"name": "Ann", "type": "admin"}]"#.into(),
+        r#"{"properties": {"findings": {"type": "array", "items": {"type": "object"}}}}"#.into(),
+        r#"{"properties": {"vulnerability": {"type": "string"}, "cwe": {}}}"#.into(),
+        r#"{"error": "timed out", "results": []}"#.into(),
     ] {
         assert_eq!(findings(&text), None, "{:.80}", text);
     }
@@ -90,7 +240,7 @@ fn cwes_are_read_however_they_are_written() {
         (json!(-1), None),
         (json!(1e30), None),
     ] {
-        let text = json!({"findings": [{"cwe": cwe}]}).to_string();
+        let text = json!({"findings": [{"vulnerability": "SQLi", "cwe": cwe}]}).to_string();
         assert_eq!(read_text(&text, Finish::Complete).findings[0].cwe, expected.map(Cwe), "{text}");
     }
 }

@@ -1,28 +1,33 @@
-//! Turning an input into messages. A template is handed only what [`VARIABLES`] lists, so it
-//! cannot see a label, nor an id or path that might hold one.
+//! The question that a model is asked, and how its reply is read.
+//!
+//! A [`PromptConfig`] is what the config says, and a [`Task`] is what the dataset and the model
+//! call for. Together they make a [`Prompt`]: a [`Template`] over an input's [`variables`], a
+//! schema that is a built-in [`Shape`] or the user's own, and perhaps a [`Verdict`].
 
+mod config;
+mod listing;
+mod own_schema;
 mod shape;
+mod task;
+mod template;
+mod variables;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
+use serde_json::json;
 
+use super::answer::{self, Verdict};
 use crate::case::cwe::Weaknesses;
-use crate::case::{Case, Input};
-use crate::provider::chat::{Message, Output, Request, Role, Schema};
-use crate::support::error::{Error, Result, unknown};
+use crate::case::{Answer, Case, Input, Status, UNCATEGORISED};
+use crate::provider::chat::{Content, Message, Output, Request, Role, Schema};
+use crate::support::error::{Error, Result};
 use crate::support::{files, text};
+pub(crate) use config::PromptConfig;
+use own_schema::OwnSchema;
 use shape::Shape;
-
-/// Built-in prompts are frozen: a change would orphan every recording made with them.
-const BUILT_IN: [(&str, &str); 2] = [
-    ("default", include_str!("../../../prompts/default.jinja")),
-    ("notebook", include_str!("../../../prompts/notebook.jinja")),
-];
-const VARIABLES: [&str; 5] = ["code", "language", "cwe", "weakness", "category"];
-const TEMPLATE: &str = "prompt";
+pub(crate) use task::Task;
+use template::Template;
 
 #[derive(Debug)]
 pub(crate) struct Prompt {
@@ -31,138 +36,158 @@ pub(crate) struct Prompt {
     pub schema: Arc<Schema>,
     /// Whether it tells the model which weakness to look for.
     pub names_weakness: bool,
-    shape: Shape,
-    describes_answer: bool,
-    needs_cwe: bool,
-    path: PathBuf,
-    templates: Environment<'static>,
+    template: Template,
+    format: Format,
+    verdict: Option<Verdict>,
+    task: Task,
+    warnings: Vec<String>,
+}
+
+/// What a prompt asks its answer to look like.
+#[derive(Debug)]
+enum Format {
+    BuiltIn {
+        shape: Shape,
+        is_in_template: bool,
+    },
+    Own(OwnSchema),
+    /// `schema: none`. Nothing is added to the template.
+    Free,
 }
 
 impl Prompt {
-    /// Whether `choice` is a built-in's name or a file in `folder`; if not, what to tell the user.
-    pub fn exists(choice: &str, folder: &Path) -> Result<(), String> {
-        let built_in = BUILT_IN.map(|(name, _)| name);
-        if built_in.contains(&choice) || folder.join(choice).is_file() {
-            return Ok(());
-        }
-        Err(format!("{} (no file has that path either)", unknown("prompt", choice, built_in)))
-    }
-
-    pub fn load(choice: &str, folder: &Path) -> Result<Self> {
-        if let Some((name, source)) = BUILT_IN.iter().find(|(name, _)| *name == choice) {
-            let shape = (*name == "notebook").then_some(Shape::Notebook);
-            return Self::compile(name.into(), (*source).to_owned(), shape);
-        }
-        let path = folder.join(choice);
-        let source = files::read_text(&path, files::MIB)?;
-        Self::compile(path, source, None)
-    }
-
-    fn compile(path: PathBuf, source: String, shape: Option<Shape>) -> Result<Self> {
+    /// The config must have passed [`PromptConfig::problem`].
+    pub fn load(config: &PromptConfig, folder: &Path, task: Task) -> Result<Self> {
+        let built_in = task.built_in(config.template.as_deref())?;
+        let (path, source) = match built_in {
+            Some(built_in) => (PathBuf::from(built_in.name), built_in.source.to_owned()),
+            None => {
+                let path = folder.join(config.template.as_deref().unwrap_or_default());
+                let source = files::read_text(&path, files::MIB)?;
+                (path, source)
+            }
+        };
         // Editors differ on line ends and on a final one; neither should cost a new recording.
-        let source = text::with_lf(source).trim_end().to_owned();
-        let described = Shape::named_in(&source);
-        let shape = shape.or(described).unwrap_or(Shape::Findings);
-        let failed = |error| template_error(&path, &error);
-
-        let mut templates = Environment::new();
-        templates.set_syntax(SyntaxConfig::default());
-        templates.set_undefined_behavior(UndefinedBehavior::Strict);
-        templates.set_auto_escape_callback(|_| AutoEscape::None);
-        templates.set_fuel(Some(1_000_000));
-        templates.add_template_owned(TEMPLATE, source.clone()).map_err(failed)?;
-
-        let used = templates.get_template(TEMPLATE).map_err(failed)?.undeclared_variables(false);
-        let is_known =
-            |name: &str| VARIABLES.contains(&name) || templates.globals().any(|(g, _)| g == name);
-        if let Some(name) = used.iter().filter(|name| !is_known(name)).min() {
-            let in_tag =
-                |line: &str| line.split_once('{').is_some_and(|(_, tag)| tag.contains(name));
-            let line = source.lines().position(in_tag).unwrap_or(0) + 1;
-            return Err(Error::at(&path, line, unknown("variable", name, VARIABLES)));
-        }
-        if !used.contains("code") {
+        let source = text::with_lf(source);
+        let source = if config.is_verbatim() { &source } else { source.trim_end() };
+        let template = Template::compile(&path, source)?;
+        if task.shows_code() && !template.reads("code") {
             return Err(Error::at(&path, 1, "the template never shows the code; add {{ code }}"));
         }
-        let needs_cwe = used.contains("cwe") || used.contains("weakness");
+
+        let mut warnings = Vec::new();
+        let format = match &config.schema {
+            Some(_) if config.is_verbatim() => Format::Free,
+            Some(given) => Format::Own(OwnSchema::load(given, folder).map_err(Error::input)?),
+            None => {
+                warnings.extend(shape::warning_of_comments(&path, source));
+                let text = format!("{source}{}", template.included_text());
+                let named = Shape::named_in(&text);
+                let shape = built_in.map_or(task.shape(named), |built_in| built_in.shape);
+                Format::BuiltIn { shape, is_in_template: shape.is_described_in(&text) }
+            }
+        };
+        let schema = match &format {
+            Format::BuiltIn { shape, .. } => shape.schema(),
+            Format::Own(own) => own.schema(),
+            Format::Free => {
+                Schema { name: String::new(), description: String::new(), parameters: json!({}) }
+            }
+        };
+        let verdict = config.verdict.as_deref().map(Verdict::compile).transpose();
+        let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self {
-            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            schema: Arc::new(shape.schema()),
-            names_weakness: needs_cwe || used.contains("category"),
-            shape,
-            describes_answer: described.is_some(),
-            needs_cwe,
-            path,
-            templates,
+            name: config.name.clone().unwrap_or_else(stem),
+            schema: Arc::new(schema),
+            names_weakness: ["cwe", "weakness", "category"].iter().any(|v| template.reads(v)),
+            verdict: verdict.map_err(Error::input)?,
+            template,
+            format,
+            task,
+            warnings,
         })
     }
 
     /// The notebook's method is a function call, wherever the model can make one.
     pub fn prefers_tool(&self) -> bool {
-        self.shape == Shape::Notebook
+        matches!(self.format, Format::BuiltIn { shape: Shape::Notebook, .. })
+    }
+
+    /// How the answer is asked for, given the model's own setting.
+    pub fn output(&self, setting: Option<Output>) -> Option<Output> {
+        if matches!(self.format, Format::Free) { Some(Output::Text) } else { setting }
     }
 
     /// Refuses a dataset on which naming the weakness would be impossible or give labels away.
-    pub fn check(&self, cases: &[Case]) -> Result<()> {
-        let unnamed = |case: &&Case| {
-            case.cwes.is_empty() && (self.needs_cwe || case.category == crate::case::UNCATEGORISED)
+    /// Returns warnings.
+    pub fn check(&self, cases: &[Case]) -> Result<Vec<String>> {
+        let needs_cwe = self.template.reads("cwe") || self.template.reads("weakness");
+        let unnamed =
+            |case: &&Case| case.cwes.is_empty() && (needs_cwe || case.category == UNCATEGORISED);
+        let problem = if !self.names_weakness {
+            return Ok(self.warnings.clone());
+        } else if cases.iter().any(|case| case.project.is_some()) {
+            "a project has no single one; use `code`, `files` or `columns`".to_owned()
+        } else if let Some(case) = cases.iter().find(unnamed) {
+            format!(
+                "case {:?} has no CWE; give every case one, safe cases too, or its absence gives \
+                 the label away",
+                case.id
+            )
+        } else {
+            return Ok(self.warnings.clone());
         };
-        match cases.iter().find(unnamed).filter(|_| self.names_weakness) {
-            None => Ok(()),
-            Some(case) => Err(Error::in_file(
-                &self.path,
-                format!(
-                    "the template names the weakness, but case {:?} has no CWE; give every case \
-                     one, safe cases too, or its absence gives the label away",
-                    case.id
-                ),
-            )),
+        let problem = format!("the template names the weakness, but {problem}");
+        Err(Error::in_file(self.template.path(), problem))
+    }
+
+    /// Refuses the user's schema where this provider would, and warns where it is sent changed.
+    pub fn check_schema(&self, provider: &str, output: Output) -> Result<Option<String>> {
+        match &self.format {
+            Format::Own(own) => own.check_strict(provider, output),
+            _ => Ok(None),
         }
     }
 
+    /// The answer for an input that is too large to show, so that nothing is asked.
+    pub fn refusal(&self, input: Input<'_>) -> Option<Answer> {
+        let Input::Project(project) = input else { return None };
+        let why = (self.task == Task::Whole).then(|| listing::too_large(project.tree))??;
+        Some(Answer::with_status(Status::Refused, why))
+    }
+
     pub fn render(&self, input: Input<'_>, weaknesses: &Weaknesses) -> Result<Vec<Message>> {
-        let failed = |error| template_error(&self.path, &error);
-        let Input::File(file) = input else {
-            return Err(Error::in_file(&self.path, "it asks about one file, not a project"));
-        };
-        let cwe = file.cwe;
-        let values = context! {
-            code => &*file.code(),
-            language => file.language.unwrap_or_default(),
-            cwe => cwe.map(|cwe| cwe.0),
-            weakness => cwe.map(|cwe| weaknesses.name_of(cwe).map_or(cwe.to_string(), str::to_owned)),
-            category => file.category,
-        };
-        let template = self.templates.get_template(TEMPLATE).map_err(failed)?;
-        let rendered = template.render_captured(values).map_err(failed)?;
-        let mut messages = Vec::new();
-        let system = rendered.state().lookup("system").map(|text| text.to_string());
-        let mut content = rendered.into_output();
-        if let Some(system) = system {
-            messages.push(Message { role: Role::System, content: system.trim().to_owned() });
-            content = content.trim_start().to_owned();
-        }
-        messages.push(Message { role: Role::User, content });
-        Ok(messages)
+        self.template.render(variables::of(input, weaknesses, |name| self.template.reads(name)))
+    }
+
+    pub fn read(&self, reply: &Content) -> Answer {
+        self.verdict.as_ref().map_or_else(|| answer::read(reply), |verdict| verdict.read(reply))
+    }
+
+    /// Whether these answers to a question of the user's own flag code but never name a weakness.
+    pub fn is_yes_or_no<'a>(&self, answers: impl Iterator<Item = &'a Answer>) -> bool {
+        let is_own = self.verdict.is_some() || !matches!(self.format, Format::BuiltIn { .. });
+        let mut findings = answers.flat_map(|answer| &answer.findings).peekable();
+        is_own
+            && findings.peek().is_some()
+            && findings.all(|finding| finding.cwe.is_none() && finding.vulnerability.is_empty())
     }
 
     /// Where no schema travels with the request and the prompt gives none, a message does.
     pub fn describe_answer(&self, request: &mut Request) {
-        if self.describes_answer || !matches!(request.output, Some(Output::Json | Output::Text)) {
+        let is_told =
+            matches!(self.format, Format::Free | Format::BuiltIn { is_in_template: true, .. });
+        if is_told || !matches!(request.output, Some(Output::Json | Output::Text)) {
             return;
         }
         let Schema { description, parameters, .. } = &*self.schema;
+        let kind = if parameters["type"] == "object" { "object" } else { "value" };
         let content = format!(
-            "{description}\nAnswer with one JSON object that fits this schema:\n{parameters}"
+            "{description}\nAnswer with one JSON {kind} that fits this schema:\n{parameters}"
         );
         match request.messages.first_mut().filter(|message| message.role == Role::System) {
             Some(system) => system.content = format!("{}\n\n{content}", system.content),
             None => request.messages.insert(0, Message { role: Role::System, content }),
         }
     }
-}
-
-fn template_error(path: &Path, error: &minijinja::Error) -> Error {
-    let detail = error.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
-    Error::at(path, error.line().unwrap_or(1), format!("{}{detail}", error.kind()))
 }

@@ -1,9 +1,12 @@
-//! The three shapes of answer that a prompt can ask for. Their schemas are part of cassette
-//! keys, so they never change.
+//! The built-in shapes of answer. Their schemas are part of cassette keys, so they never change.
+
+use std::path::Path;
 
 use serde_json::{Value, json};
 
 use crate::provider::chat::Schema;
+use crate::support::files;
+use crate::support::jinja::tags;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -13,14 +16,16 @@ pub(super) enum Shape {
     OneFinding,
     /// The notebook's five strings.
     Notebook,
+    /// Findings, each with its `line`.
+    Lines,
+    /// Findings, each with its `file` and `line`.
+    Located,
 }
 
 impl Shape {
     /// The shape that a template spells out, if it names the field that marks one.
     pub fn named_in(template: &str) -> Option<Self> {
-        let quoted = |field: &str| {
-            ['"', '\'', '`'].iter().any(|mark| template.contains(&format!("{mark}{field}{mark}")))
-        };
+        let quoted = |field| is_quoted(template, field);
         if template.contains("vulnerability_found") {
             Some(Self::OneFinding)
         } else if quoted("findings") {
@@ -30,12 +35,28 @@ impl Shape {
         }
     }
 
+    /// Whether a template tells the model enough of this shape.
+    pub fn is_described_in(self, template: &str) -> bool {
+        let has = |fields: &[&str]| fields.iter().all(|field| is_quoted(template, field));
+        match self {
+            Self::Lines => has(&["findings", "line"]),
+            Self::Located => has(&["findings", "file", "line"]),
+            _ => Self::named_in(template).is_some(),
+        }
+    }
+
     pub fn schema(self) -> Schema {
+        let line = json!({"type": "integer", "description": "The number of the first flawed line"});
+        let list = |place| {
+            let findings = json!({"type": "array", "items": closed(finding(place))});
+            let description = "Report the security flaws in the code; none if it is safe.";
+            ("report_findings", description, closed(json!({"findings": findings})))
+        };
         let (name, description, parameters) = match self {
-            Self::Findings => {
-                let findings = json!({"type": "array", "items": closed(finding(json!({})))});
-                let description = "Report the security flaws in the code; none if it is safe.";
-                ("report_findings", description, closed(json!({"findings": findings})))
+            Self::Findings => list(json!({})),
+            Self::Lines => list(json!({"line": line})),
+            Self::Located => {
+                list(json!({"file": string("The file's path in the project"), "line": line}))
             }
             Self::OneFinding => {
                 let verdict = json!({"vulnerability_found": {"type": "boolean"}});
@@ -56,6 +77,31 @@ impl Shape {
         };
         Schema { name: name.to_owned(), description: description.to_owned(), parameters }
     }
+}
+
+fn is_quoted(template: &str, field: &str) -> bool {
+    ['"', '\'', '`'].iter().any(|mark| template.contains(&format!("{mark}{field}{mark}")))
+}
+
+/// A field's name picks the shape even from inside a comment, since released keys depend on that.
+pub(super) fn warning_of_comments(path: &Path, template: &str) -> Option<String> {
+    let named = Shape::named_in(template);
+    if named == Shape::named_in(&tags::without_comments(template)) {
+        return None;
+    }
+    let mut comments = tags::of(template).into_iter().filter(|tag| tag.is_comment);
+    let comment = comments.find(|tag| Shape::named_in(&template[tag.span.clone()]) == named)?;
+    let field = match named? {
+        Shape::OneFinding => "vulnerability_found",
+        Shape::Notebook => "vulnerability found",
+        _ => "findings",
+    };
+    Some(format!(
+        "{}:{}: this comment names `{field}`, so the template counts as asking for that shape of \
+         answer, though no model sees the comment; reword it, or set the prompt's `schema`",
+        path.display(),
+        files::line_at(template.as_bytes(), comment.span.start)
+    ))
 }
 
 /// A finding's properties, after the ones given.

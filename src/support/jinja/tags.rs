@@ -1,5 +1,6 @@
 //! Finding a template's tags and comments, without compiling it.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -23,8 +24,45 @@ pub(crate) struct Tag<'a> {
     /// Its bytes in the template.
     pub span: Range<usize>,
     pub is_comment: bool,
+    is_statement: bool,
     /// Without the marks that control white space. A string keeps its quotes.
     pub tokens: Vec<&'a str>,
+}
+
+impl<'a> Tag<'a> {
+    fn is_any(&self, statements: &[&str]) -> bool {
+        self.is_statement && self.tokens.first().is_some_and(|first| statements.contains(first))
+    }
+
+    /// Whether it brings in another template.
+    pub fn names_file(&self) -> bool {
+        self.is_any(&["include", "import", "from", "extends"])
+    }
+
+    /// That template's name, if it is one plain string and not an expression.
+    pub fn file(&self) -> Option<&'a str> {
+        let endings = ["-", "+", "as", "import", "ignore", "with", "without"];
+        let name: &'a str = self.tokens.get(1)?;
+        let name = name.strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])?;
+        let is_plain = self.tokens.get(2).is_none_or(|next| endings.contains(next));
+        (is_plain && !name.is_empty()).then_some(name)
+    }
+}
+
+/// The names that a template may give a value to, and a few more: every word of each such tag.
+pub(crate) fn declared(template: &str) -> BTreeSet<&str> {
+    let declares = |tag: &Tag<'_>| tag.is_any(&["set", "for", "with", "macro", "import", "from"]);
+    let tokens = of(template).into_iter().filter(declares).flat_map(|tag| tag.tokens);
+    tokens.map(|token| if token == "for" { "loop" } else { token }).collect()
+}
+
+pub(crate) fn without_comments(template: &str) -> String {
+    let (mut kept, mut from) = (String::new(), 0);
+    for comment in of(template).iter().filter(|tag| tag.is_comment) {
+        kept.push_str(&template[from..comment.span.start]);
+        from = comment.span.end;
+    }
+    kept + &template[from..]
 }
 
 /// The tags outside `raw` blocks, in order.
@@ -40,7 +78,8 @@ pub(crate) fn of(template: &str) -> Vec<Tag<'_>> {
             _ if is_comment => {}
             _ => continue,
         }
-        tags.push(Tag { span: opening.start()..end, is_comment, tokens });
+        let is_statement = opening.as_str() == "{%";
+        tags.push(Tag { span: opening.start()..end, is_comment, is_statement, tokens });
     }
     tags
 }

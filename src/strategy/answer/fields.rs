@@ -1,0 +1,191 @@
+//! The fields of one JSON object, under the names that models give them.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Map, Value};
+
+use crate::case::cwe::Cwe;
+use crate::case::{Answer, Finding, Place, parse_lines, plain_path};
+use crate::support::text;
+
+// Each field's own name is first.
+const FOUND: [&str; 5] = [
+    "vulnerabilityfound",
+    "vulnerabilitiesfound",
+    "vulnerable",
+    "isvulnerable",
+    "hasvulnerability",
+];
+const NAME: [&str; 4] = ["vulnerability", "vulnerabilitytype", "vulnerabilityname", "weakness"];
+const CWE: [&str; 3] = ["cwe", "cweid", "cwes"];
+const FILE: [&str; 4] = ["file", "filepath", "filename", "path"];
+const LINE: [&str; 4] = ["line", "linenumber", "startline", "lines"];
+/// Any object may have these, so they name a weakness only in what is known to be a finding.
+const TITLE: [&str; 3] = ["title", "name", "type"];
+
+/// What models write in a field that they must fill and have nothing for.
+static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
+    let words = "none|null|nil|n/?a|not applicable|no|false|safe|\
+                 no (known |security )?(vulnerabilit(y|ies)|issues?|flaws?|findings?)";
+    Regex::new(&format!(r"(?i)^[\s.-]*(({words})( (found|detected|identified))?)?[\s.-]*$"))
+        .expect("it is a valid pattern")
+});
+
+/// An object that fields are taken from. Those that are left become `extra`.
+pub(super) struct Fields(pub Map<String, Value>);
+
+/// One item of a list of findings.
+pub(super) enum Item {
+    Flaw(Finding),
+    /// It says that there is none.
+    NoFlaw(Finding),
+}
+
+impl Fields {
+    /// Only letters and digits count, in either case: `cwe_id` is `cweId` is `CWE ID`.
+    fn key(&self, names: &[&str]) -> Option<&String> {
+        let is_called = |key: &str, name: &str| {
+            let letters = key.bytes().filter(|byte| !b" _-\t".contains(byte));
+            letters.map(|letter| letter.to_ascii_lowercase()).eq(name.bytes())
+        };
+        names.iter().find_map(|name| self.0.keys().find(|key| is_called(key, name)))
+    }
+
+    pub fn get(&self, names: &[&str]) -> Option<&Value> {
+        self.0.get(self.key(names)?)
+    }
+
+    pub fn has(&self, names: &[&str]) -> bool {
+        self.key(names).is_some()
+    }
+
+    pub fn take(&mut self, names: &[&str]) -> Option<Value> {
+        self.0.shift_remove(&self.key(names)?.clone())
+    }
+
+    /// Takes a field only if it can be read, so that any other value is kept.
+    fn take_as<T>(&mut self, names: &[&str], read: impl Fn(&Value) -> Option<T>) -> Option<T> {
+        let value = read(self.get(names)?)?;
+        self.take(names);
+        Some(value)
+    }
+
+    fn take_text(&mut self, names: &[&str]) -> String {
+        self.take(names).as_ref().map(as_text).unwrap_or_default()
+    }
+
+    /// Takes the yes or no.
+    pub fn take_found(&mut self) -> Option<bool> {
+        self.take_as(&FOUND, |value| text::boolean(&as_text(value)))
+    }
+
+    /// A schema has these names too, but with an object under each.
+    pub fn names_weakness(&self) -> bool {
+        [&NAME[..], &CWE].iter().any(|names| self.get(names).is_some_and(|v| !v.is_object()))
+    }
+
+    pub fn names_line(&self) -> bool {
+        self.has(&LINE) && (self.has(&FILE) || self.has(&TITLE) || self.has(&["severity"]))
+    }
+
+    /// Whether it says enough to stand in a list of findings.
+    pub fn is_finding(&self) -> bool {
+        let has_title = self.get(&TITLE).is_some_and(Value::is_string) && !self.has(&["items"]);
+        self.has(&NAME) || self.has(&CWE) || self.has(&LINE) || has_title
+    }
+
+    pub fn into_item(mut self) -> Item {
+        let found = self.take_found();
+        let is_named = self.has(&NAME);
+        if !is_named && let Some(title) = self.get(&TITLE).filter(|title| title.is_string()) {
+            self.0.insert(NAME[0].to_owned(), title.clone());
+        }
+        let finding = self.into_finding();
+        let says_what = finding.cwe.is_some()
+            || !NOTHING.is_match(&finding.vulnerability)
+            || !NOTHING.is_match(&finding.vulnerable_code);
+        // Where the answer has no field for a name, a line is all that a finding needs.
+        let says_where = !is_named && finding.vulnerability.is_empty() && finding.line.is_some();
+        if found.unwrap_or(says_what || says_where) {
+            Item::Flaw(finding)
+        } else {
+            Item::NoFlaw(finding)
+        }
+    }
+
+    /// A yes or no, with these fields beside it.
+    pub fn into_single(self, found: bool) -> Answer {
+        let mut finding = self.into_finding();
+        let (confidence, extra) = (finding.confidence.take(), finding.extra.take());
+        Answer { confidence, extra, ..Answer::single(found, finding) }
+    }
+
+    /// The answer, with these fields beside its findings.
+    pub fn beside(mut self, mut answer: Answer) -> Answer {
+        answer.confidence = answer.confidence.or_else(|| self.take_confidence());
+        self.0.extend(answer.extra.take().into_iter().flat_map(|inner| *inner));
+        Answer { extra: self.into_extra(), ..answer }
+    }
+
+    pub fn into_finding(mut self) -> Finding {
+        let mut cwes = cwes(&self.take_text(&CWE)).into_iter();
+        let file = self.take_text(&FILE);
+        let place = Place::parse(&file).unwrap_or(Place { file: plain_path(&file), lines: None });
+        let line = self.take_line().or(place.lines.map(|(first, _)| first));
+        Finding {
+            vulnerability: self.take_text(&NAME),
+            cwe: cwes.next(),
+            other_cwes: cwes.collect(),
+            vulnerable_code: self.take_text(&["vulnerablecode"]),
+            code_fix: self.take_text(&["codefix"]),
+            comment: self.take_text(&["comment"]),
+            file: place.file,
+            line,
+            confidence: self.take_confidence(),
+            extra: self.into_extra(),
+        }
+    }
+
+    /// The first line. A field that says more, such as a range, is kept as well.
+    fn take_line(&mut self) -> Option<u32> {
+        let value = self.get(&LINE)?;
+        let text = as_text(value);
+        let (first, last) = text.split([',', '\n']).next().and_then(parse_lines).unzip();
+        if value.is_null() || (first.is_some() && first == last && !text.contains([',', '\n'])) {
+            self.take(&LINE);
+        }
+        first
+    }
+
+    /// From 0 to 1, or a percentage that says so. "High" and 8 are on scales of their own.
+    fn take_confidence(&mut self) -> Option<f64> {
+        self.take_as(&["confidence"], |value| {
+            let text = as_text(value);
+            let share = match text.trim().strip_suffix('%') {
+                Some(percent) => percent.trim().parse::<f64>().ok()? / 100.0,
+                None => text.trim().parse().ok()?,
+            };
+            (0.0..=1.0).contains(&share).then_some(share)
+        })
+    }
+
+    fn into_extra(self) -> Option<Box<Map<String, Value>>> {
+        (!self.0.is_empty()).then(|| Box::new(self.0))
+    }
+}
+
+pub(super) fn cwes(text: &str) -> Vec<Cwe> {
+    let read =
+        |cwe: &str| Cwe::parse(cwe).or_else(|| Cwe::parse(cwe.trim().split([':', ' ']).next()?));
+    text.split([',', '\n']).filter_map(read).collect()
+}
+
+fn as_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        Value::Array(lines) => lines.iter().map(as_text).collect::<Vec<_>>().join("\n"),
+        other => other.to_string(),
+    }
+}

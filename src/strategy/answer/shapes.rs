@@ -1,0 +1,174 @@
+//! Which answer a JSON value is: a list of findings, a yes or no, one finding, or any of these in
+//! a wrapper.
+
+use serde_json::Value;
+
+use super::add;
+use super::fields::{Fields, Item};
+use super::prose::Piece;
+use crate::case::{Answer, Finding};
+
+/// Other names for `findings`. Like all names here, they are written as [`Fields`] compares them.
+const LISTS: [&str; 5] = ["vulnerabilities", "issues", "securityissues", "flaws", "weaknesses"];
+/// What holds a function call, or its arguments.
+const CALLS: [&str; 7] =
+    ["arguments", "parameters", "input", "args", "function", "functioncall", "toolcalls"];
+/// What else models wrap an answer in. Small ones fill in the schema's `properties`.
+const WRAPPERS: [&str; 10] = [
+    "answer",
+    "result",
+    "results",
+    "response",
+    "output",
+    "report",
+    "analysis",
+    "properties",
+    "reportfindings",
+    "reportfinding",
+];
+
+pub(super) enum Meaning {
+    Answer(Scope, Answer),
+    /// Meant as an answer, but invalid or unclear.
+    Broken,
+    /// Some other JSON, such as an example of settings.
+    Unrelated,
+}
+
+/// How much of the reply's answer a value is. Calls add up, and so do lone findings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    Whole,
+    Call,
+    Finding,
+}
+
+pub(super) fn of(piece: &Piece<'_>) -> Meaning {
+    let Ok(value) = serde_json::from_str::<Value>(piece.text) else {
+        let marks = ["findings", "vulnerabilit", "\"cwe\""];
+        let was_meant = marks.iter().any(|mark| piece.text.contains(mark));
+        return if was_meant { Meaning::Broken } else { Meaning::Unrelated };
+    };
+    let is_array = value.is_array();
+    match of_value(value) {
+        Meaning::Answer(scope, _) if piece.is_fragment && (is_array || scope == Scope::Finding) => {
+            Meaning::Broken
+        }
+        meaning => meaning,
+    }
+}
+
+fn of_value(value: Value) -> Meaning {
+    match decoded(value) {
+        Value::Object(object) => of_object(Fields(object)),
+        Value::Array(items) => of_array(items),
+        _ => Meaning::Unrelated,
+    }
+}
+
+/// A call's arguments come as JSON text, and some models write a list that way too.
+fn decoded(value: Value) -> Value {
+    value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
+}
+
+fn of_object(mut fields: Fields) -> Meaning {
+    let whole = |answer: Option<Answer>| {
+        answer.map_or(Meaning::Broken, |answer| Meaning::Answer(Scope::Whole, answer))
+    };
+    let found = fields.take_found();
+    if fields.has(&["vulnerabilityfound"]) {
+        return Meaning::Broken;
+    }
+    match (fields.take(&["findings"]), found) {
+        (Some(Value::Null), Some(false)) | (None, _) => {}
+        (Some(list), _) => return whole(listed(list, found).map(|a| fields.beside(a))),
+    }
+    if !fields.names_weakness()
+        && let Some(list) = fields.get(&LISTS)
+    {
+        if let Some(answer) = listed(list.clone(), found) {
+            fields.take(&LISTS);
+            return whole(Some(fields.beside(answer)));
+        } else if found.is_none() && fields.has(&LISTS[..1]) {
+            return Meaning::Broken;
+        }
+    }
+    if let Some(found) = found {
+        whole(Some(fields.into_single(found)))
+    } else if fields.names_weakness() {
+        Meaning::Answer(Scope::Finding, from_items([fields.into_item()]))
+    } else {
+        unwrapped(fields)
+    }
+}
+
+fn unwrapped(mut fields: Fields) -> Meaning {
+    // An empty list under such a name is as likely a function's parameters as an answer.
+    let inner = |value: Value| match value {
+        Value::Array(items) if items.is_empty() => Meaning::Unrelated,
+        value => of_value(value),
+    };
+    if let Some(Meaning::Answer(_, answer)) = fields.get(&CALLS).cloned().map(inner) {
+        return Meaning::Answer(Scope::Call, answer);
+    }
+    let wrapped = WRAPPERS.iter().find_map(|name| match inner(fields.get(&[name])?.clone()) {
+        Meaning::Unrelated => None,
+        meaning => Some((name, meaning)),
+    });
+    match wrapped {
+        Some((name, Meaning::Answer(scope, answer))) => {
+            fields.take(&[name]);
+            Meaning::Answer(scope, fields.beside(answer))
+        }
+        Some((_, meaning)) => meaning,
+        None => Meaning::Unrelated,
+    }
+}
+
+/// A bare list: of findings, of calls, or of one whole answer.
+fn of_array(items: Vec<Value>) -> Meaning {
+    let is_finding = |item: &Value| {
+        let fields = item.as_object().cloned().map(Fields);
+        fields.is_some_and(|f| !f.has(&["findings"]) && (f.names_weakness() || f.names_line()))
+    };
+    if items.is_empty() || items.iter().any(is_finding) {
+        let answer = listed(items.into(), None);
+        return answer.map_or(Meaning::Broken, |answer| Meaning::Answer(Scope::Whole, answer));
+    }
+    let both = |first, second| match (first, second) {
+        (Meaning::Answer(Scope::Call, first), Meaning::Answer(Scope::Call, second)) => {
+            Meaning::Answer(Scope::Call, add(first, second))
+        }
+        (Meaning::Unrelated, Meaning::Unrelated) => Meaning::Unrelated,
+        _ => Meaning::Broken,
+    };
+    items.into_iter().map(of_value).reduce(both).unwrap_or(Meaning::Unrelated)
+}
+
+/// The answer in a list of findings, unless the yes or no beside it says the opposite.
+fn listed(list: Value, found: Option<bool>) -> Option<Answer> {
+    let items = match decoded(list) {
+        Value::Array(items) => items,
+        one => vec![one],
+    };
+    let item = |item: Value| {
+        let Value::Object(object) = item else { return None };
+        Some(Fields(object)).filter(Fields::is_finding).map(Fields::into_item)
+    };
+    let mut answer = from_items(items.into_iter().map(item).collect::<Option<Vec<_>>>()?);
+    if found == Some(true) && answer.findings.is_empty() {
+        answer.findings.push(*answer.dismissed.take()?);
+    }
+    (found != Some(answer.findings.is_empty())).then_some(answer)
+}
+
+pub(super) fn from_items(items: impl IntoIterator<Item = Item>) -> Answer {
+    let (mut findings, mut dismissed) = (Vec::<Finding>::new(), None);
+    for item in items {
+        match item {
+            Item::Flaw(finding) => findings.push(finding),
+            Item::NoFlaw(fields) => drop(dismissed.get_or_insert_with(|| Box::new(fields))),
+        }
+    }
+    Answer { dismissed: dismissed.filter(|_| findings.is_empty()), ..Answer::answered(findings) }
+}

@@ -1,0 +1,103 @@
+//! The ways in which a model meets the code, and the built-in prompt for each.
+
+use super::Shape;
+use crate::case::Case;
+use crate::support::error::{Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Task {
+    /// It is shown one file.
+    File,
+    /// It is shown one file, whose labels have lines.
+    Lines,
+    /// It is shown every file of a project.
+    Whole,
+    /// It reads a project through functions.
+    Agent,
+    /// It is a command, run in a copy of the code.
+    Workspace,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct BuiltIn {
+    pub name: &'static str,
+    pub source: &'static str,
+    pub shape: Shape,
+    /// The tasks that it can serve. Of those that serve a task, the first is its default.
+    tasks: &'static [Task],
+}
+
+macro_rules! built_in {
+    ($name:literal, $shape:ident, $($task:ident)|+) => {
+        BuiltIn {
+            name: $name,
+            source: include_str!(concat!("../../../prompts/", $name, ".jinja")),
+            shape: Shape::$shape,
+            tasks: &[$(Task::$task),+],
+        }
+    };
+}
+
+/// Built-in prompts are frozen: a change would orphan every recording made with them.
+pub(super) const BUILT_IN: [BuiltIn; 6] = [
+    built_in!("default", Findings, File),
+    built_in!("lines", Lines, Lines | File),
+    built_in!("notebook", Notebook, File | Lines),
+    built_in!("whole", Located, Whole),
+    built_in!("agent", Located, Agent),
+    built_in!("workspace", Located, Workspace),
+];
+
+impl Task {
+    /// The task of a model that is shown all of the code at once.
+    pub fn of(cases: &[Case]) -> Self {
+        if cases.iter().any(|case| case.project.is_some()) {
+            Self::Whole
+        } else if cases.iter().any(|case| !case.places.is_empty()) {
+            Self::Lines
+        } else {
+            Self::File
+        }
+    }
+
+    /// The built-in prompt that `choice` names, or `None` for a path. No choice, like `default`,
+    /// is this task's own prompt.
+    pub(super) fn built_in(self, choice: Option<&str>) -> Result<Option<BuiltIn>> {
+        let serves = |built_in: &BuiltIn| built_in.tasks.contains(&self);
+        let Some(name) = choice.filter(|name| *name != "default") else {
+            return Ok(BUILT_IN.into_iter().find(serves));
+        };
+        match BUILT_IN.into_iter().find(|built_in| built_in.name == name) {
+            Some(built_in) if !serves(&built_in) => Err(Error::input(format!(
+                "the prompt {name:?} is for {}, not for {}; use `default`, which suits each",
+                built_in.tasks[0].description(),
+                self.description()
+            ))),
+            built_in => Ok(built_in),
+        }
+    }
+
+    /// The shape that a user's template gets, given the one that it spells out.
+    pub(super) fn shape(self, named: Option<Shape>) -> Shape {
+        match (self, named) {
+            (Self::File, named) => named.unwrap_or(Shape::Findings),
+            (Self::Lines, None | Some(Shape::Findings)) => Shape::Lines,
+            (Self::Lines, Some(named)) => named,
+            (Self::Whole | Self::Agent | Self::Workspace, _) => Shape::Located,
+        }
+    }
+
+    /// Whether the prompt is the model's only way to see the code.
+    pub(super) fn shows_code(self) -> bool {
+        !matches!(self, Self::Agent | Self::Workspace)
+    }
+
+    fn description(self) -> &'static str {
+        match self {
+            Self::File | Self::Lines => "single files",
+            Self::Whole => "projects under `strategy: whole`",
+            Self::Agent => "projects under `strategy: agent`",
+            Self::Workspace => "a command with `workspace: true`",
+        }
+    }
+}
