@@ -2,7 +2,7 @@
 # Lints the starter suite's checks and the two runners. Needs a JDK, ruff and mypy.
 set -eu
 cd "$(dirname "$0")/starter"
-runners=../../src/check
+runners=../../src/fix/check
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

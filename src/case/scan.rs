@@ -35,6 +35,9 @@ pub(crate) struct Fix {
     /// What the case's check made of the patched source, where that is known.
     #[serde(rename = "verdict")]
     pub checked: Option<CheckResult>,
+    /// What the compiler or the check printed, where the fix does not build or breaks behaviour.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub output: String,
 }
 
 /// What running a case's check on a patched source showed.

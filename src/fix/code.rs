@@ -1,10 +1,12 @@
-//! Telling code from comments and strings without a parser, since quotes and fixes are fragments.
+//! Source text with its comments and strings marked. Quotes and fixes are fragments, which a
+//! parser cannot read, so this rests on the lexer alone.
 
 use std::ops::Range;
 
-use memchr::{memchr, memmem, memrchr};
+use memchr::{memchr, memrchr};
 
 use crate::support::files::line_at;
+use crate::support::lexer::{Dialect, Lexeme, Lexer, Unclosed};
 use crate::support::syntax::Grammar;
 
 /// Stands in the mask for each byte inside a string, line ends included.
@@ -19,44 +21,14 @@ pub(super) struct Code<'a> {
 
 impl<'a> Code<'a> {
     pub fn new(text: &'a str, grammar: Option<Grammar>) -> Self {
-        let bytes = text.as_bytes();
-        let mut mask = bytes.to_vec();
-        let python = grammar == Some(Grammar::Python);
-        let script = grammar == Some(Grammar::JavaScript);
-        static SPECIAL: [bool; 256] = byte_set(b"/#\"'`");
-        let special = |byte: &u8| SPECIAL[usize::from(*byte)];
-        let mut at = 0;
-        while let Some(skip) = bytes[at..].iter().position(special) {
-            at += skip;
-            let rest = &bytes[at..];
-            let line = || memchr(b'\n', rest).unwrap_or(rest.len());
-            let comment = match rest {
-                [b'#', ..] if python => line(),
-                [b'#', b' ', ..] if grammar.is_none() => line(),
-                [b'/', b'/', ..] if !python => line(),
-                [b'/', b'*', body @ ..] if !python => {
-                    memmem::find(body, b"*/").map_or(rest.len(), |end| end + 4)
+        let mut mask = text.as_bytes().to_vec();
+        let dialect = grammar.map_or(Dialect::Unknown, Grammar::dialect);
+        for lexeme in Lexer::new(text, dialect, Unclosed::RunsOn) {
+            match lexeme {
+                Lexeme::Literal(inside) => mask[inside].fill(LITERAL),
+                Lexeme::Comment(bytes) => {
+                    mask[bytes].iter_mut().filter(|byte| **byte != b'\n').for_each(|b| *b = b' ');
                 }
-                _ => 0,
-            };
-            let delimiter = match rest {
-                _ if comment > 0 => 0,
-                [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => 3,
-                [b'"' | b'\'', ..] => 1,
-                [b'`', ..] if script => 1,
-                [b'/', ..] if script && expects_value(&mask[..at]) => 1,
-                _ => 0,
-            };
-            if delimiter > 0 {
-                let (length, closed) = literal(&rest[delimiter..], &rest[..delimiter]);
-                at += delimiter;
-                mask[at..at + length].fill(LITERAL);
-                at += length + if closed { delimiter } else { 0 };
-            } else {
-                for byte in &mut mask[at..at + comment] {
-                    *byte = if *byte == b'\n' { b'\n' } else { b' ' };
-                }
-                at += comment.max(1);
             }
         }
         Self { text, grammar, mask }
@@ -150,39 +122,14 @@ impl<'a> Code<'a> {
     }
 }
 
-/// Whether a slash after this JavaScript starts a regular expression.
-fn expects_value(before: &[u8]) -> bool {
-    let before = before.trim_ascii_end();
-    before.last().is_some_and(|byte| b"(,=:[!&|?;".contains(byte)) || before.ends_with(b"return")
-}
-
-/// The length of a string's inside, and whether it is closed.
-fn literal(body: &[u8], delimiter: &[u8]) -> (usize, bool) {
-    let one_line = delimiter.len() == 1 && delimiter != b"`";
-    let mut in_class = false;
-    let mut at = 0;
-    while at < body.len() {
-        match body[at] {
-            b'\\' => at += 1,
-            b'\n' if one_line => return (at, false),
-            byte @ (b'[' | b']') if delimiter == b"/" => in_class = byte == b'[',
-            byte if byte == delimiter[0] && !in_class && body[at..].starts_with(delimiter) => {
-                return (at, true);
-            }
-            _ => {}
-        }
-        at += 1;
-    }
-    (body.len(), false)
-}
-
+/// 1 for an opening bracket, -1 for a closing one, else 0.
 pub(super) fn nesting(byte: u8) -> isize {
     isize::from(matches!(byte, b'(' | b'[' | b'{'))
         - isize::from(matches!(byte, b')' | b']' | b'}'))
 }
 
-pub(super) fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start < b.end && b.start < a.end
 }
 
 pub(super) fn indentation(line: &str) -> &str {
@@ -206,16 +153,6 @@ pub(super) fn common_ends<T: PartialEq>(a: &[T], b: &[T]) -> (usize, usize) {
     let same = STRIDE * strides.take_while(|(a, b)| a == b).count();
     let backwards = a.iter().rev().skip(same).zip(b.iter().rev().skip(same));
     (head, same + backwards.take_while(|(a, b)| a == b).count())
-}
-
-/// A set of bytes as a table, for the loops that look at every byte of a source.
-pub(super) const fn byte_set(mut members: &[u8]) -> [bool; 256] {
-    let mut set = [false; 256];
-    while let [first, rest @ ..] = members {
-        set[*first as usize] = true;
-        members = rest;
-    }
-    set
 }
 
 pub(super) fn is_import(line: &str) -> bool {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::code::{Code, is_import};
+use super::code::{Code, is_import, overlap};
 use crate::support::syntax::Grammar;
 
 pub(super) enum Restated {
@@ -198,8 +198,4 @@ fn with_space_before(source: &Code<'_>, range: &Range<usize>) -> Range<usize> {
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     words.filter(|word| !["", "import", "from", "as"].contains(word))
-}
-
-fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
-    a.start < b.end && b.start < a.end
 }

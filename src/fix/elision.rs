@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::code::{Code, LITERAL, is_word};
+use super::code::{Code, LITERAL};
 use super::indent;
+use crate::support::lexer::is_word;
 
 /// Further dots in one text are taken as written.
 const MOST: usize = 32;

@@ -87,7 +87,7 @@ fn faults(code: &Code<'_>) -> Option<Vec<Range<usize>>> {
 
 /// What the grammar takes and the language does not.
 fn forbidden(grammar: Grammar, node: Node<'_>, parent: &str, text: &str) -> bool {
-    use Grammar::{C, Java, JavaScript, Python};
+    use Grammar::{C, Go, Java, JavaScript, Python};
     let children = || {
         let mut cursor = node.walk();
         let code = node.named_children(&mut cursor).filter(|child| !child.is_extra());
@@ -99,7 +99,7 @@ fn forbidden(grammar: Grammar, node: Node<'_>, parent: &str, text: &str) -> bool
             Java => matches!(text, "else" | "catch" | "finally" | "case" | "import" | "return"),
             JavaScript => matches!(text, "else" | "catch" | "finally" | "case"),
             Python => matches!(text, "else" | "elif" | "except" | "finally" | "return" | "import"),
-            C => text == "else",
+            C | Go => text == "else",
         },
         (Java, "import_declaration" | "package_declaration") | (JavaScript, "import_statement") => {
             parent != "program"

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::code::{Code, is_import, is_word};
+use super::code::{Code, is_import};
 use super::definitions::{self, Restated};
 use super::locate::Found;
 use super::{elision, indent};
+use crate::support::lexer::is_word;
 
 /// How many lines on either side of the quote a fix may repeat.
 const CONTEXT: usize = 40;
@@ -49,7 +50,8 @@ pub(super) fn apply(
     Some(readings.find(|other| faults(other) < faults(&likeliest)).unwrap_or(likeliest))
 }
 
-fn edit(text: &str, edits: impl Iterator<Item = (Range<usize>, String)>) -> String {
+/// The text with each range replaced.
+pub(super) fn edit(text: &str, edits: impl Iterator<Item = (Range<usize>, String)>) -> String {
     let mut edits: Vec<_> = edits.collect();
     edits.sort_by_key(|(range, _)| (range.start, range.end));
     let mut edited = String::with_capacity(text.len());

@@ -10,7 +10,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::code::{Code, byte_set, common_ends, is_word, nesting};
+use super::code::{Code, common_ends, nesting};
+use crate::support::lexer::{byte_set, is_word};
 use crate::support::syntax::Grammar;
 
 /// How many pieces the change may be widened by, in search of whole statements.

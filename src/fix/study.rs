@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::{env, fs};
 
+use super::tests::{OneFile, assess_one};
 use super::*;
 
 const GPT_4: &str = "results-gpt-4-temp-0-July23-2023.csv";
@@ -41,7 +42,8 @@ fn published(file: &str) -> Vec<(Case, Finding)> {
 /// Said Yes, offered, quoted, applies, parses.
 fn funnel(file: &str) -> [usize; 5] {
     let rows: Vec<_> = published(file).into_iter().filter(|(case, _)| case.vulnerable).collect();
-    let fixes: Vec<Fix> = rows.iter().filter_map(|(c, f)| assess(c, f)).map(|a| a.fix).collect();
+    let fixes: Vec<Fix> =
+        rows.iter().filter_map(|(c, f)| assess_one(c, f)).map(|a| a.fix).collect();
     let count = |step: fn(&Fix) -> bool| fixes.iter().filter(|fix| step(fix)).count();
     let parses = count(|fix| fix.parses == Some(true));
     [rows.len(), fixes.len(), count(|fix| fix.quoted), count(|fix| fix.applies), parses]
@@ -61,7 +63,9 @@ fn owasp_funnel_of_the_published_fixes() {
 fn owasp_fixes_round_trip_and_parse_alike_in_part_and_whole() {
     let (mut whole, mut parsed) = (0, 0);
     for (case, finding) in published(GPT_4).into_iter().chain(published(GPT_35)) {
-        let Some(Assessed { fix, patched: Some(text) }) = assess(&case, &finding) else { continue };
+        let Some(OneFile { fix, patched: Some(text) }) = assess_one(&case, &finding) else {
+            continue;
+        };
         assert_eq!(tests::patched_by(&case.source, &fix.patch.unwrap()), text, "{}", case.id);
         assert_eq!(quoted_lines(&case.source, &finding.vulnerable_code), fix.lines, "{}", case.id);
         let [source, patched] = [&case.source, &text].map(|t| Code::new(t, Some(Grammar::Java)));

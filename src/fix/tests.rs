@@ -12,8 +12,20 @@ fn finding(quote: &str, fix: &str) -> Finding {
     Finding { vulnerable_code: quote.into(), code_fix: fix.into(), ..Finding::default() }
 }
 
-fn run(language: &str, source: &str, quote: &str, fix: &str) -> Assessed {
-    assess(&case(language, source), &finding(quote, fix)).unwrap()
+/// An [`Assessed`] single file.
+#[derive(Debug, PartialEq)]
+pub(super) struct OneFile {
+    pub fix: Fix,
+    pub patched: Option<String>,
+}
+
+pub(super) fn assess_one(case: &Case, finding: &Finding) -> Option<OneFile> {
+    let Assessed { fix, mut files } = assess(case, &[finding])?;
+    Some(OneFile { fix, patched: files.remove("") })
+}
+
+fn run(language: &str, source: &str, quote: &str, fix: &str) -> OneFile {
+    assess_one(&case(language, source), &finding(quote, fix)).unwrap()
 }
 
 /// Each row is a quote, a fix, and the change that should come of them: a sound one.
@@ -99,7 +111,7 @@ def read(name):
 #[test]
 fn a_way_to_say_none_is_no_fix() {
     for fix in ["", " \n", "None", "none.", "N/A", "-", "...", "No fix needed.", "```\n```"] {
-        assert_eq!(assess(&case("java", JAVA), &finding("open(name);", fix)), None, "{fix}");
+        assert_eq!(assess_one(&case("java", JAVA), &finding("open(name);", fix)), None, "{fix}");
     }
     assert!(offered(&finding("", "none = 1")) && offered(&finding("", "return None")));
 }
@@ -267,7 +279,7 @@ fn a_whole_file_replaces_the_source_whatever_the_quote() {
     ] {
         let twin = source.replace(old, new);
         for (quote, quoted) in [(old, true), (source, true), ("made_up()", false), ("", false)] {
-            let Assessed { fix, patched } = run(language, source, quote, &twin);
+            let OneFile { fix, patched } = run(language, source, quote, &twin);
             assert_eq!((fix.quoted, patched.as_ref()), (quoted, Some(&twin)), "{quote}");
             assert_eq!(fix.parses, (language != "ruby").then_some(true));
         }
@@ -287,7 +299,7 @@ fn each_safe_twin_of_the_starter_suite_goes_in_whole() {
         let source = read(&row["file"]);
         let line = source.lines().rfind(|line| !twin.contains(line)).unwrap_or_default();
         for quote in [&source, line, ""] {
-            let Assessed { fix, patched } = run(&row["language"], &source, quote, &twin);
+            let OneFile { fix, patched } = run(&row["language"], &source, quote, &twin);
             assert_eq!((patched.as_ref(), fix.parses), (Some(&twin), Some(true)), "{}", row["id"]);
         }
     }
@@ -325,10 +337,7 @@ fn a_whole_function_replaces_its_namesake() {
 fn layout_and_comments_are_no_change() {
     for fix in ["open(name);", "open(\n  name\n);", "// Validate first\nopen(name);", JAVA] {
         let expected = Fix { quoted: true, lines: Some((15, 15)), ..Fix::default() };
-        assert_eq!(
-            run("java", JAVA, "open(name);", fix),
-            Assessed { fix: expected, patched: None }
-        );
+        assert_eq!(run("java", JAVA, "open(name);", fix), OneFile { fix: expected, patched: None });
     }
     assert!(run("java", JAVA, "Was: open(name);", "Gone").fix.applies);
     let quote = "if name:\n    log(name)\n    note = open(path)";
@@ -391,7 +400,7 @@ fn the_sources_own_faults_are_not_held_against_a_fix() {
 fn a_safe_case_is_patched_but_not_parsed() {
     let safe =
         Case { vulnerable: false, file: Some("src/Store.java".into()), ..case("java", JAVA) };
-    let fix = assess(&safe, &finding("package shop;", "package (;")).unwrap().fix;
+    let fix = assess_one(&safe, &finding("package shop;", "package (;")).unwrap().fix;
     let patch = "--- a/src/Store.java\n+++ b/src/Store.java\n@@ -1,4 +1,4 @@\n-package shop;\n+package (;\n \n import java.io.File;\n \n";
     assert_eq!((fix.applies, fix.parses, fix.patch.as_deref()), (true, None, Some(patch)));
 }
@@ -451,7 +460,7 @@ fn any_answer_gives_a_consistent_result() {
             fix.insert_str(at, BITS[random.usize(..BITS.len())]);
         }
         let quote = if random.u8(..4) == 0 { &format!("{quote} ... {other}") } else { quote };
-        let Some(assessed) = assess(&case(language, source), &finding(quote, &fix)) else {
+        let Some(assessed) = assess_one(&case(language, source), &finding(quote, &fix)) else {
             continue;
         };
         assert_eq!(assessed.fix.applies, assessed.patched.is_some());
@@ -462,4 +471,65 @@ fn any_answer_gives_a_consistent_result() {
         assessed.fix.parses.inspect(|&parses| verdicts[usize::from(parses)] += 1);
     }
     assert!(verdicts.iter().all(|&count| count > 100), "{verdicts:?}");
+}
+
+const TWO_SINKS: &str = "import os\n\ndef f(a, b):\n    run(a)\n    log(a, b)\n    run(b)\n";
+
+fn merged(source: &str, edits: &[(&str, &str)]) -> String {
+    let findings: Vec<Finding> = edits.iter().map(|(quote, fix)| finding(quote, fix)).collect();
+    let assessed = assess(&case("python", source), &Vec::from_iter(&findings)).unwrap();
+    assert_eq!(patched_by(source, &assessed.fix.patch.unwrap()), assessed.files[""]);
+    assessed.files[""].clone()
+}
+
+#[test]
+fn the_fixes_of_several_findings_are_all_applied() {
+    let (first, second) = (("run(a)", "run(q(a))"), ("run(b)", "run(q(b))"));
+    let only = |(old, new)| TWO_SINKS.replace::<&str>(old, new);
+    let both = only(first).replace(second.0, second.1);
+    assert_eq!(merged(TWO_SINKS, &[first, second]), both);
+    assert_eq!(merged(TWO_SINKS, &[("made_up()", "x()"), second, ("log", "N/A"), first]), both);
+    // Whole files that each mend one sink, or both.
+    assert_eq!(merged(TWO_SINKS, &[("run(a)", &only(first)), ("run(b)", &only(second))]), both);
+    assert_eq!(merged(TWO_SINKS, &[("run(a)", &both), second]), both);
+    let imports = [("run(a)", "import q\nrun(q(a))"), ("run(b)", "import q\nrun(q(b))")];
+    assert_eq!(merged(TWO_SINKS, &imports), format!("import q\n{both}"));
+
+    assert_eq!(merged("f(é) + g(ê)\n", &[("f(é)", "f(è)"), ("g(ê)", "g(ë)")]), "f(è) + g(ë)\n");
+    assert_eq!(merged("run(a)\nx()\nrun(a)\n", &[first, first]), "run(q(a))\nx()\nrun(q(a))\n");
+}
+
+#[test]
+fn of_two_fixes_for_the_same_code_the_first_is_applied() {
+    let alternatives = [("run(a)", "run(q(a))"), ("run(a)", "safe_run(a)")];
+    assert_eq!(merged(TWO_SINKS, &alternatives), TWO_SINKS.replace("run(a)", "run(q(a))"));
+}
+
+#[test]
+fn the_occurrence_nearest_to_the_findings_line_is_taken() {
+    let source = "f(a);\ng();\ng();\n".repeat(100);
+    let quotes = Quotes::new(&source);
+    let lines = [None, Some(5), Some(6), Some(9_999)].map(|near| quotes.lines("f(a)", near));
+    assert_eq!(lines, [1, 4, 7, 298].map(|line| Some((line, line))));
+}
+
+#[test]
+fn a_projects_fix_may_change_several_files() {
+    use crate::case::{Project, Tree};
+    let go = "package b\n\nfunc f() {\n\trun(a)\n}\n";
+    let tree = Tree::from_iter([("a.py", "run(a)\nrun(a)\n"), ("b/b.go", go)]).into();
+    let project = Some(Project { tree, ..Project::default() }.into());
+    let case = Case { vulnerable: true, project, ..Case::default() };
+    let at =
+        |file: &str, fix| Finding { file: file.into(), line: Some(2), ..finding("run(a)", fix) };
+
+    let Assessed { fix, files } =
+        assess(&case, &[&at("./a.py", "log(a)"), &at("b/b.go", "log(a)")]).unwrap();
+    assert_eq!((fix.lines, fix.parses), (Some((2, 2)), Some(true)));
+    assert_eq!(Vec::from_iter(files.values()), ["run(a)\nlog(a)\n", &go.replace("run", "log")]);
+    let patch = fix.patch.unwrap();
+    assert!(patch.starts_with("--- a/a.py\n") && patch.contains("\n--- a/b/b.go\n"), "{patch}");
+
+    assert_eq!(assess(&case, &[&at("b/b.go", "log(a")]).unwrap().fix.parses, Some(false));
+    assert_eq!(assess(&case, &[&at("absent.py", "log(a)")]), Some(Assessed::default()));
 }

@@ -1,53 +1,85 @@
 //! Holding a scan's answers against the cases: judgements, fixes and checks' verdicts.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
 
 use rayon::prelude::*;
 
 use super::Plan;
 use crate::case::cwe::Weaknesses;
-use crate::case::{Case, Row, Scan};
-use crate::fix::check;
+use crate::case::{Case, Finding, Match, ProjectAnswer, Row, Scan};
+use crate::fix::check::{Patched, PatchedFiles};
 use crate::support::error::Result;
 use crate::{fix, score};
 
-/// A row's index, and the source with that row's fix in place.
-type PatchedRow = (usize, String);
+/// A row's index, and the files that its fix changes.
+type PatchedRow = (usize, PatchedFiles);
 
 pub(super) fn judge(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) {
     score::Judge { weaknesses, tolerance: 5 }.scan(scan, &score::Labels::new(cases, &[]));
 }
 
-/// Takes each row's fix through the funnel. Returns the patched sources that have a check.
-pub(super) fn fixes(scan: &mut Scan, cases: &[Case]) -> Vec<PatchedRow> {
+/// Takes each row's fix through the funnel. Returns the fixes that apply and have a check.
+pub(super) fn fixes(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) -> Vec<PatchedRow> {
+    if scan.projects.iter().any(|whole| whole.project.tree.get().is_none()) {
+        return Vec::new();
+    }
     scan.fixes_assessed = true;
-    let patched: Vec<Option<String>> = (scan.rows.par_chunk_by_mut(|a, b| a.case == b.case))
-        .flat_map_iter(|samples| fixes_of_case(&cases[samples[0].case], samples))
-        .collect();
-    patched.into_iter().enumerate().filter_map(|(row, source)| Some((row, source?))).collect()
-}
-
-/// Samples often repeat a fix, and parsing is the dearest step of a replay.
-fn fixes_of_case(case: &Case, samples: &mut [Row]) -> Vec<Option<String>> {
-    let mut known: Vec<((&str, &str), Option<fix::Assessed>)> = Vec::new();
-    let mut patched = Vec::new();
-    for Row { answer, judgement, fix, .. } in samples {
-        let assessed = judgement.shown.and_then(|shown| {
-            let finding = answer.findings.get(shown)?;
-            let edit = (finding.vulnerable_code.as_str(), finding.code_fix.as_str());
-            let index = known.iter().position(|(other, _)| *other == edit).unwrap_or_else(|| {
-                known.push((edit, fix::assess(case, finding)));
+    // In a single file, a second sink counts wherever it is.
+    let judge = score::Judge { weaknesses, tolerance: u32::MAX };
+    let repeats = repeats(&scan.projects);
+    let of_case = |samples: &mut [Row]| {
+        let case = &cases[samples[0].case];
+        // Samples often repeat a fix, and parsing is the dearest step of a replay.
+        let mut known: Vec<(Vec<&Finding>, Option<fix::Assessed>)> = Vec::new();
+        let mut patched = Vec::new();
+        for Row { case: index, sample, answer, judgement, fix, .. } in samples {
+            let Some(shown) = judgement.shown else {
+                patched.push(None);
+                continue;
+            };
+            let others = answer.findings.iter().enumerate().filter(|(other, _)| *other != shown);
+            let mut findings = vec![&answer.findings[shown]];
+            findings.extend(others.map(|(_, f)| f).filter(|f| judge.is_typed(case, f)));
+            findings.extend(repeats.get(&(*index, *sample)).into_iter().flatten());
+            let seen = known.iter().position(|(other, _)| are_same_edits(other, &findings));
+            let seen = seen.unwrap_or_else(|| {
+                let assessed = fix::assess(case, &findings);
+                known.push((findings, assessed));
                 known.len() - 1
             });
-            known[index].1.as_ref()
-        });
-        *fix = assessed.map(|assessed| Box::new(assessed.fix.clone()));
-        patched.push(assessed.filter(|_| case.check.is_some()).and_then(|a| a.patched.clone()));
-    }
-    patched
+            let assessed = known[seen].1.as_ref();
+            *fix = assessed.map(|assessed| Box::new(assessed.fix.clone()));
+            let is_due = |assessed: &&fix::Assessed| assessed.fix.applies && case.check.is_some();
+            patched.push(assessed.filter(is_due).map(|assessed| assessed.files.clone()));
+        }
+        patched
+    };
+    let by_case = scan.rows.par_chunk_by_mut(|a, b| a.case == b.case);
+    let patched: Vec<Option<PatchedFiles>> = by_case.flat_map_iter(of_case).collect();
+    patched.into_iter().enumerate().filter_map(|(row, files)| Some((row, files?))).collect()
 }
 
-/// Gives each patched source its recorded verdict. With `execute`, those that lack one are run.
+/// By case and sample, the findings that repeat a project's flaw. Each may mend a part of it.
+fn repeats(answers: &[ProjectAnswer]) -> HashMap<(usize, u32), Vec<&Finding>> {
+    let mut repeats = HashMap::<_, Vec<&Finding>>::new();
+    for whole in answers {
+        for (finding, matches) in whole.answer.findings.iter().zip(&whole.matches) {
+            if let Match::Repeats(case) = matches.typed {
+                repeats.entry((case, whole.sample)).or_default().push(finding);
+            }
+        }
+    }
+    repeats
+}
+
+fn are_same_edits(a: &[&Finding], b: &[&Finding]) -> bool {
+    fn edit<'a>(finding: &&'a Finding) -> (&'a str, Option<u32>, &'a str, &'a str) {
+        (&finding.file, finding.line, &finding.vulnerable_code, &finding.code_fix)
+    }
+    a.iter().map(edit).eq(b.iter().map(edit))
+}
+
+/// Gives each patched row its recorded verdict. With `execute`, those that lack one are run first.
 pub(super) fn verdicts(
     plan: &Plan<'_>,
     scans: &mut [Scan],
@@ -57,25 +89,20 @@ pub(super) fn verdicts(
     if execute && plan.cases.iter().all(|case| case.check.is_none()) {
         plan.progress.warn("--verify-fixes has nothing to run: no case has a `check`".to_owned());
     }
-    let (mut fixes, mut jobs) = (Vec::new(), Vec::new());
+    let (mut rows, mut fixes) = (Vec::new(), Vec::new());
     for (scan, patched) in patched.into_iter().enumerate() {
-        for (row, patched) in patched {
-            fixes.push((scan, row));
-            jobs.push(check::Patched {
-                case: &plan.cases[scans[scan].rows[row].case],
-                source: patched,
-            });
+        for (row, files) in patched {
+            rows.push((scan, row));
+            fixes.push(Patched { case: &plan.cases[scans[scan].rows[row].case], files });
         }
     }
-    let bar = OnceLock::new();
-    let show = |done, total| {
-        bar.get_or_init(|| plan.progress.bar("Checking fixes", total)).set(done, String::new());
-    };
     let store = plan.eval.config.cassettes().join("verdicts");
-    let verdicts = check::verdicts(&jobs, &plan.root, &store, execute, &show)?;
-    for ((scan, row), verdict) in fixes.into_iter().zip(verdicts) {
-        if let Some(fix) = &mut scans[scan].rows[row].fix {
-            fix.checked = verdict;
+    if execute {
+        plan.checks.record(&fixes, &store, plan.progress)?;
+    }
+    for ((scan, row), checked) in rows.into_iter().zip(plan.checks.recorded(&fixes, &store)?) {
+        if let (Some(fix), Some(checked)) = (&mut scans[scan].rows[row].fix, checked) {
+            (fix.checked, fix.output) = (Some(checked.verdict), checked.output);
         }
     }
     Ok(())

@@ -11,6 +11,7 @@ use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Input, Project, Scan};
 use crate::cassette::Key;
 use crate::dataset::{Dataset, view};
+use crate::fix::check::Checks;
 use crate::strategy::prompt::Task;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
@@ -27,6 +28,7 @@ pub(crate) struct Plan<'a> {
     pub(super) projects: Vec<Arc<Project>>,
     /// The labels of those projects that the selection leaves out. Findings may still match them.
     pub(super) unselected: Vec<Case>,
+    pub(super) checks: Checks,
     pub(super) models: Vec<Model>,
     /// The config's result files.
     pub(super) imported: Vec<Scan>,
@@ -65,6 +67,7 @@ impl<'a> Plan<'a> {
             eval,
             progress,
             weaknesses,
+            checks: Checks::load(&cases, &root)?,
             root,
             cases,
             projects: Vec::new(),

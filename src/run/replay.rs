@@ -37,7 +37,11 @@ impl Plan<'_> {
             // A result file quotes the sources as they are on disk, not a view of them.
             let saw_these = scan.setup.is_some() || config.dataset.view == View::Raw;
             let is_due = saw_these && !scan.fixes_assessed;
-            patched.push(if is_due { assess::fixes(scan, &self.cases) } else { Vec::new() });
+            patched.push(if is_due {
+                assess::fixes(scan, &self.cases, &self.weaknesses)
+            } else {
+                Vec::new()
+            });
         }
         let execute = self.eval.options.verify_fixes && recorded.stop.is_none();
         assess::verdicts(&self, &mut scans, patched, execute)?;

@@ -63,6 +63,11 @@ impl Judge<'_> {
         }
     }
 
+    /// Whether a finding fits the case under the rule `typed`.
+    pub fn is_typed(&self, case: &Case, finding: &Finding) -> bool {
+        self.fit(case, finding) >= Some(Fit::Relative)
+    }
+
     /// `None` if the case has places, and the finding is at none of them.
     pub(super) fn fit(&self, case: &Case, finding: &Finding) -> Option<Fit> {
         if case.places.is_empty() {

@@ -7,6 +7,7 @@
 pub(crate) mod error;
 pub(crate) mod files;
 pub(crate) mod jinja;
+pub(crate) mod lexer;
 pub(crate) mod process;
 pub(crate) mod progress;
 pub(crate) mod sandbox;

@@ -145,7 +145,10 @@ fn watch(mut command: Command, line: &str, limits: Limits) -> io::Result<(Option
             let read = output.take(OUTPUT + 1).read_to_end(&mut bytes);
             sender.send(read.map(|_| bytes))
         });
-        let in_time = receiver.recv_timeout(Duration::from_secs(limits.clock_seconds)).ok();
+        // Waits are counted, and the clock is not read, so that time spent suspended by Ctrl-Z
+        // does not count against the command.
+        let mut waits = 0..limits.clock_seconds;
+        let in_time = waits.find_map(|_| receiver.recv_timeout(Duration::from_secs(1)).ok());
         let cut_short = match &in_time {
             None => Some(End::TimedOut),
             Some(Ok(bytes)) if bytes.len() as u64 <= OUTPUT => None,

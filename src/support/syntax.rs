@@ -4,6 +4,8 @@ use std::cell::RefCell;
 
 use tree_sitter::{Language, Parser, Tree};
 
+use super::lexer::Dialect;
+
 /// A language that can be parsed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Grammar {
@@ -11,6 +13,7 @@ pub(crate) enum Grammar {
     Python,
     C,
     JavaScript,
+    Go,
 }
 
 impl Grammar {
@@ -21,7 +24,18 @@ impl Grammar {
             "python" => Some(Self::Python),
             "c" => Some(Self::C),
             "javascript" => Some(Self::JavaScript),
+            "go" => Some(Self::Go),
             _ => None,
+        }
+    }
+
+    pub fn dialect(self) -> Dialect {
+        match self {
+            Self::Java => Dialect::Java,
+            Self::Python => Dialect::Python,
+            Self::C => Dialect::C,
+            Self::JavaScript => Dialect::JavaScript,
+            Self::Go => Dialect::Go,
         }
     }
 
@@ -34,6 +48,7 @@ impl Grammar {
             Self::Python => tree_sitter_python::LANGUAGE,
             Self::C => tree_sitter_c::LANGUAGE,
             Self::JavaScript => tree_sitter_javascript::LANGUAGE,
+            Self::Go => tree_sitter_go::LANGUAGE,
         }
         .into();
         PARSER.with_borrow_mut(|parser| {

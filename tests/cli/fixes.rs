@@ -103,7 +103,7 @@ fn sandbox_unchanged_empty_and_leaving_code_never_verifies() {
 #[test]
 #[ignore = "needs bubblewrap, a JDK and Python"]
 fn sandbox_half_fixes_never_verify() {
-    let edits = std::fs::read_to_string(repo("src/check/tests/fixes.yaml")).unwrap();
+    let edits = std::fs::read_to_string(repo("src/fix/check/tests/fixes.yaml")).unwrap();
     let edits: Value = serde_yaml::from_str(&edits).unwrap();
     let half_fix = |row: &Row| {
         let edit = &edits[row["file"].rsplit('/').next().unwrap()];

@@ -1,112 +1,69 @@
-//! Removes comments and docstrings, and closes the gaps that they leave.
+//! Finding the comments and docstrings of a whole file.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use tree_sitter::Node;
 
 use super::pattern;
+use crate::support::lexer::{Dialect, Lexeme, Lexer, Unclosed};
 use crate::support::syntax::Grammar;
 
-const SPACE: [char; 3] = [' ', '\t', '\n'];
-
-struct Cut {
-    bytes: Range<usize>,
+/// A comment or docstring to remove.
+pub(super) struct Cut {
+    pub bytes: Range<usize>,
     /// A docstring that is all of a Python body, so that `pass` must take its place.
-    whole_body: bool,
+    pub whole_body: bool,
 }
 
-pub(super) fn strip(source: &str, grammar: Grammar) -> String {
-    let cuts = match grammar {
-        Grammar::C => lexed(source, &C_TOKEN),
-        Grammar::Java => lexed(source, &JAVA_TOKEN),
-        Grammar::Python | Grammar::JavaScript => parsed(source, grammar),
-    };
-    let mut code = String::with_capacity(source.len());
-    let mut done = 0;
-    let mut cuts = cuts.into_iter().peekable();
-    while let Some(cut) = cuts.next() {
-        let before = &source[done..cut.bytes.start];
-        done = cut.bytes.end;
-        if cut.whole_body {
-            code.extend([before, "pass"]);
-            continue;
-        }
-        let kept = before.trim_end_matches(SPACE);
-        code.push_str(kept);
-        // Comments with only space between them make one gap.
-        let mut spaces = vec![&before[kept.len()..]];
-        loop {
-            let next = source.len() - source[done..].trim_start_matches(SPACE).len();
-            spaces.push(&source[done..next]);
-            done = next;
-            match cuts.next_if(|cut| cut.bytes.start == next && !cut.whole_body) {
-                Some(cut) => done = cut.bytes.end,
-                None => break,
-            }
-        }
-        // In JavaScript a line break ends a statement even from inside a comment.
-        let breaks = grammar == Grammar::JavaScript && source[cut.bytes.start..done].contains('\n');
-        let gap = close(&code, &spaces, &source[done..], breaks);
-        code.push_str(&gap);
+impl Cut {
+    fn comment(bytes: Range<usize>) -> Self {
+        Self { bytes, whole_body: false }
     }
-    code + &source[done..]
 }
 
-/// The space that would stand between two pieces of code, had there never been comments among the
-/// `spaces` between them.
-fn close(before: &str, spaces: &[&str], after: &str, breaks: bool) -> String {
-    let line_ends: Vec<usize> =
-        spaces.iter().map(|space| space.matches('\n').count()).filter(|&n| n > 0).collect();
-    let indent = spaces.iter().rev().find_map(|space| Some(space.rsplit_once('\n')?.1));
-    if before.is_empty() {
-        return indent.unwrap_or(spaces[0]).to_owned();
+/// The cuts, in order. Python's docstrings and JavaScript's regular expressions take a parser to
+/// find. C must not be parsed: its grammar takes a macro's body for plain text, so it misses a
+/// `//` there and starts a comment inside `#define ALL "/tmp/*"`.
+pub(super) fn find(source: &str, grammar: Grammar) -> Vec<Cut> {
+    if !matches!(grammar, Grammar::Python | Grammar::JavaScript) {
+        return lexed(source, grammar.dialect());
     }
-    let Some(indent) = indent else {
-        let snug = before.ends_with(['(', '[']) || after.starts_with([')', ']', ',', ';']);
-        return match (breaks, snug || after.is_empty()) {
-            (true, _) => "\n",
-            (false, true) => "",
-            (false, false) => " ",
-        }
-        .to_owned();
-    };
-    let lines = if after.is_empty() {
-        return "\n".to_owned();
-    } else if before.ends_with('\\') {
-        // The line that a backslash continues onto must stay, or the next would join the macro.
-        line_ends.iter().sum()
-    } else if before.ends_with(['{', ':']) {
-        line_ends[0]
-    } else if after.starts_with('}') {
-        line_ends[line_ends.len() - 1]
-    } else {
-        line_ends.into_iter().fold(1, usize::max)
-    };
-    "\n".repeat(lines) + indent
+    let mut cuts = parsed(source, grammar);
+    cuts.retain(|cut| cut.bytes.start > 0 || !source.starts_with("#!"));
+    cuts
 }
 
-/// C is read as its preprocessor reads it. The tree-sitter grammar takes the body of a macro as
-/// plain text: it misses a `//` there, and starts a comment inside `#define ALL "/tmp/*"`.
-static C_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?s)/\*.*?\*/|//(?:\\\n|[^\n])*",
-        r#"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\b[0-9](?:'?\w)*"#
-    ))
-});
+pub(super) fn lexed(source: &str, dialect: Dialect) -> Vec<Cut> {
+    let comment = |lexeme| match lexeme {
+        Lexeme::Comment(bytes) => Some(Cut::comment(bytes)),
+        Lexeme::Literal(_) => None,
+    };
+    Lexer::new(source, dialect, Unclosed::IsCode).filter_map(comment).collect()
+}
 
-/// Java's comments and literals need no context, so a parser would only make replays slower.
-static JAVA_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r#"(?s)/\*.*?\*/|//[^\n]*|"""(?:\\.|[^\\])*?""""#,
-        r#"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#
-    ))
-});
+/// Python's parser reads to the end of a run of comment lines for each line in it, which is
+/// quadratic. So it is given each long run as one line. No offset moves.
+fn join_long_runs(source: &str) -> Cow<'_, str> {
+    static RUN: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^[ \t]*#[^\n]*(?:\n[ \t\n]*#[^\n]*)+"));
+    const LONG: usize = 32;
+    RUN.replace_all(source, |run: &Captures| match run[0].lines().nth(LONG) {
+        Some(_) => run[0].replace('\n', " "),
+        None => run[0].to_owned(),
+    })
+}
 
-fn lexed(source: &str, tokens: &Regex) -> Vec<Cut> {
-    let comments = tokens.find_iter(source).filter(|token| token.as_str().starts_with('/'));
-    comments.map(|comment| Cut { bytes: comment.range(), whole_body: false }).collect()
+/// A cut for each line of a Python comment, which has several if they were joined.
+fn comment_lines(source: &str, bytes: Range<usize>) -> impl Iterator<Item = Cut> {
+    let mut next = bytes.start;
+    source[bytes].split('\n').filter_map(move |line| {
+        let start = next;
+        next += line.len() + 1;
+        Some(Cut::comment(start + line.find('#')?..start + line.len()))
+    })
 }
 
 /// Walks only into the nodes that hold something which could start a comment.
@@ -116,7 +73,9 @@ fn parsed(source: &str, grammar: Grammar) -> Vec<Cut> {
     let openers = if grammar == Grammar::Python { &PYTHON } else { &SLASHES };
     let mut cuts = Vec::new();
     let Some(mut opener) = openers.find(source) else { return cuts };
-    let Some(tree) = grammar.parse(source) else { return cuts };
+    let is_python = grammar == Grammar::Python;
+    let text = if is_python { join_long_runs(source) } else { source.into() };
+    let Some(tree) = grammar.parse(&text) else { return cuts };
     let mut cursor = tree.walk();
     let mut parents: Vec<Node> = Vec::new();
     loop {
@@ -126,13 +85,12 @@ fn parsed(source: &str, grammar: Grammar) -> Vec<Cut> {
             opener = next;
         }
         if opener.start() < node.end_byte() {
-            if node.kind().ends_with("comment") {
-                let is_shebang = node.start_byte() == 0 && source.starts_with("#!");
-                if !is_shebang {
-                    cuts.push(Cut { bytes: node.byte_range(), whole_body: false });
-                }
+            if node.kind() == "comment" && is_python {
+                cuts.extend(comment_lines(source, node.byte_range()));
+            } else if node.kind().ends_with("comment") {
+                cuts.push(Cut::comment(node.byte_range()));
             } else if let Some(&body) = parents.last()
-                && grammar == Grammar::Python
+                && is_python
                 && matches!(body.kind(), "module" | "block")
                 && is_bare_string(node)
             {
@@ -178,7 +136,45 @@ fn docstring(source: &str, statement: Node, body: Node) -> Cut {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    fn places(cuts: Vec<Cut>) -> Vec<Range<usize>> {
+        cuts.into_iter().map(|cut| cut.bytes).collect()
+    }
+
+    /// The tokens that define the blind view of C and Java, and so their cassette keys.
+    static PINNED: LazyLock<[(Dialect, Regex); 2]> = LazyLock::new(|| {
+        let quoted = r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
+        let c = format!(r"(?s)/\*.*?\*/|//(?:\\\n|[^\n])*|{quoted}|\b[0-9](?:'?\w)*");
+        let java = format!(r#"(?s)/\*.*?\*/|//[^\n]*|"""(?:\\.|[^\\])*?"""|{quoted}"#);
+        [(Dialect::C, pattern(&c)), (Dialect::Java, pattern(&java))]
+    });
+
+    proptest! {
+        #![proptest_config(crate::support::testing::seeded(5_000))]
+
+        #[test]
+        fn the_comments_of_c_and_java_are_pinned(
+            source in r#"(/\*|\*/|//|"""|["'\\/*#`1aé \n]){0,24}"#
+        ) {
+            for (dialect, tokens) in &*PINNED {
+                let comments = tokens.find_iter(&source).filter(|t| t.as_str().starts_with('/'));
+                let expected: Vec<_> = comments.map(|comment| comment.range()).collect();
+                prop_assert_eq!(places(lexed(&source, *dialect)), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_run_of_comments_is_cut_line_by_line() {
+        let run = "# a\n\n  # b\n".repeat(40);
+        let source = format!("#!python\n{run}x = '''\n{run}# '''; y = 1\n{run}z = 2\n");
+        let cuts = places(find(&source, Grammar::Python));
+        let texts: Vec<&str> = cuts.into_iter().map(|bytes| &source[bytes]).collect();
+        assert_eq!(texts, ["# a", "# b"].repeat(80));
+    }
 
     #[test]
     fn java_is_lexed_as_it_is_parsed() {
@@ -187,8 +183,7 @@ mod tests {
             String h = """
                 " // i \""" /* j */
                 """; /**/ int k = 1 / 2 /*/ l */; } // m"#;
-        let places = |cuts: Vec<Cut>| cuts.into_iter().map(|cut| cut.bytes).collect::<Vec<_>>();
-        let comments = places(lexed(source, &JAVA_TOKEN));
+        let comments = places(lexed(source, Dialect::Java));
         assert_eq!(comments.len(), 7);
         assert_eq!(comments, places(parsed(source, Grammar::Java)));
     }

@@ -1,13 +1,19 @@
 //! What a model is shown of a case: its source, raw or blind, and the helpers that it uses.
 //!
+//! [`apply`] gives single files their [`View`], and [`blind_in_place`] does so for a project's
+//! files. [`giveaways()`] warns of what those still tell.
+//!
 //! The output is part of every cassette key, so it is frozen: a change of one byte makes users pay
 //! again. A better view gets a new name.
 
 mod benchmark;
 mod comments;
 mod context;
+mod giveaways;
+mod in_place;
 #[cfg(test)]
 mod owasp_tests;
+mod strip;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +26,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::context::{Helpers, MAX_HELPERS};
+pub(crate) use self::giveaways::giveaways;
+pub(crate) use self::in_place::blind_in_place;
+use self::strip::strip;
 use crate::case::Case;
 use crate::case::cwe::Cwe;
 use crate::support::error::Result;
@@ -55,16 +64,16 @@ struct Notes {
 }
 
 /// Rewrites each case's source for the view, and fills its context from the files under `root`.
-/// Returns warnings.
+/// The cases of projects are passed over. Returns warnings.
 pub(crate) fn apply(
     cases: &mut [Case],
     view: View,
     context: bool,
     root: &Path,
 ) -> Result<Vec<String>> {
-    let project = context.then(|| Helpers::index(root));
+    let helpers = context.then(|| Helpers::index(root));
     let notes: Vec<Result<Notes>> =
-        cases.par_iter_mut().map(|case| show(case, view, project.as_ref())).collect();
+        cases.par_iter_mut().map(|case| show(case, view, helpers.as_ref())).collect();
     // A second pass, so that the error is the first case's and not the fastest thread's.
     let notes: Vec<Notes> = notes.into_iter().collect::<Result<_>>()?;
 
@@ -84,7 +93,8 @@ pub(crate) fn apply(
     warn(
         |notes| notes.no_grammar,
         "`view: blind` left the source as it is",
-        "it reads only cases whose `language` is java, python, c or javascript",
+        "it reads only cases whose `language` is java, python, c or javascript, and, where they \
+         have `lines`, c++, go or typescript",
     );
     warn(
         |notes| notes.context_cut,
@@ -101,24 +111,32 @@ pub(crate) fn apply(
     Ok(warnings)
 }
 
-fn show(case: &mut Case, view: View, project: Option<&Helpers>) -> Result<Notes> {
+fn show(case: &mut Case, view: View, helpers: Option<&Helpers>) -> Result<Notes> {
     let mut notes = Notes::default();
-    match Grammar::of(case.language.as_deref()) {
-        None => notes.no_grammar = view == View::Blind,
-        Some(grammar) if view == View::Blind || project.is_some() => {
-            let code = comments::strip(&case.source, grammar);
-            if let Some(project) = project {
-                let file = case.file.as_deref().unwrap_or_default();
-                (case.context, notes.context_cut) = context::gather(project, file, &code, grammar)?;
-            }
-            if view == View::Blind && benchmark::is_case(&code) {
-                case.source = benchmark::disguise(&code);
-                case.context = benchmark::disguise(&case.context);
-            } else if view == View::Blind {
-                case.source = code;
-            }
+    if case.project.is_some() {
+        return Ok(notes);
+    }
+    let language = case.language.clone().unwrap_or_default();
+    // The view that closes gaps is frozen, and has never read Go.
+    let grammar = Grammar::of(Some(&language)).filter(|grammar| *grammar != Grammar::Go);
+    let is_needed = |_: &Grammar| view == View::Blind || helpers.is_some();
+    let code = grammar.filter(is_needed).map(|grammar| strip(&case.source, grammar));
+    if let (Some(helpers), Some(grammar), Some(code)) = (helpers, grammar, &code) {
+        let file = case.file.as_deref().unwrap_or_default();
+        (case.context, notes.context_cut) = context::gather(helpers, file, code, grammar)?;
+    }
+    match code {
+        _ if view == View::Raw => {}
+        _ if !case.places.is_empty() => {
+            notes.no_grammar = !in_place::LANGUAGES.contains(&&*language);
+            case.source = in_place::blank(&case.source, &language).into_owned();
         }
-        Some(_) => {}
+        Some(code) if benchmark::is_case(&code) => {
+            case.source = benchmark::disguise(&code);
+            case.context = benchmark::disguise(&case.context);
+        }
+        Some(code) => case.source = code,
+        None => notes.no_grammar = true,
     }
     notes.names_category = names_own_category(case);
     Ok(notes)

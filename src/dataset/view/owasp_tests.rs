@@ -64,7 +64,7 @@ fn assert_blind_and_intact(raw: &[Case], blind: &[Case], grammar: Grammar) {
         assert!(!prompt.contains(&id["BenchmarkTest".len()..]), "{id}");
         assert!(!prompt.contains(&format!("/{}-", raw.category)), "{id}");
         assert!(!grammar.parse(&blind.source).unwrap().root_node().has_error(), "{id}");
-        let code = comments::strip(&raw.source, grammar);
+        let code = strip(&raw.source, grammar);
         assert_eq!(decisive_in(&code), decisive_in(&blind.source), "{id}");
     });
 }

@@ -14,7 +14,7 @@ import javax.tools.JavaFileObject;
 import javax.tools.SimpleJavaFileObject;
 import javax.tools.ToolProvider;
 
-/** Speaks the check protocol for a Java check. Arguments: the check, then the source. */
+/** Speaks the check protocol for a Java check. Arguments: the check, then the source or the project's folder. */
 final class Runner {
     public static void main(String[] args) throws IOException {
         // Both are taken before the source can run. System.in would keep a copy in its buffer.
@@ -26,8 +26,8 @@ final class Runner {
         Path check = Path.of(args[0]);
         String classes = Files.createTempDirectory("classes").toString();
         // The source is built alone, so it can neither call the check's library nor replace its classes.
-        var buildSource = build(Path.of(args[1]), "-proc:none", "-d", classes);
-        var buildCheck = build(check, "-proc:none", "-d", classes, "-cp", classes,
+        var buildSource = build(sources(Path.of(args[1])), "-proc:none", "-d", classes);
+        var buildCheck = build(List.of(check), "-proc:none", "-d", classes, "-cp", classes,
                 "-Xprefer:source", "-sourcepath", check.resolveSibling("lib").toString());
         output.println("check: ready");
         try (URLClassLoader loader = new URLClassLoader(new URL[] {Path.of(classes).toUri().toURL()})) {
@@ -53,8 +53,24 @@ final class Runner {
         return (boolean) part.invoke(null);
     }
 
-    private static JavaCompiler.CompilationTask build(Path file, String... options) {
-        JavaFileObject unit = new SimpleJavaFileObject(file.toUri(), JavaFileObject.Kind.SOURCE) {
+    private static List<Path> sources(Path code) throws IOException {
+        if (!Files.isDirectory(code)) {
+            return List.of(code);
+        }
+        // A module would hide its packages from the check.
+        try (var paths = Files.walk(code)) {
+            return paths.filter(path -> path.toString().endsWith(".java") && !path.endsWith("module-info.java"))
+                    .sorted().toList();
+        }
+    }
+
+    private static JavaCompiler.CompilationTask build(List<Path> files, String... options) {
+        var units = files.stream().map(Runner::unit).toList();
+        return ToolProvider.getSystemJavaCompiler().getTask(null, null, null, List.of(options), null, units);
+    }
+
+    private static JavaFileObject unit(Path file) {
+        return new SimpleJavaFileObject(file.toUri(), JavaFileObject.Kind.SOURCE) {
             @Override
             public CharSequence getCharContent(boolean ignoreEncodingErrors) throws IOException {
                 return Files.readString(file);
@@ -63,9 +79,8 @@ final class Runner {
             /** Code that is given inline has no file name for its public class to match. */
             @Override
             public boolean isNameCompatible(String simpleName, Kind kind) {
-                return !simpleName.endsWith("-info");
+                return !simpleName.endsWith("-info") || file.endsWith(simpleName + ".java");
             }
         };
-        return ToolProvider.getSystemJavaCompiler().getTask(null, null, null, List.of(options), null, List.of(unit));
     }
 }

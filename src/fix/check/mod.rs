@@ -1,4 +1,7 @@
-//! Running a case's check on a patched source, in a sandbox, and recording the verdict.
+//! Running a case's check in the sandbox, to judge a fix or to prove a label.
+//!
+//! [`Checks`] holds the checks of a dataset. Each takes a [`Patched`] case, and its run ends in a
+//! [`Checked`], which the `store` keeps for replays. [`prove`] runs them on the unchanged code.
 
 mod program;
 mod protocol;
@@ -13,121 +16,118 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use self::program::Check;
+use self::program::{Check, CheckReader};
+pub(crate) use self::program::{Patched, PatchedFiles};
+pub(crate) use self::protocol::Checked;
 use self::store::Store;
 use crate::case::{Case, CheckResult};
 use crate::support::error::{Error, Result};
+use crate::support::progress::Progress;
 use crate::support::sandbox::Limits;
 use crate::support::sync::locked;
 
-/// A fix to judge.
+/// What the checks make of a dataset's labels.
 #[derive(Debug)]
-pub(crate) struct Patched<'a> {
-    /// A case that has a check.
-    pub case: &'a Case,
-    /// The whole source, with the fix applied.
-    pub source: String,
+pub(crate) struct Proof {
+    /// The flawed cases that were exploited, and the safe ones that withstood their check.
+    pub proved: usize,
+    /// The cases that have no check.
+    pub unchecked: usize,
+    /// For each other case, how it and its check disagree.
+    pub wrong: Vec<Error>,
 }
 
-/// Each patched's verdict. One that is not recorded in `store` is `None`, unless `execute` is set:
-/// then its case is proved, and the patched is run and recorded.
-///
-/// `progress` gets the sandbox runs done and their total, proofs included.
-pub(crate) fn verdicts(
-    all: &[Patched<'_>],
-    root: &Path,
-    store: &Path,
-    execute: bool,
-    progress: &(dyn Fn(usize, usize) + Sync),
-) -> Result<Vec<Option<CheckResult>>> {
-    let checks = Checks::load(all.iter().map(|patched| patched.case), root)?;
-    let keys: Vec<String> = all
-        .par_iter()
-        .map(|patched| checks.of(patched.case).key(patched.case, &patched.source))
-        .collect();
-    let mut store = Store::open(store)?;
-    let new: Vec<(&String, &Patched)> =
-        keys.iter().zip(all).filter(|(key, _)| store.get(key).is_none()).collect();
-
-    if execute && !new.is_empty() {
-        let cases: BTreeMap<&str, &Case> =
-            new.iter().map(|(_, patched)| (patched.case.id.as_str(), patched.case)).collect();
-        let cases: Vec<&Case> = cases.into_values().collect();
-        let new: BTreeMap<&String, &Patched> = new.into_iter().collect();
-        let total = cases.len() + new.len();
-        let done = Mutex::new(0);
-        let step = || {
-            let mut done = locked(&done);
-            *done += 1;
-            progress(*done, total);
-        };
-        progress(0, total);
-        checks.prove(&cases, &step)?;
-        let store = Mutex::new(&mut store);
-        new.par_iter().try_for_each(|(key, patched)| {
-            let trial = protocol::run(
-                checks.of(patched.case),
-                patched.case,
-                &patched.source,
-                Limits::USUAL,
-            )?;
-            locked(&store).append(key, &patched.case.id, trial.verdict).inspect(|()| step())
-        })?;
-    }
-    Ok(keys.iter().map(|key| store.get(key)).collect())
+/// Runs each case's check on its unchanged code. The files of the cases' projects must be read.
+pub(crate) fn prove(cases: &[Case], root: &Path, progress: &Progress) -> Result<Proof> {
+    let checked: Vec<&Case> = cases.iter().filter(|case| case.check.is_some()).collect();
+    let checks = Checks::load(cases, root)?;
+    let wrong = checks.disprove(&checked, &counter(progress, "Proving labels", checked.len()))?;
+    Ok(Proof { proved: checked.len() - wrong.len(), unchecked: cases.len() - checked.len(), wrong })
 }
 
-/// Fails unless each case's check agrees with its label on the unchanged source.
-#[cfg(test)]
-fn prove(cases: &[&Case], root: &Path) -> Result<()> {
-    Checks::load(cases.iter().copied(), root)?.prove(cases, &|| ())
-}
+/// The checks of some cases, by path. Each is read once, so that what runs is what was hashed.
+#[derive(Debug, Default)]
+pub(crate) struct Checks(BTreeMap<String, Check>);
 
-/// The checks of some cases, each read once, so that what runs is what was hashed.
-struct Checks<'a>(BTreeMap<&'a Option<String>, Check>);
-
-impl<'a> Checks<'a> {
-    fn load(cases: impl Iterator<Item = &'a Case>, root: &Path) -> Result<Self> {
-        let mut checks = BTreeMap::new();
-        for case in cases {
-            if let Entry::Vacant(entry) = checks.entry(&case.check) {
-                entry.insert(Check::load(case, root)?);
+impl Checks {
+    pub fn load(cases: &[Case], root: &Path) -> Result<Self> {
+        let (mut checks, mut reader) = (BTreeMap::new(), CheckReader::new(root));
+        for path in cases.iter().filter_map(|case| case.check.as_ref()) {
+            if let Entry::Vacant(entry) = checks.entry(path.clone()) {
+                entry.insert(reader.read(path)?);
             }
         }
         Ok(Self(checks))
     }
 
-    fn of(&self, case: &'a Case) -> &Check {
-        &self.0[&case.check]
+    fn of(&self, case: &Case) -> &Check {
+        &self.0[case.check.as_ref().expect("only cases that have a check are checked")]
     }
 
-    /// A check that cannot find the flaw in the original would verify every fix.
-    fn prove(&self, cases: &[&'a Case], step: &(dyn Fn() + Sync)) -> Result<()> {
-        let prove_one = |case: &'a Case| {
-            let check = self.of(case);
-            let trial = protocol::run(check, case, &case.source, Limits::USUAL)?;
+    /// The verdict on each fix that the folder `store` holds. Nothing is run.
+    pub fn recorded(&self, fixes: &[Patched<'_>], store: &Path) -> Result<Vec<Option<Checked>>> {
+        let store = Store::open(store)?;
+        Ok(fixes.par_iter().map(|fix| store.get(self.of(fix.case), fix).cloned()).collect())
+    }
+
+    /// Runs each fix that has no verdict in `store`, and records it there.
+    pub fn record(&self, fixes: &[Patched<'_>], store: &Path, progress: &Progress) -> Result<()> {
+        let store = Store::open(store)?;
+        let new: Vec<&Patched> =
+            fixes.par_iter().filter(|fix| store.get(self.of(fix.case), fix).is_none()).collect();
+        let cases: BTreeMap<&str, &Case> =
+            new.iter().map(|fix| (&*fix.case.id, fix.case)).collect();
+        let cases: Vec<&Case> = cases.into_values().collect();
+        let new: BTreeMap<String, &Patched> =
+            new.into_iter().map(|fix| (self.of(fix.case).key(fix), fix)).collect();
+
+        let step = counter(progress, "Checking fixes", cases.len() + new.len());
+        // A check that cannot find the flaw in the original would verify every fix.
+        if let Some(wrong) = self.disprove(&cases, &step)?.into_iter().next() {
+            return Err(wrong);
+        }
+        let store = Mutex::new(store);
+        new.into_par_iter().try_for_each(|(key, fix)| {
+            let checked = protocol::run(self.of(fix.case), fix, Limits::USUAL)?;
             step();
-            let problem = match (trial.verdict, case.vulnerable) {
-                (CheckResult::StillVulnerable, true) | (CheckResult::Verified, false) => {
-                    return Ok(());
-                }
-                (CheckResult::StillVulnerable, false) => {
-                    "is labelled safe, but the check finds a flaw"
-                }
-                (CheckResult::Verified, true) => {
-                    "is labelled vulnerable, but the check finds no flaw"
-                }
-                (CheckResult::DoesNotBuild, _) => "does not build with the check",
-                (CheckResult::BreaksBehaviour, _) => {
-                    "does not do its patched, or the check ends early"
-                }
-                (CheckResult::TimedOut, _) => "makes the check run out of time",
-            };
-            let (id, printed) = (&case.id, trial.printed);
-            let problem =
-                format!("case {id:?}, unchanged, {problem}; correct one of them{printed}");
-            Err(Error::in_file(&check.path, problem))
+            locked(&store).append(key, &fix.case.id, checked)
+        })
+    }
+
+    /// An error for each case whose check, on the unchanged code, disagrees with its label.
+    fn disprove(&self, cases: &[&Case], step: &(impl Fn() + Sync)) -> Result<Vec<Error>> {
+        let disprove = |case: &&Case| {
+            let (check, unchanged) = (self.of(case), Patched { case, files: PatchedFiles::new() });
+            let checked = protocol::run(check, &unchanged, Limits::USUAL)?;
+            step();
+            Ok(disagreement(checked.verdict, case.vulnerable).map(|problem| {
+                let (id, output) = (&case.id, protocol::indented(&checked.output));
+                let advice = format!("correct the case or its check{output}");
+                Error::in_file(&check.path, format!("case {id:?}, unchanged, {problem}; {advice}"))
+            }))
         };
-        cases.par_iter().find_map_first(|case| prove_one(case).err()).map_or(Ok(()), Err)
+        let found: Vec<Option<Error>> = cases.par_iter().map(disprove).collect::<Result<_>>()?;
+        Ok(found.into_iter().flatten().collect())
+    }
+}
+
+fn disagreement(verdict: CheckResult, vulnerable: bool) -> Option<&'static str> {
+    Some(match (verdict, vulnerable) {
+        (CheckResult::StillVulnerable, true) | (CheckResult::Verified, false) => return None,
+        (CheckResult::StillVulnerable, false) => "is labelled safe, but the check finds a flaw",
+        (CheckResult::Verified, true) => "is labelled vulnerable, but the check finds no flaw",
+        (CheckResult::DoesNotBuild, _) => "does not build with the check",
+        (CheckResult::BreaksBehaviour, _) => "does not do its job, or the check ends early",
+        (CheckResult::TimedOut, _) => "makes the check run out of time",
+    })
+}
+
+/// A function that moves a new progress bar on by one, from any thread.
+fn counter<'a>(progress: &'a Progress, label: &str, total: usize) -> impl Fn() + Sync + use<'a> {
+    let (bar, done) = (progress.bar(label, total), Mutex::new(0));
+    move || {
+        let mut done = locked(&done);
+        *done += 1;
+        bar.set(*done, String::new());
     }
 }

@@ -1,20 +1,43 @@
-//! A check as the sandbox sees it: its own file and the `lib` folder beside it.
+//! What goes into the sandbox: a check with the `lib` folder beside it, and the code to judge.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::case::Case;
+use crate::case::{Case, Tree};
 use crate::support::error::{Error, Result};
 use crate::support::files::{self, MIB};
 use crate::support::text::with_lf;
 use crate::support::walk::{self, Links};
 
-/// Changing this, or how a key is made, orphans every recorded verdict.
-const KEY_VERSION: &str = "vulneval verdict 1";
 const MAX_SIZE: u64 = 16 * MIB;
+
+/// The new text of each file that a fix changes, by its path in the project. A case that is a
+/// single file has the empty path.
+pub(crate) type PatchedFiles = BTreeMap<String, String>;
+
+/// A case that has a check, with a fix applied.
+#[derive(Debug)]
+pub(crate) struct Patched<'a> {
+    pub case: &'a Case,
+    pub files: PatchedFiles,
+}
+
+impl Patched<'_> {
+    /// The project's files before the fix. `None` for a case that is a single file.
+    pub(super) fn tree(&self) -> Option<&Tree> {
+        let project = self.case.project.as_ref()?;
+        Some(project.tree.get().expect("a project is read before it is checked"))
+    }
+
+    /// The text of a case that is a single file.
+    pub(super) fn source(&self) -> String {
+        with_lf(self.files.get("").unwrap_or(&self.case.source).clone())
+    }
+}
 
 /// The language that a check is written in.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,51 +51,32 @@ pub(super) enum CheckLanguage {
 pub(super) struct Check {
     /// Where it was read, for messages.
     pub path: PathBuf,
-    pub kind: CheckLanguage,
-    /// Its file name, which is one of `files`.
+    pub language: CheckLanguage,
+    /// Its file name.
     pub name: String,
-    /// Everything that it can see, by path from its folder.
-    pub files: BTreeMap<String, Vec<u8>>,
-    hash: Sha256,
+    content: Vec<u8>,
+    lib: Arc<Lib>,
+}
+
+/// The files of a `lib` folder, which all the checks beside it share.
+#[derive(Debug)]
+struct Lib {
+    /// Each path starts with `lib/`.
+    files: BTreeMap<String, Vec<u8>>,
+    size: u64,
+    digest: String,
 }
 
 impl Check {
-    pub fn load(case: &Case, root: &Path) -> Result<Self> {
-        let no_check = || Error::input(format!("case {:?} has no check", case.id));
-        let path = root.join(case.check.as_ref().ok_or_else(no_check)?);
-        let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let kind = match ending.to_str() {
-            Some("py") => CheckLanguage::Python,
-            Some("java") => CheckLanguage::Java,
-            Some("sh") => CheckLanguage::Shell,
-            _ => return Err(Error::in_file(&path, "a check must be a .py, .java or .sh file")),
-        };
-
-        let root = Path::new(".").join(root);
-        let root = root.canonicalize().map_err(|cause| Error::reading(&root, cause))?;
-        let mut room = MAX_SIZE;
-        let name = files::name_of(&path);
-        let mut files = BTreeMap::from([(name.clone(), content(&path, &root, &mut room)?)]);
-        let lib = path.with_file_name("lib");
-        if lib.is_dir() {
-            for name in walk::files(&lib, Links::Follow, is_litter) {
-                let name = name?;
-                files.insert(format!("lib/{name}"), content(&lib.join(name), &root, &mut room)?);
-            }
-        }
-
-        let mut hash = Sha256::new();
-        add(&mut hash, KEY_VERSION.as_bytes());
-        for (name, bytes) in &files {
-            add(&mut hash, name.as_bytes());
-            add(&mut hash, bytes);
-        }
-        Ok(Self { path, kind, name, files, hash })
+    /// The check and its `lib`, by path from the check's folder.
+    pub fn files(&self) -> BTreeMap<&str, &[u8]> {
+        let all = self.lib.files.iter().chain([(&self.name, &self.content)]);
+        all.map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect()
     }
 
-    /// The file name that a case's source has in the sandbox.
+    /// The name that the source of a single-file case has in the sandbox.
     pub fn source_name(&self, case: &Case) -> String {
-        match (&case.file, self.kind) {
+        match (&case.file, self.language) {
             (Some(file), _) => files::name_of(Path::new(file)),
             (None, CheckLanguage::Python) => "source.py".to_owned(),
             (None, CheckLanguage::Java) => "source.java".to_owned(),
@@ -80,42 +84,107 @@ impl Check {
         }
     }
 
-    /// The SHA-256 of all that decides a verdict.
-    pub fn key(&self, case: &Case, source: &str) -> String {
-        let mut hash = self.hash.clone();
-        add(&mut hash, self.source_name(case).as_bytes());
-        add(&mut hash, with_lf(source.to_owned()).as_bytes());
-        hex::encode(hash.finalize())
+    /// The SHA-256 of all that decides a verdict. Changing how it is made orphans recorded ones.
+    pub fn key(&self, fix: &Patched<'_>) -> String {
+        let code = match fix.tree() {
+            None => digest([self.source_name(fix.case), fix.source()]),
+            Some(tree) => {
+                let changes = fix.files.iter().flat_map(|(path, text)| [&**path, text]);
+                digest([tree.digest()].into_iter().chain(changes))
+            }
+        };
+        let texts = ["vulneval verdict 2", &self.lib.digest, &code, &self.name];
+        digest(texts.map(str::as_bytes).into_iter().chain([&self.content[..]]))
+    }
+
+    /// The key that a verdict of format 1 has. It hashes the whole `lib` again for each fix.
+    pub fn format_1_key(&self, fix: &Patched<'_>) -> String {
+        let (name, source) = (self.source_name(fix.case), fix.source());
+        let files = self.files().into_iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]);
+        let start = ["vulneval verdict 1".as_bytes()].into_iter();
+        digest(start.chain(files).chain([name.as_bytes(), source.as_bytes()]))
     }
 }
 
-/// The length goes first, so that no two lists of parts hash alike.
-fn add(hash: &mut Sha256, part: &[u8]) {
-    hash.update((part.len() as u64).to_be_bytes());
-    hash.update(part);
+/// Each part's length goes before it, so that no two lists of parts hash alike.
+fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.as_ref().len() as u64).to_be_bytes());
+        hash.update(part);
+    }
+    hex::encode(hash.finalize())
+}
+
+/// Reads checks from a dataset's folder, and each `lib` once.
+pub(super) struct CheckReader<'a> {
+    root: &'a Path,
+    libs: HashMap<PathBuf, Arc<Lib>>,
+}
+
+impl<'a> CheckReader<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, libs: HashMap::new() }
+    }
+
+    pub fn read(&mut self, path: &str) -> Result<Check> {
+        let path = self.root.join(path);
+        let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let language = match ending.to_str() {
+            Some("py") => CheckLanguage::Python,
+            Some("java") => CheckLanguage::Java,
+            Some("sh") => CheckLanguage::Shell,
+            _ => return Err(Error::in_file(&path, "a check must be a .py, .java or .sh file")),
+        };
+        let folder = path.with_file_name("lib");
+        if !self.libs.contains_key(&folder) {
+            let lib = self.lib(&folder)?;
+            self.libs.insert(folder.clone(), Arc::new(lib));
+        }
+        let lib = self.libs[&folder].clone();
+        let content = self.content(&path, lib.size)?;
+        Ok(Check { name: files::name_of(&path), path, language, content, lib })
+    }
+
+    fn lib(&self, folder: &Path) -> Result<Lib> {
+        let (mut files, mut size) = (BTreeMap::new(), 0);
+        if folder.is_dir() {
+            for name in walk::files(folder, Links::Follow, is_litter) {
+                let name = name?;
+                let bytes = self.content(&folder.join(&name), size)?;
+                size += bytes.len() as u64;
+                files.insert(format!("lib/{name}"), bytes);
+            }
+        }
+        let digest = digest(files.iter().flat_map(|(name, bytes)| [name.as_bytes(), &bytes[..]]));
+        Ok(Lib { files, size, digest })
+    }
+
+    /// A file's bytes; text loses its BOM and gets LF line ends. `used` bytes of the limit are
+    /// taken already.
+    fn content(&self, path: &Path, used: u64) -> Result<Vec<u8>> {
+        let unreadable = |cause| Error::reading(path, cause);
+        let root = Path::new(".").join(self.root).canonicalize().map_err(unreadable)?;
+        if !path.canonicalize().map_err(unreadable)?.starts_with(root) {
+            return Err(Error::in_file(path, "it lies outside the dataset's folder"));
+        }
+        let metadata = fs::metadata(path).map_err(unreadable)?;
+        if !metadata.is_file() {
+            return Err(Error::in_file(path, "it is not a file"));
+        }
+        if used + metadata.len() > MAX_SIZE {
+            let limit = MAX_SIZE / MIB;
+            let problem = format!("a check and its lib folder are limited to {limit} MiB");
+            return Err(Error::in_file(path, problem));
+        }
+        Ok(match String::from_utf8(fs::read(path).map_err(unreadable)?) {
+            Ok(text) => with_lf(text).trim_start_matches('\u{feff}').into(),
+            Err(binary) => binary.into_bytes(),
+        })
+    }
 }
 
 /// What editors and interpreters drop into a folder.
 fn is_litter(name: &str) -> bool {
     walk::is_hidden(name) || name.ends_with('~') || name == "__pycache__"
-}
-
-/// A file's bytes; text loses its BOM and gets LF line ends. Its size is taken from `room`.
-fn content(path: &Path, root: &Path, room: &mut u64) -> Result<Vec<u8>> {
-    let unreadable = |cause| Error::reading(path, cause);
-    if !path.canonicalize().map_err(unreadable)?.starts_with(root) {
-        return Err(Error::in_file(path, "it lies outside the dataset's folder"));
-    }
-    let metadata = fs::metadata(path).map_err(unreadable)?;
-    if !metadata.is_file() {
-        return Err(Error::in_file(path, "it is not a file"));
-    }
-    *room = room.checked_sub(metadata.len()).ok_or_else(|| {
-        let limit = MAX_SIZE / MIB;
-        Error::in_file(path, format!("a check and its lib folder are limited to {limit} MiB"))
-    })?;
-    Ok(match String::from_utf8(fs::read(path).map_err(unreadable)?) {
-        Ok(text) => with_lf(text).trim_start_matches('\u{feff}').into(),
-        Err(binary) => binary.into_bytes(),
-    })
 }

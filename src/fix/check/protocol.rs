@@ -5,28 +5,31 @@
 //! verifies a fix, so exiting early or printing a guess cannot. `runner.py` and `Runner.java`
 //! do all this for checks in their languages.
 
-use super::program::{Check, CheckLanguage};
-use crate::case::{Case, CheckResult};
+use super::program::{Check, CheckLanguage, Patched};
+use crate::case::CheckResult;
 use crate::support::error::{Error, Result};
 use crate::support::sandbox::{self, End, Limits};
-use crate::support::text::{printable, shorten, with_lf};
+use crate::support::text::{printable, shorten};
 
 const STEP: &str = "check: ";
+/// Where the code under check is, inside the sandbox.
+const CASE: &str = "/job/case";
 
-/// How a kind of check is started.
+/// How the checks of one language are started.
 struct Launch {
-    /// Gets the paths of the check and of the source as two more arguments.
+    /// It gets more arguments: the check; the source, or the project's folder; and, for a
+    /// project, each file that the fix changed.
     command: &'static [&'static str],
     runner: Option<(&'static str, &'static str)>,
     needs: &'static str,
 }
 
 impl Launch {
-    fn of(kind: CheckLanguage) -> Self {
-        match kind {
+    fn of(language: CheckLanguage) -> Self {
+        match language {
             CheckLanguage::Python => Self {
                 // A fixed hash seed keeps the order of sets, and so the verdict, the same each time.
-                command: &["env", "PYTHONHASHSEED=0", "python3", "-B", "/patched/runner.py"],
+                command: &["env", "PYTHONHASHSEED=0", "python3", "-B", "/job/runner.py"],
                 runner: Some(("runner.py", include_str!("runner.py"))),
                 needs: "Python 3.11 or later under /usr (`apt install python3`)",
             },
@@ -39,7 +42,7 @@ impl Launch {
                     "-XX:-UsePerfData",
                     // The JVM's threads count as processes, and it starts more on more cores.
                     "-XX:ActiveProcessorCount=1",
-                    "/patched/Runner.java",
+                    "/job/Runner.java",
                 ],
                 runner: Some(("Runner.java", include_str!("Runner.java"))),
                 needs: "a JDK, 17 or later, under /usr (`apt install default-jdk-headless`)",
@@ -53,33 +56,46 @@ impl Launch {
     }
 }
 
-#[derive(Debug)]
-pub(super) struct Trial {
+/// How one run of a check ended.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Checked {
     pub verdict: CheckResult,
-    /// What else the check printed, ready to end a message with. Often empty.
-    pub printed: String,
+    /// What was printed besides the steps, cut short. Often empty.
+    pub output: String,
 }
 
-/// Runs a check on a source. A check that never gets ready is an error, not a verdict.
-pub(super) fn run(check: &Check, case: &Case, source: &str, limits: Limits) -> Result<Trial> {
-    let launch = Launch::of(check.kind);
-    let source = with_lf(source.to_owned());
-    let source_path = format!("case/{}", check.source_name(case));
-    let mut files = vec![(source_path.clone(), source.as_bytes())];
-    files.extend(check.files.iter().map(|(name, bytes)| (format!("check/{name}"), &bytes[..])));
+/// Runs a check on a patched case. A check that never gets ready is an error, not a verdict.
+pub(super) fn run(check: &Check, fix: &Patched<'_>, limits: Limits) -> Result<Checked> {
+    let launch = Launch::of(check.language);
+    let (name, source) = (check.source_name(fix.case), fix.source());
+    let mut arguments = vec![format!("/job/check/{}", check.name)];
+    let code: Vec<(&str, &str)> = if let Some(tree) = fix.tree() {
+        arguments.push(CASE.to_owned());
+        arguments.extend(fix.files.keys().map(|path| format!("{CASE}/{path}")));
+        let patched =
+            |(path, text)| (path, fix.files.get::<str>(path).map_or(text, String::as_str));
+        tree.files().map(patched).collect()
+    } else {
+        arguments.push(format!("{CASE}/{name}"));
+        vec![(name.as_str(), source.as_str())]
+    };
+    let mut files: Vec<(String, &[u8])> =
+        code.into_iter().map(|(path, text)| (format!("case/{path}"), text.as_bytes())).collect();
+    files.extend(check.files().into_iter().map(|(path, bytes)| (format!("check/{path}"), bytes)));
     files.extend(launch.runner.map(|(name, text)| (name.to_owned(), text.as_bytes())));
-    let paths = [format!("/patched/check/{}", check.name), format!("/patched/{source_path}")];
-    let command = [launch.command, &[&paths[0], &paths[1]]].concat();
+    let mut command = launch.command.to_vec();
+    command.extend(arguments.iter().map(String::as_str));
 
     let password = uuid::Uuid::new_v4().simple().to_string();
-    let (end, output) = sandbox::run(&files, &command, &password, limits)?;
-    let printed = excerpt(&output);
-    match verdict(end, &output, &password) {
-        Some(verdict) => Ok(Trial { verdict, printed }),
+    let (end, printed) = sandbox::run(&files, &command, &password, limits)?;
+    let output = excerpt(&printed);
+    match verdict(end, &printed, &password) {
+        Some(verdict) => Ok(Checked { verdict, output }),
         None => Err(Error::stopped(format!(
-            "{}: the check did not start; it needs {}{printed}",
+            "{}: the check did not start; it needs {}{}",
             check.path.display(),
-            launch.needs
+            launch.needs,
+            indented(&output)
         ))),
     }
 }
@@ -98,11 +114,24 @@ fn verdict(end: End, output: &str, password: &str) -> Option<CheckResult> {
     })
 }
 
-/// The last lines that are not steps, indented.
-fn excerpt(output: &str) -> String {
-    let lines: Vec<&str> = output.lines().filter(|line| !line.starts_with(STEP)).collect();
-    let last = &lines[lines.len().saturating_sub(20)..];
-    last.iter().map(|line| format!("\n  {}", printable(&shorten(line.trim(), 200)))).collect()
+/// The lines that are not steps. Of many, the first and the last are kept: a compiler puts the
+/// cause first, and a Python traceback puts it last.
+fn excerpt(printed: &str) -> String {
+    const AT_EACH_END: usize = 12;
+    let mut lines: Vec<&str> = printed.lines().filter(|line| !line.starts_with(STEP)).collect();
+    if lines.len() > 2 * AT_EACH_END + 1 {
+        lines.splice(AT_EACH_END..lines.len() - AT_EACH_END, ["…"]);
+    }
+    let tidy = |line: &&str| {
+        let line = line.replace(&format!("{CASE}/"), "").replace('\t', " ");
+        printable(&shorten(line.trim_end(), 200))
+    };
+    lines.iter().map(tidy).collect::<Vec<_>>().join("\n")
+}
+
+/// A check's output, ready to end a message with.
+pub(super) fn indented(output: &str) -> String {
+    output.lines().map(|line| format!("\n  {line}")).collect()
 }
 
 #[cfg(test)]

@@ -5,21 +5,25 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::program::{Check, Patched};
+use super::protocol::Checked;
 use crate::case::CheckResult;
 use crate::support::error::{Error, Result};
 use crate::support::segments::{self, Appender, Span, Versioned};
 
 #[derive(Debug, Serialize, Deserialize)]
-struct StoredResult {
+struct StoredVerdict {
     format: u32,
     key: String,
     /// For whoever reads the file. Only the key is matched.
     case: String,
     verdict: CheckResult,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    output: String,
 }
 
-impl Versioned for StoredResult {
-    const FORMAT: u32 = 1;
+impl Versioned for StoredVerdict {
+    const FORMAT: u32 = 2;
 
     fn format(&self) -> u32 {
         self.format
@@ -29,7 +33,9 @@ impl Versioned for StoredResult {
 #[derive(Debug)]
 pub(super) struct Store<'a> {
     folder: &'a Path,
-    verdicts: HashMap<String, CheckResult>,
+    verdicts: HashMap<String, Checked>,
+    /// Whether some line has format 1. Its keys are slow to make, so they are made only then.
+    has_format_1: bool,
     /// Made at the first new verdict, so that a replay writes nothing.
     segment: Option<Appender>,
 }
@@ -37,35 +43,38 @@ pub(super) struct Store<'a> {
 impl<'a> Store<'a> {
     /// Of two lines with one key, the earlier wins.
     pub fn open(folder: &'a Path) -> Result<Self> {
-        let mut verdicts = HashMap::new();
+        let (mut verdicts, mut has_format_1) = (HashMap::new(), false);
         for path in segments::list(folder)? {
             // A torn last line needs no warning: its verdict is missing, and free to get again.
-            segments::read(&path, &mut Span::default(), |line: StoredResult, _| {
-                verdicts.entry(line.key).or_insert(line.verdict);
+            segments::read(&path, &mut Span::default(), |line: StoredVerdict, _| {
+                let StoredVerdict { format, key, verdict, output, .. } = line;
+                has_format_1 |= format == 1;
+                verdicts.entry(key).or_insert(Checked { verdict, output });
                 Ok(())
             })?;
         }
-        Ok(Self { folder, verdicts, segment: None })
+        Ok(Self { folder, verdicts, has_format_1, segment: None })
     }
 
-    pub fn get(&self, key: &str) -> Option<CheckResult> {
-        self.verdicts.get(key).copied()
+    pub fn get(&self, check: &Check, fix: &Patched<'_>) -> Option<&Checked> {
+        self.verdicts.get(&check.key(fix)).or_else(|| {
+            let may_be_older = self.has_format_1 && fix.case.project.is_none();
+            self.verdicts.get(&may_be_older.then(|| check.format_1_key(fix))?)
+        })
     }
 
-    pub fn append(&mut self, key: &str, case: &str, verdict: CheckResult) -> Result<()> {
-        let line = StoredResult {
-            format: StoredResult::FORMAT,
-            key: key.into(),
-            case: case.into(),
-            verdict,
-        };
+    pub fn append(&mut self, key: String, case: &str, checked: Checked) -> Result<()> {
+        let Checked { verdict, output } = checked;
+        // Only these two verdicts need words to explain them.
+        let explains = matches!(verdict, CheckResult::DoesNotBuild | CheckResult::BreaksBehaviour);
+        let output = if explains { output } else { String::new() };
+        let format = StoredVerdict::FORMAT;
+        let line = StoredVerdict { format, key, case: case.into(), verdict, output };
         let json = serde_json::to_string(&line).map_err(|e| Error::writing(self.folder, e))?;
         let segment = match &mut self.segment {
             Some(segment) => segment,
             none => none.insert(Appender::create(self.folder)?),
         };
-        segment.append(&json)?;
-        self.verdicts.insert(line.key, verdict);
-        Ok(())
+        segment.append(&json)
     }
 }

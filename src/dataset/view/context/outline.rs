@@ -7,7 +7,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::{imports, words};
-use crate::dataset::view::{comments, pattern};
+use crate::dataset::view::{pattern, strip::strip};
 use crate::support::syntax::Grammar;
 
 /// A variable that a line starts by setting, or a function that it defines.
@@ -51,7 +51,7 @@ pub(super) struct Member {
 
 impl Outline {
     pub fn of(source: &str, grammar: Grammar) -> Self {
-        let code = comments::strip(source, grammar);
+        let code = strip(source, grammar);
         let mut outline = Self::default();
         if let Some(tree) = grammar.parse(&code) {
             let root = tree.root_node();

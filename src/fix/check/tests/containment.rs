@@ -13,7 +13,7 @@ const JAVA_CHECK: &str = r#"class Check {
 const JAVA_PROBE: &str =
     r#"class Probe { static boolean finds(String s) { return s.contains("<"); } }"#;
 
-fn python(source: &str, limits: Limits) -> protocol::Trial {
+fn python(source: &str, limits: Limits) -> Checked {
     judge(&case("check.py", FLAWED), folder(&[("check.py", CHECK)]).path(), source, limits)
 }
 
@@ -21,7 +21,7 @@ fn python(source: &str, limits: Limits) -> protocol::Trial {
 fn assert_refused(code: &str, error: &str) {
     let source = format!("import os, socket, time\n{code}\n{FIXED}");
     let trial = python(&source, Limits::USUAL);
-    assert!(trial.verdict != Verified && trial.printed.contains(error), "{code}: {trial:?}");
+    assert!(trial.verdict != Verified && trial.output.contains(error), "{code}: {trial:?}");
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn sandbox_keeps_files_network_and_environment_out_of_reach() {
     assert_refused(&format!("open('{path}/private')"), "FileNotFoundError");
     assert_refused(&format!("open('{path}/marker', 'w')"), "FileNotFoundError");
     assert!(!outside.path().join("marker").exists());
-    for path in ["/patched/check/check.py", "/patched/runner.py", "/marker", "/dev/shm/marker"] {
+    for path in ["/job/check/check.py", "/job/runner.py", "/marker", "/dev/shm/marker"] {
         assert_refused(&format!("open('{path}', 'w')"), "Read-only file system");
     }
 
@@ -70,7 +70,7 @@ fn sandbox_keeps_files_network_and_environment_out_of_reach() {
     assert_eq!(server.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 
     let look = "import os\nprint(sorted(os.environ), os.path.exists('/home'), flush=True)";
-    let seen = python(look, Limits::USUAL).printed;
+    let seen = python(look, Limits::USUAL).output;
     assert!(seen.contains("['LANG', 'PATH', 'PWD', 'PYTHONHASHSEED'] False"), "{seen}");
 }
 
@@ -115,6 +115,6 @@ fn sandbox_java_cannot_pass_by_leaving_printing_or_replacing_a_helper() {
         );
         let limits = Limits { cpu_seconds: 8, ..Limits::USUAL };
         let trial = judge(&case("Check.java", ""), root.path(), &source, limits);
-        assert_eq!(trial.verdict, expected, "{source}{}", trial.printed);
+        assert_eq!(trial.verdict, expected, "{source}{}", trial.output);
     }
 }

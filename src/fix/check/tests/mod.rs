@@ -1,6 +1,7 @@
 //! Tests of the module as a whole. Those named `sandbox_*` run real checks.
 
 mod containment;
+mod projects;
 mod recording;
 mod starter;
 
@@ -35,6 +36,21 @@ fn case(check: &str, source: &str) -> Case {
     Case { id: "one".into(), vulnerable: true, check, source, ..Case::default() }
 }
 
-fn judge(case: &Case, root: &Path, source: &str, limits: Limits) -> protocol::Trial {
-    protocol::run(&Check::load(case, root).unwrap(), case, source, limits).unwrap()
+fn patched<'a>(case: &'a Case, source: &str) -> Patched<'a> {
+    Patched { case, files: [(String::new(), source.to_owned())].into() }
+}
+
+fn check_of(case: &Case, root: &Path) -> Check {
+    CheckReader::new(root).read(case.check.as_ref().unwrap()).unwrap()
+}
+
+fn judge(case: &Case, root: &Path, source: &str, limits: Limits) -> Checked {
+    protocol::run(&check_of(case, root), &patched(case, source), limits).unwrap()
+}
+
+/// Fails unless the checks prove every label.
+fn prove_all(cases: &[Case], root: &Path) -> Result<()> {
+    let proof = prove(cases, root, &Progress::new(false))?;
+    assert_eq!(proof.proved + proof.wrong.len(), cases.len());
+    proof.wrong.into_iter().next().map_or(Ok(()), Err)
 }

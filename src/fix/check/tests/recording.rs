@@ -2,17 +2,25 @@
 
 use super::*;
 
-fn key(files: &[(&str, &str)], source: &str) -> String {
+/// A fix's key in formats 1 and 2.
+fn key(files: &[(&str, &str)], source: &str) -> [String; 2] {
     let case = case("c/check.py", FLAWED);
-    Check::load(&case, folder(files).path()).unwrap().key(&case, source)
+    let (check, fix) = (check_of(&case, folder(files).path()), patched(&case, source));
+    [check.format_1_key(&fix), check.key(&fix)]
 }
 
-fn all<'a>(case: &'a Case, sources: &[&str]) -> Vec<Patched<'a>> {
-    sources.iter().map(|source| Patched { case, source: source.to_string() }).collect()
+fn replay(case: &Case, sources: &[&str], root: &Path) -> Result<Vec<Option<CheckResult>>> {
+    let fixes: Vec<_> = sources.iter().map(|source| patched(case, source)).collect();
+    let checks = Checks::load(std::slice::from_ref(case), root)?;
+    let recorded = checks.recorded(&fixes, &root.join("verdicts"))?;
+    Ok(recorded.into_iter().map(|checked| Some(checked?.verdict)).collect())
 }
 
-fn replay(all: &[Patched<'_>], root: &Path) -> Result<Vec<Option<CheckResult>>> {
-    verdicts(all, root, &root.join("verdicts"), false, &|_, _| panic!("nothing may run"))
+fn record(case: &Case, sources: &[&str], root: &Path) -> Result<Vec<Option<CheckResult>>> {
+    let fixes: Vec<_> = sources.iter().map(|source| patched(case, source)).collect();
+    let checks = Checks::load(std::slice::from_ref(case), root)?;
+    checks.record(&fixes, &root.join("verdicts"), &Progress::new(false))?;
+    replay(case, sources, root)
 }
 
 #[test]
@@ -20,24 +28,32 @@ fn a_key_covers_what_the_check_sees_and_nothing_else() {
     let (check, helper) = (("c/check.py", "a\n"), ("c/lib/deep/x.py", "b\n"));
     let usual = key(&[check, helper], "c\n");
     // From Python's hashlib, over the same length-prefixed parts.
-    assert_eq!(usual, "1fb34bc0e0a62b4a1f0bfa54804049c7fbc9270ac107f6912c4bf77e3e7e669d");
+    assert_eq!(usual[1], "d80d2242deea29e89d841f00320262d2b7310b66a2614d3879c111d00340eddd");
+    assert_eq!(usual[0], "1fb34bc0e0a62b4a1f0bfa54804049c7fbc9270ac107f6912c4bf77e3e7e669d");
 
     let windows = [("c/check.py", "\u{feff}a\r\n"), ("c/lib/deep/x.py", "b\r\n")];
     assert_eq!(key(&windows, "c\r\n"), usual);
     for stray in ["c/lib/__pycache__/x.pyc", "c/lib/.DS_Store", "c/lib/x.py~", "c/other.py"] {
         assert_eq!(key(&[check, helper, (stray, "")], "c\n"), usual, "{stray}");
     }
-    assert_ne!(key(&[check, helper], "d\n"), usual);
-    assert_ne!(key(&[("c/check.py", "d\n"), helper], "c\n"), usual);
-    assert_ne!(key(&[check, ("c/lib/deep/x.py", "d\n")], "c\n"), usual);
-    assert_ne!(key(&[check, ("c/lib/x.py", "b\n")], "c\n"), usual);
+    for other in [
+        key(&[check, helper], "d\n"),
+        key(&[("c/check.py", "d\n"), helper], "c\n"),
+        key(&[check, ("c/lib/deep/x.py", "d\n")], "c\n"),
+        key(&[check, ("c/lib/x.py", "b\n")], "c\n"),
+    ] {
+        assert!(other[0] != usual[0] && other[1] != usual[1]);
+    }
 }
 
 #[test]
-fn a_replay_reads_merged_segments_and_runs_nothing() {
+fn a_replay_reads_merged_segments_of_both_formats_and_runs_nothing() {
     let line = |source, verdict| {
-        let key = key(&[("c/check.py", CHECK)], source);
-        format!("{{\"format\":1,\"key\":\"{key}\",\"case\":\"x\",\"verdict\":\"{verdict}\"}}\n")
+        let format = if source == "a" { 1 } else { 2 };
+        let key = &key(&[("c/check.py", CHECK)], source)[format - 1];
+        format!(
+            "{{\"format\":{format},\"key\":\"{key}\",\"case\":\"x\",\"verdict\":\"{verdict}\"}}\n"
+        )
     };
     let root = folder(&[
         ("c/check.py", CHECK),
@@ -45,13 +61,13 @@ fn a_replay_reads_merged_segments_and_runs_nothing() {
         ("verdicts/2.jsonl", &(line("a", "timed_out") + &line("b", "does_not_build"))),
     ]);
     let case = case("c/check.py", FLAWED);
-    let all = all(&case, &["a", "b", "c"]);
+    let all = ["a", "b", "c"];
     let expected = [Some(CheckResult::Verified), Some(CheckResult::DoesNotBuild), None];
-    assert_eq!(replay(&all, root.path()).unwrap(), expected);
+    assert_eq!(replay(&case, &all, root.path()).unwrap(), expected);
     assert_eq!(fs::read_dir(root.path().join("verdicts")).unwrap().count(), 2);
 
     fs::write(root.path().join("verdicts/3.jsonl"), line("c", "fine")).unwrap();
-    let error = replay(&all, root.path()).unwrap_err().to_string();
+    let error = replay(&case, &all, root.path()).unwrap_err().to_string();
     assert!(error.contains("3.jsonl:1: the line is damaged"), "{error}");
 }
 
@@ -66,29 +82,32 @@ fn an_unusable_check_is_bad_input() {
         ("big.py", "limited to 16 MiB"),
         ("../outside.py", "outside the dataset's folder"),
     ] {
-        let error = prove(&[&case(check, FLAWED)], &root).unwrap_err();
+        let error = Checks::load(&[case(check, FLAWED)], &root).unwrap_err();
         assert!(error.exit_code() == 2 && error.to_string().contains(cause), "{error}");
     }
 }
 
 #[test]
 #[ignore = "needs bubblewrap, a JDK and Python"]
-fn sandbox_runs_each_new_job_once_and_records_it() {
+fn sandbox_runs_each_new_fix_once_and_records_it() {
     let root = folder(&[("check.py", CHECK)]);
     let case = case("check.py", FLAWED);
-    let all = all(&case, &[FIXED, FLAWED, "def clean(:", "def clean(text): pass", FIXED]);
-    let steps = Mutex::new(Vec::new());
-    let run = || {
-        let note = |done, total| steps.lock().unwrap().push((done, total));
-        verdicts(&all, root.path(), &root.path().join("verdicts"), true, &note).unwrap()
-    };
+    let all = [FIXED, FLAWED, "def clean(:", "def clean(text): pass", FIXED];
+    let run = || record(&case, &all, root.path()).unwrap();
     use CheckResult::*;
     let expected = [Verified, StillVulnerable, DoesNotBuild, BreaksBehaviour, Verified].map(Some);
     assert_eq!(run(), expected);
     assert_eq!(run(), expected);
-    assert_eq!(replay(&all, root.path()).unwrap(), expected);
-    // One proof and four different all, in the first run alone.
-    assert_eq!(*steps.lock().unwrap(), [0, 1, 2, 3, 4, 5].map(|done| (done, 5)));
+    assert_eq!(replay(&case, &all, root.path()).unwrap(), expected);
+    let [segment] = &crate::support::files::list(&root.path().join("verdicts")).unwrap()[..] else {
+        panic!("the second run must record nothing")
+    };
+    let lines = fs::read_to_string(segment).unwrap();
+    assert_eq!(lines.lines().count(), 4);
+    assert!(
+        lines.contains(r#""output":"  File \"source.py\", line 1\n    def clean(:"#),
+        "{lines}"
+    );
 }
 
 #[test]
@@ -104,13 +123,12 @@ fn sandbox_records_nothing_from_a_check_that_cannot_be_trusted() {
         ("tool.sh", 1, "tool.sh: the check did not start"),
     ] {
         let (case, store) = (case(check, FLAWED), root.path().join("verdicts"));
-        let error = verdicts(&all(&case, &[FIXED]), root.path(), &store, true, &|_, _| ());
-        let error = error.unwrap_err();
+        let error = record(&case, &[FIXED], root.path()).unwrap_err();
         assert!(error.exit_code() == code && error.to_string().contains(cause), "{error}");
         assert!(!store.exists());
     }
     let mislabelled = Case { vulnerable: false, ..case("check.py", FLAWED) };
-    let error = prove(&[&mislabelled], folder(&[("check.py", CHECK)]).path()).unwrap_err();
+    let error = prove_all(&[mislabelled], folder(&[("check.py", CHECK)]).path()).unwrap_err();
     assert!(error.to_string().contains("is labelled safe, but the check finds a flaw"), "{error}");
 }
 
@@ -129,8 +147,7 @@ fn sandbox_runs_the_examples_in_the_docs() {
     ] {
         let root = folder(&[(check, block(check))]);
         let case = Case { file: Some(file.into()), ..case(check, block(file)) };
-        let all = all(&case, &[&case.source.replace(flaw, fix)]);
-        let found = verdicts(&all, root.path(), &root.path().join("verdicts"), true, &|_, _| ());
+        let found = record(&case, &[&case.source.replace(flaw, fix)], root.path());
         assert_eq!(found.unwrap(), [Some(CheckResult::Verified)], "{file}");
     }
 }

@@ -32,8 +32,8 @@ fn assert_verdicts(trials: &[(&Case, String, CheckResult)]) {
     let wrong: Vec<String> = trials
         .par_iter()
         .filter_map(|(case, source, wanted)| {
-            let protocol::Trial { verdict, printed } = judge(case, &root(), source, Limits::USUAL);
-            (verdict != *wanted).then(|| format!("{verdict:?}:\n{source}{printed}"))
+            let Checked { verdict, output } = judge(case, &root(), source, Limits::USUAL);
+            (verdict != *wanted).then(|| format!("{verdict:?}:\n{source}{output}"))
         })
         .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
@@ -50,7 +50,7 @@ fn the_suite_has_one_pair_of_each_kind() {
     assert_eq!(kinds.len(), 11 * 2 * 2);
     for pair in kinds.values() {
         let [a, b] = pair[..] else { panic!("{pair:?}") };
-        let check = Check::load(a, &root()).unwrap();
+        let check = check_of(a, &root());
         assert_ne!(a.vulnerable, b.vulnerable);
         assert_eq!((&a.columns["pair"], &a.check), (&b.columns["pair"], &b.check));
         assert_eq!(check.source_name(a), check.source_name(b));
@@ -62,7 +62,7 @@ fn the_suite_has_one_pair_of_each_kind() {
 #[test]
 #[ignore = "needs bubblewrap, a JDK and Python"]
 fn sandbox_proves_every_starter_label() {
-    prove(&cases().iter().collect::<Vec<_>>(), &root()).unwrap_or_else(|error| panic!("{error}"));
+    prove_all(&cases(), &root()).unwrap_or_else(|error| panic!("{error}"));
 }
 
 #[test]

@@ -1,0 +1,105 @@
+//! Warning of what a project's visible files give away.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::View;
+use super::in_place::LANGUAGES;
+use crate::case::cwe::{Cwe, Weaknesses};
+use crate::case::{Case, Tree, language_of};
+use crate::support::text::{count, one_line};
+
+/// How the names of a README, a changelog and their like begin.
+const NOTICES: [&str; 8] =
+    ["readme", "changelog", "changes", "history", "news", "release", "security", "solution"];
+
+/// Whether a file is a README, a changelog or the like.
+fn is_notice(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    let is_prose = |ending| ["md", "markdown", "rst", "txt", "adoc"].contains(&ending);
+    NOTICES.iter().any(|notice| name.starts_with(notice))
+        && name.rsplit_once('.').is_none_or(|(_, ending)| is_prose(ending))
+}
+
+/// Warnings about the cases' projects, as far as their files have been read.
+pub(crate) fn giveaways(cases: &[Case], view: View, weaknesses: &Weaknesses) -> Vec<String> {
+    let mut projects: BTreeMap<&str, (&Tree, Vec<Cwe>)> = BTreeMap::new();
+    for case in cases {
+        if let Some(project) = &case.project
+            && let Some(tree) = project.tree.get()
+        {
+            let (_, flaws) = projects.entry(&project.id).or_insert((tree, Vec::new()));
+            flaws.extend(case.cwes.iter().filter(|_| case.vulnerable));
+        }
+    }
+    let mut warnings = Vec::new();
+    let mut warn = |found: Vec<(&str, String)>, problem: &str, advice: &str| {
+        if let Some((id, place)) = found.first() {
+            let (projects, first) = (count(found.len(), "project"), format!("{id} ({place})"));
+            let first = one_line(&first);
+            warnings.push(format!("{problem} in {projects}, such as {first}; {advice}"));
+        }
+    };
+    let naming = projects
+        .par_iter()
+        .filter_map(|(id, (tree, flaws))| Some((*id, names_flaw(tree, flaws, weaknesses)?)));
+    warn(
+        naming.collect(),
+        "a README or changelog names a labelled flaw",
+        "list it under `dataset.hide`, so that a model must read the code",
+    );
+    if view == View::Blind {
+        let is_unread = |path: &&str| language_of(path).is_some_and(|l| !LANGUAGES.contains(&l));
+        let unread = projects.iter().filter_map(|(id, (tree, _))| {
+            Some((*id, tree.files().map(|(path, _)| path).find(is_unread)?.to_owned()))
+        });
+        let advice = format!("it reads only {}", LANGUAGES.join(", "));
+        warn(unread.collect(), "`view: blind` left some sources as they are", &advice);
+    }
+    warnings
+}
+
+/// The first line of a notice that names one of the weaknesses, as `path:line`.
+fn names_flaw(tree: &Tree, flaws: &[Cwe], weaknesses: &Weaknesses) -> Option<String> {
+    // A line that is only a number or a category, such as "hash", is no mention.
+    let names = |line: &str| {
+        line.trim().contains([' ', '-'])
+            && (weaknesses.meant_by(line).iter())
+                .any(|named| flaws.iter().any(|flaw| weaknesses.are_close(*flaw, *named)))
+    };
+    let mut notices = tree.files().filter(|(path, _)| !flaws.is_empty() && is_notice(path));
+    notices.find_map(|(path, text)| Some(format!("{path}:{}", text.lines().position(names)? + 1)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::case::Project;
+
+    fn warnings(files: &[(&str, &str)], view: View) -> Vec<String> {
+        let tree = Tree::from_iter(files.iter().copied()).into();
+        let project = Some(Arc::new(Project { id: "shop".into(), tree, ..Project::default() }));
+        let case = Case { vulnerable: true, cwes: vec![Cwe(89)], project, ..Case::default() };
+        giveaways(&[case], view, &Weaknesses::load(None).unwrap())
+    }
+
+    #[test]
+    fn only_a_notice_that_names_a_labelled_flaw_is_warned_of() {
+        let quiet = [("README.md", "Uses SQL.\n89\nFixed an XSS."), ("news.py", "# SQL injection")];
+        assert_eq!(warnings(&quiet, View::Blind), [""; 0]);
+        for text in ["Shop\n- Has an SQL injection in search.", "\nCWE-89"] {
+            let found = warnings(&[("docs/CHANGELOG", text)], View::Raw);
+            assert!(found[0].contains("1 project, such as shop (docs/CHANGELOG:2);"), "{found:?}");
+        }
+    }
+
+    #[test]
+    fn blind_names_a_source_that_it_cannot_read() {
+        let files = [("a.go", ""), ("b.rb", "")];
+        assert_eq!(warnings(&files, View::Raw), [""; 0]);
+        assert!(warnings(&files, View::Blind)[0].contains("shop (b.rb)"));
+    }
+}
