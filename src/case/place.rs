@@ -21,6 +21,11 @@ impl Place {
         Some(Self { file: plain_path(file), lines }).filter(|place| !place.file.is_empty())
     }
 
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let lines = self.lines.zip(other.lines);
+        self.file == other.file && lines.is_none_or(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
+    }
+
     /// `41`, `41-43`, or nothing for the whole file.
     pub fn lines_text(&self) -> String {
         match self.lines {

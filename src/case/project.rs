@@ -47,6 +47,14 @@ pub(crate) struct ProjectAnswer {
     pub seen: Option<Vec<Place>>,
 }
 
+impl ProjectAnswer {
+    /// Whether an agent was shown any line of these places. `None` for other scanners.
+    pub fn saw(&self, places: &[Place]) -> Option<bool> {
+        let seen = self.seen.as_ref()?;
+        Some(places.iter().any(|place| seen.iter().any(|seen| seen.overlaps(place))))
+    }
+}
+
 /// What became of one finding, under each rule.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Matches {

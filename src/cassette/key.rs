@@ -1,4 +1,6 @@
 //! The key of a recording: a hash of everything that decides the reply, and of nothing else.
+//!
+//! A conversation's first key hashes its whole request. Each later one is a [`Link`] in a chain.
 
 use std::fmt;
 
@@ -7,7 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use crate::provider::chat::{Output, Request, Role, Turn};
+use crate::provider::chat::{FollowUp, Output, Reply, Request, Role, Turn};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Key(#[serde(with = "hex")] [u8; 32]);
@@ -125,12 +127,32 @@ impl Question {
     }
 }
 
+/// What a later request's key is the hash of. It holds the reply that it follows, so that after a
+/// merge a turn is still used only after the reply that it was made for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Link<F = FollowUp> {
+    pub follow_up: F,
+    /// The key of the request before it.
+    pub parent: Key,
+    /// The hash of the reply to that request.
+    pub parent_reply: Key,
+}
+
+impl<F: Serialize> Link<F> {
+    pub fn key(&self) -> Key {
+        Key(Sha256::digest(serde_json::to_vec(self).expect(VALID)).into())
+    }
+}
+
 impl Key {
-    /// The key of the request that follows this one. It holds the reply, so that after a merge a
-    /// later turn still follows the reply that it was made for.
+    /// The key of the request that follows this one.
     pub fn after(self, turn: &Turn) -> Self {
-        let added = serde_json::to_vec(&(&turn.reply.body, &turn.follow_up)).expect(VALID);
-        Self(Sha256::new_with_prefix(self.0).chain_update(added).finalize().into())
+        let parent_reply = Self::of_reply(&turn.reply);
+        Link { follow_up: &turn.follow_up, parent: self, parent_reply }.key()
+    }
+
+    pub fn of_reply(reply: &Reply) -> Self {
+        Self(Sha256::digest(serde_json_canonicalizer::to_vec(&reply.body).expect(VALID)).into())
     }
 }
 

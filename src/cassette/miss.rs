@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::{Cassette, Indexed, Key, Question, Recording};
-use crate::case::Input;
+use crate::case::{Input, SourceFile};
 use crate::provider::chat::Message;
 use crate::support::error::{Error, Result};
 use crate::support::segments;
@@ -25,12 +25,13 @@ impl Cassette {
 
     /// How a question about a case differs from the closest recording of that case.
     pub fn explain_miss(&self, case: &str, input: Input<'_>, wanted: &Question) -> Result<String> {
-        let source = if let Input::File(file) = input { file.source } else { "" };
+        if !wanted.request.turns.is_empty() {
+            return self.explain_later_miss(case, wanted);
+        }
         let mut closest: Option<Vec<String>> = None;
-        let mut entries: Vec<&Indexed> = self.index.values().filter(|e| e.case == case).collect();
-        entries.sort_by_key(|entry| entry.seniority());
-        for entry in entries {
-            let found = differences(&checked(entry)?.question(), wanted, source);
+        for recording in self.recordings_of(case) {
+            let Some(recorded) = recording?.question() else { continue };
+            let found = differences(&recorded, wanted, input);
             if closest.as_ref().is_none_or(|closest| found.len() < closest.len()) {
                 closest = Some(found);
             }
@@ -43,6 +44,33 @@ impl Cassette {
             None => "that case has never been recorded with this model".to_owned(),
         })
     }
+
+    /// Why a conversation that has begun goes no further.
+    fn explain_later_miss(&self, case: &str, wanted: &Question) -> Result<String> {
+        let mut before = wanted.clone();
+        let last = before.request.turns.pop().expect("a later question has a turn");
+        let (parent, reply) = (before.key(), Key::of_reply(&last.reply));
+        let mut why = "";
+        for recording in self.recordings_of(case) {
+            let recording = recording?;
+            let link = recording.later_turn().map(|later| &later.link);
+            let Some(link) = link.filter(|link| link.parent == parent) else { continue };
+            if link.parent_reply != reply {
+                why = "; the later turns in the cassette follow another reply, as after a merge";
+            } else if link.follow_up.closing != last.follow_up.closing {
+                why = "; the next turn was recorded under another `max_turns`";
+                break;
+            }
+        }
+        Ok(format!("the conversation is recorded up to turn {}{why}", wanted.request.turns.len()))
+    }
+
+    /// Oldest first.
+    fn recordings_of(&self, case: &str) -> impl Iterator<Item = Result<Recording>> {
+        let mut entries: Vec<&Indexed> = self.index.values().filter(|e| e.case == case).collect();
+        entries.sort_by_key(|entry| entry.seniority());
+        entries.into_iter().map(checked)
+    }
 }
 
 fn checked(entry: &Indexed) -> Result<Recording> {
@@ -51,7 +79,7 @@ fn checked(entry: &Indexed) -> Result<Recording> {
     Ok(recording)
 }
 
-fn differences(recorded: &Question, wanted: &Question, source: &str) -> Vec<String> {
+fn differences(recorded: &Question, wanted: &Question, input: Input<'_>) -> Vec<String> {
     let settings = |question: &Question| {
         let mut settings = question.parameters();
         settings.insert("model".to_owned(), question.request.model.clone().into());
@@ -66,14 +94,27 @@ fn differences(recorded: &Question, wanted: &Question, source: &str) -> Vec<Stri
         .map(|(name, then, now)| format!("{name} (recorded: {}, now: {})", shown(then), shown(now)))
         .collect();
 
+    let text_differs = recorded.request.messages != wanted.request.messages;
+    let schema_differs = recorded.request.schema != wanted.request.schema;
+    let Input::File(SourceFile { source, .. }) = input else {
+        const FILES: &str = "the project's files (one was edited, added or removed, or `hide` or \
+                             `view` changed)";
+        // A prompt may show the files, so its text says something only if they are the same.
+        found.push(match (&recorded.request.tree, &wanted.request.tree) {
+            (Some(then), Some(now)) if then != now => FILES.to_owned(),
+            (Some(_), None) | (None, Some(_)) => "the strategy".to_owned(),
+            (None, None) if text_differs && !schema_differs => format!("the prompt or {FILES}"),
+            _ if text_differs || schema_differs => "the prompt".to_owned(),
+            _ => return found,
+        });
+        return found;
+    };
     let joined = |messages: &[Message]| messages.iter().map(|m| &*m.content).collect::<String>();
     let (then, now) = (joined(&recorded.request.messages), joined(&wanted.request.messages));
     let same_source = then.contains(source.trim_end());
     let same_frame = now.split_once(source.trim_end()).is_some_and(|(before, after)| {
         then.starts_with(before) && then.ends_with(after.trim_start())
     });
-    let text_differs = recorded.request.messages != wanted.request.messages;
-    let schema_differs = recorded.request.schema != wanted.request.schema;
     // A prompt that is the bare source frames anything, so it says nothing about the source.
     if text_differs && (!same_source || (same_frame && !schema_differs)) {
         found.push("the source (the file, `view` or `context`)".to_owned());

@@ -20,7 +20,7 @@ use crate::provider::chat::Reply;
 use crate::support::error::Result;
 use crate::support::segments::{self, Span};
 pub(crate) use key::{Key, Question};
-pub(crate) use recording::Recording;
+pub(crate) use recording::{Asked, LaterTurn, Recording};
 use recording::{IndexFields, Replied};
 
 /// The folder of one model's recordings. Two names may share one, as keys tell them apart.

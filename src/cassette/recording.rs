@@ -4,11 +4,13 @@ use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::key::Link;
 use super::{Key, Question};
 use crate::provider::chat::{Reply, Request, Usage};
 use crate::support::segments::Versioned;
 
-const FORMAT: u32 = 1;
+/// The newest format, which only an agent's turns need. Any other line is written as format 1.
+const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Recording {
@@ -24,24 +26,56 @@ pub(crate) struct Recording {
     pub provider: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
-    pub request: Request,
+    pub request: Asked,
     pub reply: Reply,
     /// For readers of the file. A replay takes it from the reply again.
     pub usage: Option<Usage>,
 }
 
+/// What a line keeps of its request.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged, expecting = "`request` is neither a whole request nor a later turn")]
+pub(crate) enum Asked {
+    First(Request),
+    Later(LaterTurn),
+}
+
+/// Only what is new, so that a cassette grows in proportion to its turns.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct LaterTurn {
+    pub model: String,
+    pub sample: u32,
+    /// Counted from 1, so 2 or more.
+    pub turn: usize,
+    #[serde(flatten)]
+    pub link: Link,
+}
+
 impl Recording {
-    pub fn new(case: &str, question: Question, server: &str, reply: Reply) -> Self {
+    pub fn new(case: &str, mut question: Question, server: &str, reply: Reply) -> Self {
+        let format = if question.request.functions.is_empty() { 1 } else { FORMAT };
+        let last = question.request.turns.pop();
+        let before = question.key();
+        let Question { provider, revision, request } = question;
+        let (key, request) = match last {
+            None => (before, Asked::First(request)),
+            Some(last) => {
+                let parent_reply = Key::of_reply(&last.reply);
+                let link = Link { follow_up: last.follow_up, parent: before, parent_reply };
+                let Request { model, sample, turns, .. } = request;
+                (link.key(), Asked::Later(LaterTurn { model, sample, turn: turns.len() + 2, link }))
+            }
+        };
         Self {
-            format: FORMAT,
-            key: question.key(),
+            format,
+            key,
             case: case.to_owned(),
             time: Timestamp::now(),
             latency_ms: None,
             server: server.to_owned(),
-            provider: question.provider,
-            revision: question.revision,
-            request: question.request,
+            provider,
+            revision,
+            request,
             usage: crate::provider::decode(&reply).usage,
             reply,
         }
@@ -49,20 +83,28 @@ impl Recording {
 
     /// `provider/model`.
     pub fn model_id(&self) -> String {
-        format!("{}/{}", self.provider, self.request.model)
+        let (Asked::First(Request { model, .. }) | Asked::Later(LaterTurn { model, .. })) =
+            &self.request;
+        format!("{}/{model}", self.provider)
     }
 
-    pub fn question(&self) -> Question {
-        Question {
-            provider: self.provider.clone(),
-            revision: self.revision.clone(),
-            request: self.request.clone(),
-        }
+    /// `None` for a later turn.
+    pub fn question(&self) -> Option<Question> {
+        let Asked::First(request) = &self.request else { return None };
+        let (provider, revision) = (self.provider.clone(), self.revision.clone());
+        Some(Question { provider, revision, request: request.clone() })
+    }
+
+    /// `None` for a first turn.
+    pub fn later_turn(&self) -> Option<&LaterTurn> {
+        let Asked::Later(later) = &self.request else { return None };
+        Some(later)
     }
 
     /// What is wrong, if the key is not the request's.
     pub fn check_key(&self) -> Result<(), &'static str> {
-        if self.key == self.question().key() {
+        let later = || self.later_turn().map(|later| later.link.key());
+        if Some(self.key) == self.question().map(|question| question.key()).or_else(later) {
             return Ok(());
         }
         Err("the line is damaged (its key is not the hash of its request); restore the file, or \

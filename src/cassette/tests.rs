@@ -118,7 +118,7 @@ proptest! {
         question.request.extra.insert("seed".into(), seed.into());
         let line = Recording::new("c", question.clone(), "s", Reply::text("")).line().unwrap();
         let stored: Recording = serde_json::from_str(&line).unwrap();
-        prop_assert_eq!(stored.question().key(), question.key());
+        prop_assert_eq!(stored.question().unwrap().key(), question.key());
     }
 
     #[test]

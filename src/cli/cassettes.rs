@@ -6,8 +6,9 @@ use std::path::Path;
 use super::args::CassettesCommand;
 use super::{Exit, print, table};
 use crate::case::Status;
-use crate::cassette::{Recording, upkeep};
+use crate::cassette::{Asked, Key, LaterTurn, Recording, upkeep};
 use crate::provider;
+use crate::provider::chat::Finish;
 use crate::run::config::Config;
 use crate::run::{Eval, Plan};
 use crate::strategy::answer;
@@ -30,26 +31,43 @@ pub(super) fn run(command: CassettesCommand, progress: &Progress) -> Result<Exit
     print(printable(&text)).map(|()| Exit::Complete)
 }
 
-fn status(recording: &Recording) -> Status {
-    answer::read(&provider::decode(&recording.reply)).status
+/// How a conversation ends with this recording, as far as the line alone tells. `None` for an
+/// agent's turn that calls functions.
+fn status(recording: &Recording) -> Option<Status> {
+    let content = provider::decode(&recording.reply);
+    let may_call = match &recording.request {
+        Asked::First(request) => !request.functions.is_empty(),
+        Asked::Later(_) if content.is_too_long => return Some(Status::Truncated),
+        Asked::Later(later) => later.link.follow_up.closing.is_none(),
+    };
+    let goes_on = may_call && content.finish == Finish::Complete && !content.calls.is_empty();
+    (!goes_on).then(|| answer::read(&content).status)
+}
+
+fn is_unanswered(status: Option<Status>) -> bool {
+    status.is_some_and(|status| status != Status::Answered)
+}
+
+fn name(status: Option<Status>) -> &'static str {
+    status.map_or("calls", Status::name)
 }
 
 fn list(root: &Path, progress: &Progress) -> Result<String> {
     let mut rows = Vec::new();
     for cassette in upkeep::cassettes(root)? {
-        let (mut name, mut keys, mut totals) = (None, HashSet::new(), [0_u64; 4]);
+        let (mut model, mut keys, mut totals) = (None, HashSet::new(), [0_u64; 4]);
         progress.warn_all(upkeep::visit(&cassette, |recording, _, _| {
-            name.get_or_insert_with(|| recording.model_id());
+            model.get_or_insert_with(|| recording.model_id());
             if keys.insert(recording.key) {
                 let usage = recording.usage.unwrap_or_default();
-                let unanswered = u64::from(status(&recording) != Status::Answered);
+                let unanswered = u64::from(is_unanswered(status(&recording)));
                 let counts = [1, unanswered, usage.input_tokens, usage.output_tokens];
                 totals = std::array::from_fn(|index| totals[index].saturating_add(counts[index]));
             }
             Ok(())
         })?);
         let [recordings, unanswered, input, output] = totals.map(|total| total.to_string());
-        rows.extend(name.map(|name| [name, recordings, unanswered, input, output]));
+        rows.extend(model.map(|model| [model, recordings, unanswered, input, output]));
     }
     if rows.is_empty() {
         return Ok(format!("{} holds no recordings.\n", root.display()));
@@ -80,28 +98,49 @@ fn show(root: &Path, wanted: &str, progress: &Progress) -> Result<String> {
 
 fn describe(recording: &Recording) -> String {
     let Recording { key, case, time, server, request, reply, .. } = recording;
-    let parameters = serde_json::Value::from(recording.question().parameters());
-    let (model, status) = (recording.model_id(), status(recording).name());
-    let mut text = format!(
-        "key       {key}\ncase      {case}, sample {}\nmodel     {model} {parameters}\n\
-         recorded  {time} from {server}\nstatus    {status}\n",
-        request.sample
-    );
-    for message in &request.messages {
-        text +=
-            &format!("-- {:?} message\n{}\n", message.role, message.content.replace('\t', "    "));
-    }
-    text + &format!("-- Reply\n{:#}\n", reply.body)
+    let section = |title: &str, text: &str| format!("-- {title}\n{}\n", text.replace('\t', "    "));
+    let (which, sent): (String, String) = match request {
+        Asked::First(request) => {
+            let messages = request.messages.iter();
+            let sent = messages.map(|m| section(&format!("{:?} message", m.role), &m.content));
+            (format!("sample {}", request.sample), sent.collect())
+        }
+        Asked::Later(LaterTurn { sample, turn, link, .. }) => {
+            let results = link.follow_up.results.iter().map(|r| section("Result", &r.text));
+            let closing = link.follow_up.closing.iter().map(|text| section("User message", text));
+            let which = format!("sample {sample}, turn {turn}, after {:.12}", link.parent);
+            (which, results.chain(closing).collect())
+        }
+    };
+    let parameters = recording.question().map(|q| serde_json::Value::from(q.parameters()));
+    let parameters = parameters.map(|parameters| format!(" {parameters}")).unwrap_or_default();
+    let (model, status) = (recording.model_id(), name(status(recording)));
+    format!(
+        "key       {key}\ncase      {case}, {which}\nmodel     {model}{parameters}\n\
+         recorded  {time} from {server}\nstatus    {status}\n{sent}-- Reply\n{:#}\n",
+        reply.body
+    )
 }
 
 fn verify(root: &Path, progress: &Progress) -> Result<String> {
     let (mut lines, mut keys) = (0, HashSet::new());
+    // Each key with the hash of a reply to it, and the pair that each later turn follows.
+    let (mut replies, mut followed) = (HashSet::new(), Vec::new());
     for cassette in upkeep::cassettes(root)? {
         progress.warn_all(upkeep::visit(&cassette, |recording, path, span| {
             lines += 1;
             keys.insert(recording.key);
+            replies.insert((recording.key, Key::of_reply(&recording.reply)));
+            if let Some(LaterTurn { link, .. }) = recording.later_turn() {
+                followed.push(((link.parent, link.parent_reply), path.to_owned(), span.line));
+            }
             recording.check_key().map_err(|problem| Error::at(path, span.line, problem))
         })?);
+    }
+    if let Some((_, path, line)) = followed.iter().find(|(reply, ..)| !replies.contains(reply)) {
+        let problem = "the turn before this one is missing, or its reply was changed; restore it, \
+                       or delete the turns after it with `vulneval cassettes prune`";
+        return Err(Error::at(path, *line, problem));
     }
     let mut text = format!("Verified {}.\n", count(lines, "recording"));
     if lines > keys.len() {
@@ -112,9 +151,9 @@ fn verify(root: &Path, progress: &Progress) -> Result<String> {
 
 fn prune(eval: &Eval, unanswered: bool, yes: bool, progress: &Progress) -> Result<String> {
     let used = Plan::new(eval, &Progress::new(false))?.keys()?;
-    let is_chosen = |recording: &Recording| match used.contains(&recording.key) {
-        true => unanswered && status(recording) != Status::Answered,
-        false => !unanswered,
+    let is_chosen = |recording: &Recording| match used.get(&recording.key) {
+        Some(status) => unanswered && is_unanswered(*status),
+        None => !unanswered,
     };
     // Every cassette is read before any is touched, so damage anywhere deletes nothing.
     let (mut rows, mut affected) = (Vec::new(), Vec::new());
@@ -123,7 +162,8 @@ fn prune(eval: &Eval, unanswered: bool, yes: bool, progress: &Progress) -> Resul
         progress.warn_all(upkeep::visit(&cassette, |recording, path, span| {
             if is_chosen(&recording) {
                 recording.check_key().map_err(|problem| Error::at(path, span.line, problem))?;
-                let (key, status) = (format!("{:.12}", recording.key), status(&recording).name());
+                let status = used.get(&recording.key).map_or_else(|| status(&recording), |s| *s);
+                let (key, status) = (format!("{:.12}", recording.key), name(status));
                 rows.push([recording.model_id(), recording.case, key, status.to_owned()]);
             }
             Ok(())

@@ -145,8 +145,9 @@ fn show_estimates(estimates: &[Estimate], json: bool) -> String {
     let requests: usize = estimates.iter().map(|estimate| estimate.requests).sum();
     let cost: Option<f64> =
         estimates.iter().try_fold(0.0, |sum, estimate| Some(sum + estimate.cost_usd?));
+    let is_lower_bound = estimates.iter().any(|estimate| estimate.lower_bound);
     if json {
-        let all = serde_json::json!({"format": 1, "requests": requests, "cost_usd": cost, "models": estimates});
+        let all = serde_json::json!({"format": 1, "requests": requests, "cost_usd": cost, "lower_bound": is_lower_bound, "models": estimates});
         return format!("{all:#}\n");
     }
     let row = |estimate: &Estimate| {
@@ -163,10 +164,17 @@ fn show_estimates(estimates: &[Estimate], json: bool) -> String {
     let mut text = table(header, estimates.iter().map(row).collect(), 1);
     let requests = crate::support::text::count(requests, "request");
     text += &match cost {
+        Some(usd) if is_lower_bound => {
+            format!("\n--record would make at least {requests}, for {} or more.\n", dollars(usd))
+        }
         Some(usd) => format!("\n--record would make {requests}, for roughly {}.\n", dollars(usd)),
         None => format!("\n--record would make {requests}. Set `price` to see the cost.\n"),
     };
-    if estimates.iter().any(|estimate| estimate.requests > 0 && !estimate.calibrated) {
+    if is_lower_bound {
+        text += "This is a lower bound: it counts only an agent's next turn, and each later one\n\
+                 sends the whole conversation again. Once a conversation is recorded to its end,\n\
+                 this estimate uses its turns and tokens.\n";
+    } else if estimates.iter().any(|estimate| estimate.requests > 0 && !estimate.calibrated) {
         text += "Tokens are a guess, and reasoning can multiply them: after --record --limit 20,\n\
                  this estimate uses the model's own counts.\n";
     }

@@ -49,15 +49,15 @@ impl Request {
         let messages = self.messages.iter().map(|message| message.content.len());
         let turns = self.turns.iter().map(|Turn { reply, follow_up }| {
             let results = follow_up.results.iter().map(|result| result.text.len());
-            let message = follow_up.message.as_ref().map_or(0, String::len);
-            reply.body.to_string().len() + results.sum::<usize>() + message
+            let closing = follow_up.closing.as_ref().map_or(0, String::len);
+            reply.body.to_string().len() + results.sum::<usize>() + closing
         });
         messages.chain(turns).sum()
     }
 
     /// Whether the model must answer now, and call no more functions.
     pub(crate) fn forbids_calls(&self) -> bool {
-        self.turns.last().is_some_and(|turn| turn.follow_up.forbids_calls)
+        self.turns.last().is_some_and(|turn| turn.follow_up.closing.is_some())
     }
 }
 
@@ -68,24 +68,23 @@ pub(crate) struct Turn {
     pub follow_up: FollowUp,
 }
 
-/// What a later request adds to a conversation. Its JSON enters keys, so its layout is frozen.
+/// What a later request adds to a conversation. Its JSON enters keys, so its fields are frozen,
+/// and sorted as canonical JSON sorts them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FollowUp {
+    /// The user's words after the results, in the last request, which also forbids calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closing: Option<String>,
     /// One for each call in the reply before it, in their order.
     pub results: Vec<CallResult>,
-    /// What the user says after the results.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub message: Option<String>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub forbids_calls: bool,
 }
 
 /// What a function gave back.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CallResult {
-    pub text: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_error: bool,
+    pub text: String,
 }
 
 /// One message of a prompt.
@@ -149,6 +148,10 @@ pub struct Reply {
     /// Whether it came through a batch API, at the batch price.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) batch: bool,
+    /// The `output` that the request was sent with, which a descriptor may have chosen. Unknown in
+    /// older recordings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) output: Option<Output>,
 }
 
 /// A wire format. These names are stored in cassettes, so they never change.
@@ -173,6 +176,8 @@ pub(crate) struct Content {
     pub finish: Finish,
     /// Whether the request was turned down because it does not fit the context window.
     pub is_too_long: bool,
+    /// Why it may hold no answer and what to do about that, where its text does not say.
+    pub remark: Option<&'static str>,
     pub usage: Option<Usage>,
     /// The model version that says it answered.
     pub model: Option<String>,

@@ -155,7 +155,7 @@ impl Http {
             body.as_object_mut().map(|fields| fields.shift_remove("user_id"));
         }
         self.secrets.scrub(&mut body);
-        Ok(Reply { protocol, status, body, batch: false })
+        Ok(Reply { protocol, status, body, batch: false, output: None })
     }
 
     /// The provider's own words, then the fix.

@@ -4,13 +4,13 @@
 //! arrives at, recording fills its [`Miss`]es, `--dry-run` counts them, and `prune` keeps the keys
 //! that were visited.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
 use super::Plan;
 use super::model::Model;
-use crate::case::{Answer, Input, Place};
+use crate::case::{Answer, Input, Place, Status};
 use crate::cassette::{Cassette, Key, Question};
 use crate::provider;
 use crate::provider::chat::{Content, FollowUp, Turn};
@@ -58,7 +58,36 @@ pub(super) struct Coverage {
     pub misses: Vec<Miss>,
 }
 
-impl Conversation<'_> {
+impl<'a> Conversation<'a> {
+    /// Starts from the first question, and goes as far as the cassette takes it.
+    pub fn resume(
+        model: &'a Model,
+        cassette: &Cassette,
+        id: &'a str,
+        input: Input<'a>,
+        target: usize,
+        sample: u32,
+    ) -> Result<Self> {
+        let position = match model.first_keys[target].get(sample as usize - 1) {
+            Some(key) => Position::Awaits(*key),
+            None => match model.step(id, input, &[])? {
+                Step::Done(answer) => Position::Ended(answer),
+                _ => unreachable!("every first question has a key"),
+            },
+        };
+        let (keys, turns, contents, shown) = Default::default();
+        let mut conversation =
+            Self { model, input, id, target, sample, keys, turns, contents, shown, position };
+        conversation.advance(cassette)?;
+        Ok(conversation)
+    }
+
+    /// The places in the code that the model has been shown, in requests that it read.
+    pub fn seen(&self) -> impl Iterator<Item = &Place> {
+        let with_next_turn = self.shown.iter().zip(self.turns.iter().skip(1));
+        with_next_turn.filter(|(_, next)| next.reply.status == 200).flat_map(|(places, _)| places)
+    }
+
     /// Takes every step that the cassette has a reply for.
     pub fn advance(&mut self, cassette: &Cassette) -> Result<()> {
         while let Position::Awaits(key) = self.position
@@ -96,7 +125,6 @@ impl Conversation<'_> {
 }
 
 impl Plan<'_> {
-    /// A conversation that has gone as far as the cassette takes it.
     pub(super) fn conversation<'a>(
         &'a self,
         model: &'a Model,
@@ -104,29 +132,7 @@ impl Plan<'_> {
         target: usize,
         sample: u32,
     ) -> Result<Conversation<'a>> {
-        let (id, input) = (self.id(target), self.input(target));
-        let position = match model.first_keys[target].get(sample as usize - 1) {
-            Some(key) => Position::Awaits(*key),
-            None => match model.step(id, input, &[])? {
-                Step::Done(answer) => Position::Ended(answer),
-                _ => unreachable!("every first question has a key"),
-            },
-        };
-        let (keys, turns, contents, shown) = Default::default();
-        let mut conversation = Conversation {
-            model,
-            input,
-            id,
-            target,
-            sample,
-            keys,
-            turns,
-            contents,
-            shown,
-            position,
-        };
-        conversation.advance(cassette)?;
-        Ok(conversation)
+        Conversation::resume(model, cassette, self.id(target), self.input(target), target, sample)
     }
 
     /// The question that a miss stands for.
@@ -173,11 +179,26 @@ impl Plan<'_> {
         Ok((Coverage { cassette, visited, misses }, kept))
     }
 
-    /// The key of every recording that the config uses.
-    pub fn keys(&self) -> Result<HashSet<Key>> {
-        let mut keys = HashSet::new();
+    /// The key of every recording that the config uses, with the status of the conversation that
+    /// it ends, or `None` if the conversation goes on after it.
+    pub fn keys(&self) -> Result<HashMap<Key, Option<Status>>> {
+        let steps = |conversation: Conversation<'_>| {
+            let mut steps: Vec<_> = conversation.keys.iter().map(|key| (*key, None)).collect();
+            if let (Position::Ended(answer), Some(last)) = (conversation.position, steps.last_mut())
+            {
+                last.1 = Some(answer.status);
+            }
+            steps
+        };
+        let mut keys = HashMap::new();
         for model in &self.models {
-            keys.extend(self.coverage(model)?.visited);
+            for (key, status) in self.drive(model, steps)?.1.into_iter().flatten() {
+                // Scanners may share a recording and read it differently. One that needs it wins.
+                let known = keys.entry(key).or_insert(status);
+                if status.is_none_or(|status| status == Status::Answered) {
+                    *known = status;
+                }
+            }
         }
         Ok(keys)
     }

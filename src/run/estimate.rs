@@ -5,8 +5,11 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::Plan;
-use super::driver::Coverage;
+use super::driver::{Conversation, Coverage, Miss};
 use super::model::Model;
+use super::receipt::spend;
+use crate::case::Spend;
+use crate::cassette::Key;
 use crate::cassette::pending::PendingBatch;
 use crate::provider;
 use crate::provider::chat::{Request, Usage};
@@ -29,6 +32,15 @@ pub(crate) struct Estimate {
     pub cost_usd: Option<f64>,
     /// Whether the token figures come from this model's recordings.
     pub calibrated: bool,
+    /// Whether it counts only the next turn of an agent that has finished no conversation yet.
+    pub lower_bound: bool,
+}
+
+/// How far one of an agent's conversations has come.
+struct SoFar {
+    /// `None` once it has ended.
+    awaits: Option<Key>,
+    spent: Spend,
 }
 
 /// The bytes of text that a request makes the model read.
@@ -39,18 +51,49 @@ pub(super) fn size(request: &Request) -> u64 {
     (request.bytes() + schemas.sum::<usize>() + extra.len()) as u64
 }
 
+impl Estimate {
+    /// Expects each unfinished conversation to come to the mean of the finished ones.
+    fn add_later_turns(&mut self, conversations: &[SoFar], misses: &[Miss]) {
+        let finished: Vec<&Spend> =
+            conversations.iter().filter(|c| c.awaits.is_none()).map(|c| &c.spent).collect();
+        self.lower_bound = finished.is_empty();
+        if self.lower_bound {
+            return;
+        }
+        let mut keys: HashSet<Key> = misses.iter().map(|miss| miss.key).collect();
+        let unfinished = conversations.iter().filter(|c| c.awaits.is_some_and(|k| keys.remove(&k)));
+        let unfinished: Vec<&Spend> = unfinished.map(|c| &c.spent).collect();
+        let left = |part: fn(&Spend) -> f64| -> f64 {
+            let mean = finished.iter().map(|s| part(s)).sum::<f64>() / finished.len() as f64;
+            unfinished.iter().map(|spent| (mean - part(spent)).max(0.0)).sum()
+        };
+        self.requests = self.requests.max(left(|s| s.turns as f64).round() as usize);
+        self.input_tokens = self.input_tokens.max(left(|s| s.input_tokens as f64) as u64);
+        self.output_tokens = self.output_tokens.max(left(|s| s.output_tokens as f64) as u64);
+        self.cost_usd = self.cost_usd.map(|usd| usd.max(left(|s| s.cost_usd.unwrap_or(0.0))));
+    }
+}
+
 impl Plan<'_> {
     pub fn estimate(&self) -> Result<Vec<Estimate>> {
         let mut counted = HashSet::new();
         let estimate = |model: &Model| {
-            let mut coverage = self.coverage(model)?;
+            let so_far = |conversation: Conversation<'_>| SoFar {
+                awaits: conversation.miss().map(|miss| miss.key),
+                spent: spend(model, conversation.receipts().iter()),
+            };
+            let (mut coverage, conversations) = self.drive(model, so_far)?;
             // A model that has never been recorded needs no explanation.
             if !coverage.cassette.cases().is_empty() {
                 self.explain(model, &coverage)?;
             }
             counted.extend(PendingBatch::keys(&model.folder)?);
             coverage.misses.retain(|miss| counted.insert(miss.key));
-            self.estimate_misses(model, &coverage)
+            let mut estimate = self.estimate_misses(model, &coverage)?;
+            if model.is_agent() && !coverage.misses.is_empty() {
+                estimate.add_later_turns(&conversations, &coverage.misses);
+            }
+            Ok(estimate)
         };
         self.models.iter().map(estimate).collect()
     }
@@ -86,6 +129,7 @@ impl Plan<'_> {
             output_tokens: 0,
             cost_usd: Some(0.0),
             calibrated,
+            lower_bound: false,
         };
         for miss in misses {
             let request = model.request(&self.question(model, cassette, *miss)?);

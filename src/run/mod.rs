@@ -16,9 +16,11 @@ mod load;
 mod model;
 mod outcome;
 mod plan;
+mod receipt;
 pub(crate) mod record;
 mod replay;
 mod results;
+mod transcript;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -33,6 +35,7 @@ pub(crate) use files::{FileOptions, score_files};
 pub use outcome::Outcome;
 pub(crate) use plan::Plan;
 use record::Halt;
+pub(crate) use transcript::{Entry, Speaker};
 
 /// An evaluation, as an `eval.yaml` describes it.
 pub struct Eval {

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use super::driver::Conversation;
 use super::model::Model;
 use super::record::Stop;
+use super::transcript::{self, Entry};
 use crate::case::{Case, Project, Scan};
-use crate::provider::chat::Message;
+use crate::cassette::{Cassette, Question};
+use crate::provider::chat::{Message, Output, Reply};
 use crate::score::summary::Summary;
 
 /// The scores of a run, and everything that its reports are made from.
@@ -18,7 +21,7 @@ pub struct Outcome {
     /// In the order of `summary.scanners`.
     pub(crate) scans: Vec<Scan>,
     pub(crate) stop: Option<Stop>,
-    pub(super) models: Vec<Model>,
+    pub(super) models: Vec<(Model, Cassette)>,
     pub(super) warnings: Vec<String>,
 }
 
@@ -40,7 +43,37 @@ impl Outcome {
 
     /// The messages that a scanner was sent about a case. `None` for a result file.
     pub(crate) fn prompt(&self, scanner: &str, case: &Case) -> Option<Vec<Message>> {
-        let model = self.models.iter().find(|model| model.name == scanner)?;
-        Some(model.request(&model.first_question(&case.id, case.input(), 1).ok()??).messages)
+        let (model, cassette) = self.models.iter().find(|(model, _)| model.name == scanner)?;
+        let question = model.first_question(&case.id, case.input(), 1).ok()??;
+        let reply = cassette.reply(&question.key()).ok()?;
+        Some(as_sent(model, question, reply.as_ref()))
     }
+
+    /// A scanner's conversation about a project, or else a case, as far as it is recorded. It is
+    /// read from the cassette now. `None` for a result file.
+    pub(crate) fn transcript(&self, scanner: &str, id: &str, sample: u32) -> Option<Vec<Entry>> {
+        let (model, cassette) = self.models.iter().find(|(model, _)| model.name == scanner)?;
+        let (target, input) = if self.projects.is_empty() {
+            let target = self.cases.iter().position(|case| case.id == id)?;
+            (target, self.cases[target].input())
+        } else {
+            let target = self.projects.iter().position(|project| project.id == id)?;
+            (target, self.projects[target].input())
+        };
+        let question = model.first_question(id, input, sample).ok()??;
+        let conversation = Conversation::resume(model, cassette, id, input, target, sample).ok()?;
+        let prompt = as_sent(model, question, conversation.turns.first().map(|turn| &turn.reply));
+        Some(transcript::of(prompt, conversation))
+    }
+}
+
+/// The messages that brought a reply. They depend on `output`, which a descriptor may have chosen
+/// otherwise than it would today.
+fn as_sent(model: &Model, mut question: Question, reply: Option<&Reply>) -> Vec<Message> {
+    // An older recording does not state its `output`, but a call gives it away.
+    let called = |reply: &Reply| !crate::provider::decode(reply).calls.is_empty();
+    let then =
+        reply.and_then(|reply| reply.output.or_else(|| called(reply).then_some(Output::Tool)));
+    question.request.output = then.or(question.request.output);
+    model.request(&question).messages
 }

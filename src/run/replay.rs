@@ -1,34 +1,33 @@
 //! From cassettes to scores.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::driver::{Conversation, Coverage, Position};
 use super::model::Model;
+use super::receipt::{Receipt, spend, was_cut};
 use super::record::Recorded;
 use super::{Outcome, Plan, assess, gates, load};
-use crate::case::{Answer, Case, ProjectAnswer, Row, Scan, Spend, Status};
-use crate::cassette::Key;
+use crate::case::{Answer, Place, ProjectAnswer, Row, Scan, Status};
+use crate::cassette::Cassette;
 use crate::dataset::view::View;
-use crate::provider::chat::Usage;
 use crate::score::{self, SummaryOptions};
 use crate::support::error::Result;
 use crate::support::text::count;
 
-/// What a recording tells besides its answer.
-struct Receipt {
-    key: Key,
-    usage: Option<Usage>,
-    batch: bool,
-    /// Whether the model ran at all: a request that was turned down is not billed.
-    billed: bool,
-    version: Option<String>,
+/// What a scan needs of a conversation, besides its row.
+struct Trace {
+    receipts: Vec<Receipt>,
+    /// `None` unless the model is an agent.
+    seen: Option<Vec<Place>>,
+    /// What went wrong that the answer's status does not say.
+    remark: Option<&'static str>,
 }
 
 impl Plan<'_> {
     pub fn replay(mut self, recorded: Recorded) -> Result<Outcome> {
         let config = &self.eval.config;
         let scans = self.models.iter().map(|model| self.scan(model, &recorded));
-        let mut scans: Vec<Scan> = scans.collect::<Result<_>>()?;
+        let (mut scans, cassettes): (Vec<Scan>, Vec<Cassette>) = scans.collect::<Result<_>>()?;
         scans.append(&mut self.imported);
 
         let mut patched = Vec::new();
@@ -56,21 +55,23 @@ impl Plan<'_> {
             cases: self.cases,
             projects: self.projects,
             scans,
-            models: self.models,
+            models: self.models.into_iter().zip(cassettes).collect(),
             warnings: self.progress.warnings(),
             stop: recorded.stop,
         })
     }
 
-    fn scan(&self, model: &Model, recorded: &Recorded) -> Result<Scan> {
-        let (coverage, ended) = self.drive(model, |conversation| end(conversation, recorded))?;
+    fn scan(&self, model: &Model, recorded: &Recorded) -> Result<(Scan, Cassette)> {
+        let (coverage, ended) =
+            self.drive(model, |conversation| end(conversation, model, recorded))?;
         if !recorded.was_live {
             self.explain(model, &coverage)?;
         }
-        let (mut rows, paid): (Vec<Row>, Vec<Vec<Receipt>>) = ended.into_iter().unzip();
+        let (mut rows, traces): (Vec<Row>, Vec<Trace>) = ended.into_iter().unzip();
 
-        let receipts =
-            || rows.iter().zip(&paid).flat_map(|(row, all)| all.iter().map(move |r| (row, r)));
+        let receipts = || {
+            rows.iter().zip(&traces).flat_map(|(row, t)| t.receipts.iter().map(move |r| (row, r)))
+        };
         let versions: BTreeSet<&String> =
             receipts().filter_map(|(_, r)| r.version.as_ref()).collect();
         let setup = model.setup(versions.into_iter().cloned().collect());
@@ -101,19 +102,20 @@ impl Plan<'_> {
             ));
             self.progress.warn(format!("{}: {}", model.name, notes[notes.len() - 1]));
         }
+        notes.extend(self.remarks(model, &rows, &traces));
         let usage = spend(model, receipts().map(|(_, receipt)| receipt));
         let is_yes_or_no = model.prompt.is_yes_or_no(rows.iter().map(|row| &row.answer));
         // On a dataset of projects, a row so far stands for a whole project.
         let whole = if self.projects.is_empty() { Vec::new() } else { std::mem::take(&mut rows) };
-        let projects = whole.into_iter().zip(&paid).map(|(row, receipts)| ProjectAnswer {
+        let projects = whole.into_iter().zip(traces).map(|(row, trace)| ProjectAnswer {
             project: self.projects[row.case].clone(),
             sample: row.sample,
             answer: row.answer,
             matches: Vec::new(),
-            usage: spend(model, receipts.iter()),
-            seen: None,
+            usage: spend(model, trace.receipts.iter()),
+            seen: trace.seen,
         });
-        Ok(Scan {
+        let scan = Scan {
             name: model.name.clone(),
             rows,
             projects: projects.collect(),
@@ -122,7 +124,31 @@ impl Plan<'_> {
             usage,
             notes,
             ..Scan::default()
-        })
+        };
+        Ok((scan, coverage.cassette))
+    }
+
+    /// A note and a warning for each thing that kept a model from doing its best.
+    fn remarks(&self, model: &Model, rows: &[Row], traces: &[Trace]) -> Vec<String> {
+        let mut targets: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
+        for (row, trace) in rows.iter().zip(traces) {
+            if let Some(remark) = trace.remark {
+                targets.entry(remark).or_default().insert(row.case);
+            }
+        }
+        let notes = targets.iter().filter_map(|(remark, targets)| {
+            let (some, first) = (count(targets.len(), self.noun()), self.id(*targets.first()?));
+            Some(format!("For {some} (such as {first}), {remark}."))
+        });
+        let notes: Vec<String> = notes.chain(effort_note(model)).collect();
+        self.progress
+            .warn_all(notes.iter().map(|note| format!("{}: {note}", model.name)).collect());
+        notes
+    }
+
+    /// What a model is asked about.
+    fn noun(&self) -> &'static str {
+        if self.projects.is_empty() { "case" } else { "project" }
     }
 
     /// Says why recordings are missing, by the first of them that has a near one.
@@ -134,14 +160,17 @@ impl Plan<'_> {
         let (id, question) = (self.id(miss.target), self.question(model, cassette, *miss)?);
         let why = cassette.explain_miss(id, self.input(miss.target), &question)?;
         let (name, lacking) = (&model.name, count(lacking.len(), "recording"));
-        self.progress.warn(format!("{name} lacks {lacking}. For case {id}, {why}."));
+        self.progress.warn(format!("{name} lacks {lacking}. For {} {id}, {why}.", self.noun()));
         Ok(())
     }
 }
 
-/// A conversation's answer, or the reason why it has none, and a receipt for each of its turns.
-fn end(conversation: Conversation<'_>, recorded: &Recorded) -> (Row, Vec<Receipt>) {
-    let Conversation { target, sample, keys, turns, contents, position, .. } = conversation;
+/// A conversation's answer, or the reason why it has none.
+fn end(conversation: Conversation<'_>, model: &Model, recorded: &Recorded) -> (Row, Trace) {
+    let receipts = conversation.receipts();
+    let seen = model.is_agent().then(|| conversation.seen().cloned().collect());
+    let remark = conversation.remark();
+    let Conversation { target, sample, position, .. } = conversation;
     let answer = match position {
         Position::Ended(answer) => answer,
         Position::Awaits(key) => match recorded.failed.get(&key) {
@@ -149,54 +178,16 @@ fn end(conversation: Conversation<'_>, recorded: &Recorded) -> (Row, Vec<Receipt
             None => Answer::with_status(Status::Missing, ""),
         },
     };
-    let receipts = keys.into_iter().zip(&turns).zip(contents).map(|((key, turn), content)| {
-        let (batch, billed) = (turn.reply.batch, turn.reply.status == 200);
-        Receipt { key, usage: content.usage, batch, billed, version: content.model }
-    });
-    (Row { case: target, sample, answer, ..Row::default() }, receipts.collect())
+    (Row { case: target, sample, answer, ..Row::default() }, Trace { receipts, seen, remark })
 }
 
-fn spend<'a>(model: &Model, receipts: impl Iterator<Item = &'a Receipt>) -> Spend {
-    let mut spend =
-        Spend { cost_usd: model.cost(Some(&Usage::default()), false), ..Spend::default() };
-    let mut seen = HashSet::new();
-    let receipts: Vec<&Receipt> = receipts.filter(|receipt| seen.insert(receipt.key)).collect();
-    spend.turns = receipts.len() as u64;
-    let mut billed = receipts.into_iter().filter(|receipt| receipt.billed).peekable();
-    if billed.peek().is_some() {
-        spend.cost_usd = Some(0.0);
-    }
-    for receipt in billed {
-        let usage = receipt.usage.unwrap_or_default();
-        for (total, tokens) in [
-            (&mut spend.input_tokens, usage.input_tokens),
-            (&mut spend.cached_input_tokens, usage.cached_input_tokens),
-            (&mut spend.output_tokens, usage.output_tokens),
-            (&mut spend.reasoning_tokens, usage.reasoning_tokens),
-        ] {
-            *total = total.saturating_add(tokens);
-        }
-        let cost = model.cost(receipt.usage.as_ref(), receipt.batch);
-        spend.cost_usd = spend.cost_usd.zip(cost).map(|(total, cost)| total + cost);
-    }
-    // Sums of doubles leave dust such as 0.30000000000000004.
-    Spend { cost_usd: spend.cost_usd.map(|usd| (usd * 1e9).round() / 1e9), ..spend }
-}
-
-/// Whether the server counted fewer tokens than the code can have. Tokenizers split at least
-/// between words, and between a word and the punctuation after it; a margin allows for odd ones.
-fn was_cut(case: &Case, receipt: &Receipt) -> bool {
-    /// No server's window is smaller, so a lower count is made up, not cut.
-    const SMALLEST_WINDOW: u64 = 200;
-    let tokens = receipt.usage.map_or(0, |usage| usage.input_tokens);
-    let bytes = (case.source.len() + case.context.len()) as u64;
-    if tokens < SMALLEST_WINDOW || tokens > bytes / 4 {
-        return false;
-    }
-    let pieces = |chunk: &str| {
-        let words = chunk.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        words.count() + usize::from(!chunk.ends_with(char::is_alphanumeric))
-    };
-    let chunks = case.source.split_whitespace().chain(case.context.split_whitespace());
-    (tokens as f64) < 0.9 * chunks.map(pieces).sum::<usize>() as f64
+/// Says so if an agent's reasoning had to be turned down for it to be given functions.
+fn effort_note(model: &Model) -> Option<String> {
+    let is_unset = model.is_agent() && model.config.reasoning_effort.is_none();
+    let descriptor = model.descriptor.as_ref().filter(|_| is_unset)?;
+    let effort = descriptor.effort_for_functions(model.config.parts()?.1)?;
+    Some(format!(
+        "This API gives it functions only with `reasoning_effort: {effort}`, so that is how it is \
+         asked. Through openai-responses it can reason as well."
+    ))
 }

@@ -130,7 +130,8 @@ fn rows_of(whole: &ProjectAnswer, labels: &[Label<'_>]) -> Vec<Row> {
         // A confidence in a whole project says nothing of one place in it, so rows leave it out.
         let extra = whole.answer.extra.clone();
         let answer = Answer { findings, extra, ..Answer::with_status(*status, reply) };
-        Some(Row { case, sample: whole.sample, answer, judgement, ..Row::default() })
+        let lines_seen = whole.saw(&label.case.places);
+        Some(Row { case, sample: whole.sample, answer, judgement, lines_seen, ..Row::default() })
     };
     labels.iter().filter_map(row).collect()
 }

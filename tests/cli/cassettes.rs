@@ -64,8 +64,8 @@ fn other_damage_is_an_error_before_any_request() {
         ("<<<<<<< HEAD".to_owned(), "damaged"),
         (second.replace("\"reply\"", "\"replay\""), "reply"),
         (second.replace(key, &"0".repeat(64)), "its key is not the hash of its request"),
-        (second.replace("\"format\":1", "\"format\":2"), "use a newer vulneval"),
-        ("{\"format\":2,\"other\":true}".to_owned(), "use a newer vulneval"),
+        (second.replace("\"format\":1", "\"format\":3"), "use a newer vulneval"),
+        ("{\"format\":3,\"other\":true}".to_owned(), "use a newer vulneval"),
     ] {
         project.write(&segment, whole.replace(second, &damaged));
         let before = project.files("");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{call, dialogue, instructions, items, results, schema, set, string, tokens};
+use super::{call, dialogue, instructions, results, schema, set, string, tokens};
 use crate::provider::Descriptor;
 use crate::provider::chat::{Content, Finish, Output, Request, Schema, Turn, Usage};
 
@@ -43,18 +43,17 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
 }
 
 /// The model's message, then one that holds all the results.
-fn messages_of(turn: &Turn) -> impl Iterator<Item = Value> {
-    let said = items(&turn.reply.body["content"]);
+fn messages_of(turn: &Turn) -> [Value; 2] {
+    let said = &turn.reply.body["content"];
     let results = results(turn).map(|(call, result)| {
         let mut block =
             json!({"type": "tool_result", "tool_use_id": call.id, "content": result.text});
         set(&mut block, &["is_error"], result.is_error.then_some(true));
         block
     });
-    let text = turn.follow_up.message.iter().map(|text| json!({"type": "text", "text": text}));
+    let text = turn.follow_up.closing.iter().map(|text| json!({"type": "text", "text": text}));
     let blocks: Value = results.chain(text).collect();
-    let said = (!said.is_empty()).then(|| json!({"role": "assistant", "content": said}));
-    said.into_iter().chain([json!({"role": "user", "content": blocks})])
+    [json!({"role": "assistant", "content": said}), json!({"role": "user", "content": blocks})]
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
@@ -81,6 +80,7 @@ pub(super) fn read(body: &Value) -> Option<Content> {
             .collect(),
         finish,
         is_too_long: false,
+        remark: None,
         usage: usage["input_tokens"].as_u64().map(|uncached| Usage {
             input_tokens: uncached.saturating_add(cached).saturating_add(written),
             cached_input_tokens: cached,

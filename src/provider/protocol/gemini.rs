@@ -58,18 +58,17 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
 }
 
 /// The model's parts, then one message that holds all the results.
-fn contents_of(turn: &Turn) -> impl Iterator<Item = Value> {
-    let said = items(&turn.reply.body["candidates"][0]["content"]["parts"]);
+fn contents_of(turn: &Turn) -> [Value; 2] {
+    let said = &turn.reply.body["candidates"][0]["content"]["parts"];
     let results = results(turn).map(|(call, result)| {
         let field = if result.is_error { "error" } else { "output" };
         let mut response = json!({"name": call.name, "response": {field: result.text}});
         set(&mut response, &["id"], Some(call.id).filter(|id| !id.is_empty()));
         json!({"functionResponse": response})
     });
-    let text = turn.follow_up.message.iter().map(|text| json!({"text": text}));
+    let text = turn.follow_up.closing.iter().map(|text| json!({"text": text}));
     let parts: Value = results.chain(text).collect();
-    let said = (!said.is_empty()).then(|| json!({"role": "model", "parts": said}));
-    said.into_iter().chain([json!({"role": "user", "parts": parts})])
+    [json!({"role": "model", "parts": said}), json!({"role": "user", "parts": parts})]
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
@@ -93,6 +92,10 @@ pub(super) fn read(body: &Value) -> Option<Content> {
     if text.is_empty() && matches!(finish, Finish::Refused | Finish::Malformed) {
         text = reason.to_owned();
     }
+    let remark = (reason == "CONTINUATION").then_some(
+        "Gemini paused a long reply (CONTINUATION), and vulneval does not resume one; lower \
+         `reasoning_effort`, or ask for a shorter answer",
+    );
     let calls = visible().map(|part| &part["functionCall"]);
     let usage = &body["usageMetadata"];
     let reasoning_tokens = tokens(&usage["thoughtsTokenCount"]);
@@ -101,6 +104,7 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         calls: calls.filter_map(|c| call(&c["id"], &c["name"], &c["args"])).collect(),
         finish,
         is_too_long: false,
+        remark,
         usage: usage["promptTokenCount"].as_u64().map(|input_tokens| Usage {
             input_tokens,
             cached_input_tokens: tokens(&usage["cachedContentTokenCount"]),

@@ -42,21 +42,18 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
 
 /// The model's message, with whatever fields hold its reasoning, then one for each result.
 fn messages_of(turn: &Turn) -> impl Iterator<Item = Value> {
-    let said = turn.reply.body["choices"][0]["message"].as_object().map(|fields| {
-        let mut message = Value::from(fields.clone());
-        message["role"] = "assistant".into();
-        message
-    });
+    let mut said = turn.reply.body["choices"][0]["message"].clone();
+    said["role"] = "assistant".into();
     let results = results(turn).map(
         |(call, result)| json!({"role": "tool", "tool_call_id": call.id, "content": result.text}),
     );
-    said.into_iter().chain(results).chain(turn.follow_up.message.as_deref().map(user_message))
+    [said].into_iter().chain(results).chain(turn.follow_up.closing.as_deref().map(user_message))
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
     let choice = &body["choices"][0];
     let (message, reason) = (&choice["message"], string(&choice["finish_reason"]));
-    let text = match &message["content"] {
+    let mut text = match &message["content"] {
         Value::Array(parts) => {
             parts.iter().filter(|p| p["type"] == "text").map(|p| string(&p["text"])).collect()
         }
@@ -67,7 +64,7 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         .filter_map(|(id, function)| call(id, &function["name"], &function["arguments"]))
         .collect();
     let refusal = string(&message["refusal"]);
-    let finish = match reason {
+    let mut finish = match reason {
         "error" | "abort" | "insufficient_system_resource" => return None,
         _ if !refusal.is_empty() => Finish::Refused,
         "content_filter" => Finish::Refused,
@@ -76,11 +73,28 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         _ if !message.is_object() => return None,
         _ => Finish::Complete,
     };
+    // A server whose reasoning parser does not fit the model takes the whole reply for reasoning.
+    let reasoning = ["reasoning", "reasoning_content"].map(|name| string(&message[name]).trim());
+    let is_empty = finish == Finish::Complete && text.trim().is_empty() && calls.is_empty();
+    let mut remark = None;
+    if let Some(reasoning) = reasoning.into_iter().find(|text| is_empty && !text.is_empty()) {
+        text = reasoning.to_owned();
+        // JSON among other thoughts may be a draft. JSON alone can only be the answer.
+        let unfenced = reasoning.trim_start_matches("```json").trim_matches('`');
+        if serde_json::from_str::<Value>(unfenced).is_err() {
+            finish = Finish::Malformed;
+            remark = Some(
+                "the server sent reasoning and no content; check that its reasoning parser fits \
+                 the model",
+            );
+        }
+    }
     Some(Content {
         text: if refusal.is_empty() { text } else { refusal.to_owned() },
         calls,
         finish,
         is_too_long: false,
+        remark,
         usage: usage(&body["usage"]),
         model: body["model"].as_str().map(str::to_owned),
     })

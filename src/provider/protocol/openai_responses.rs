@@ -70,18 +70,21 @@ fn items_of(turn: &Turn) -> impl Iterator<Item = Value> {
     let results = results(turn).map(|(call, result)| {
         json!({"type": "function_call_output", "call_id": call.id, "output": result.text})
     });
-    said.chain(results).chain(turn.follow_up.message.as_deref().map(user_message))
+    said.chain(results).chain(turn.follow_up.closing.as_deref().map(user_message))
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
     let output = body["output"].as_array()?;
     let of_type = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);
-    let joined = |kind: &str, field: &str| -> String {
-        let parts = of_type("message").flat_map(|message| items(&message["content"]));
+    let joined = |kind: &str, field: &str, wanted: &dyn Fn(&Value) -> bool| -> String {
+        let parts = of_type("message").filter(|m| wanted(m)).flat_map(|m| items(&m["content"]));
         parts.filter(|part| part["type"] == kind).map(|part| string(&part[field])).collect()
     };
-    let refusal = joined("refusal", "refusal");
-    let finish = match string(&body["status"]) {
+    let refusal = joined("refusal", "refusal", &|_| true);
+    // Commentary is what a model says on its way to the answer.
+    let mut text = joined("output_text", "text", &|message| message["phase"] != "commentary");
+    let commentary = joined("output_text", "text", &|message| message["phase"] == "commentary");
+    let mut finish = match string(&body["status"]) {
         "failed" | "cancelled" | "queued" | "in_progress" => return None,
         "" if output.is_empty() => return None,
         _ if !refusal.is_empty() => Finish::Refused,
@@ -89,14 +92,21 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         "incomplete" => Finish::Truncated,
         _ => Finish::Complete,
     };
-    let calls =
-        of_type("function_call").filter_map(|c| call(&c["call_id"], &c["name"], &c["arguments"]));
+    let calls: Vec<_> = of_type("function_call")
+        .filter_map(|c| call(&c["call_id"], &c["name"], &c["arguments"]))
+        .collect();
+    let mut remark = None;
+    if finish == Finish::Complete && text.is_empty() && calls.is_empty() && !commentary.is_empty() {
+        (text, finish) = (commentary, Finish::Malformed);
+        remark = Some("the model sent only commentary, and no final answer");
+    }
     let usage = &body["usage"];
     Some(Content {
-        text: if refusal.is_empty() { joined("output_text", "text") } else { refusal },
-        calls: calls.collect(),
+        text: if refusal.is_empty() { text } else { refusal },
+        calls,
         finish,
         is_too_long: false,
+        remark,
         usage: usage["input_tokens"].as_u64().map(|input_tokens| Usage {
             input_tokens,
             cached_input_tokens: tokens(&usage["input_tokens_details"]["cached_tokens"]),

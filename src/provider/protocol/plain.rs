@@ -46,7 +46,7 @@ impl Reply {
 }
 
 fn plain(body: Value) -> Reply {
-    Reply { protocol: Protocol::Plain, status: 200, body, batch: false }
+    Reply { protocol: Protocol::Plain, status: 200, body, batch: false, output: None }
 }
 
 /// The request as it is. `extra` stays in a field of its own, for the command's settings.

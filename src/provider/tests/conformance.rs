@@ -129,7 +129,7 @@ fn counts_each_vendors_tokens_once() {
     let usage = |protocol, name, usage: Value| {
         let mut body = reply(name, "", Finish::Complete);
         body["usage"] = usage;
-        decode(&Reply { protocol, status: 200, body, batch: false }).usage.unwrap()
+        decode(&Reply { protocol, status: 200, body, batch: false, output: None }).usage.unwrap()
     };
     let chat = |counts| usage(Protocol::OpenaiChat, "openai", counts);
     let xai = chat(json!({
@@ -338,7 +338,7 @@ proptest! {
         use Protocol::*;
         let head = classify::Head { status: 200, ..Default::default() };
         for protocol in [OpenaiChat, OpenaiResponses, Anthropic, Gemini, Plain] {
-            let reply = |status| Reply { protocol, status, body: body.clone(), batch: false };
+            let reply = |status| Reply { protocol, status, body: body.clone(), batch: false, output: None };
             assert_ne!(decode(&reply(400)).finish, Finish::Complete);
             let passes = classify::failure(protocol, &head, &body, 0).is_none();
             assert!(!(passes && decode(&reply(200)).finish == Finish::Malformed));

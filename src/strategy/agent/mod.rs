@@ -24,9 +24,8 @@ const MOST_CALLS: usize = 32;
 
 const ANSWER_NOW: &str = "You have no calls left. Give your final answer now, from what you have \
                           seen, in the form that was asked for.";
-const TRY_AGAIN: &str = "Your last reply was malformed, so nothing was run. Try again.";
 /// This one is for the user, in place of a reply.
-const OUT_OF_TURNS: &str = "[It gave no answer in its last turn. Raise max_turns.]";
+const OUT_OF_TURNS: &str = "It still called functions in its last turn, and gave no answer.";
 
 pub(crate) struct Agent {
     /// Gives the first prompt, and reads the last reply as if it were the only one.
@@ -45,11 +44,7 @@ impl Strategy for Agent {
             return Ok(Step::Done(Answer::with_status(Status::Truncated, &reply.text)));
         }
         let is_answer = |call: &Call| call.name == self.answer_name;
-        let wants_more = match reply.finish {
-            Finish::Complete => !reply.calls.iter().all(is_answer),
-            Finish::Malformed => true,
-            Finish::Truncated | Finish::Refused => false,
-        };
+        let wants_more = reply.finish == Finish::Complete && !reply.calls.iter().all(is_answer);
         if !wants_more || replies.len() >= self.max_turns {
             // A server may ignore the ban on calls. Such a call must not hide an answer beside it.
             let mut last = reply.clone();
@@ -60,14 +55,9 @@ impl Strategy for Agent {
             return self.first.next(input, slice::from_ref(&last));
         }
 
-        let (results, shown) = run_calls(tree, reply);
-        let forbids_calls = replies.len() + 1 == self.max_turns;
-        let message = match reply.finish {
-            _ if forbids_calls => Some(ANSWER_NOW.to_owned()),
-            Finish::Malformed => Some(TRY_AGAIN.to_owned()),
-            _ => None,
-        };
-        Ok(Step::Continue(FollowUp { results, message, forbids_calls }, shown))
+        let (results, shown) = run_calls(tree, &reply.calls);
+        let closing = (replies.len() + 1 == self.max_turns).then(|| ANSWER_NOW.to_owned());
+        Ok(Step::Continue(FollowUp { closing, results }, shown))
     }
 
     fn functions(&self) -> &[Schema] {
@@ -81,12 +71,10 @@ impl Strategy for Agent {
 
 /// A result for every call, since vendors refuse a history that leaves one out, and the places
 /// that the results show.
-fn run_calls(tree: &Tree, reply: &Content) -> (Vec<CallResult>, Vec<Place>) {
+fn run_calls(tree: &Tree, calls: &[Call]) -> (Vec<CallResult>, Vec<Place>) {
     let mut shown = Vec::new();
-    let results = reply.calls.iter().enumerate().map(|(index, call)| {
-        let outcome = if reply.finish == Finish::Malformed {
-            Err("this call was not run.".to_owned())
-        } else if index >= MOST_CALLS {
+    let results = calls.iter().enumerate().map(|(index, call)| {
+        let outcome = if index >= MOST_CALLS {
             Err(format!("only {MOST_CALLS} calls are run at a time. Make this one again."))
         } else {
             functions::run(tree, call)

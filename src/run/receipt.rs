@@ -1,0 +1,106 @@
+//! What recordings tell besides their answers: what they cost, and what went wrong unseen.
+
+use std::collections::HashSet;
+
+use super::driver::{Conversation, Position};
+use super::model::Model;
+use crate::case::{Case, Spend, Status};
+use crate::cassette::Key;
+use crate::provider::chat::Usage;
+
+/// No server's window is smaller, so a lower count of tokens is made up, not cut.
+const SMALLEST_WINDOW: u64 = 200;
+
+/// One recorded turn.
+pub(super) struct Receipt {
+    key: Key,
+    usage: Option<Usage>,
+    batch: bool,
+    /// Whether the model ran at all: a request that was turned down is not billed.
+    billed: bool,
+    pub version: Option<String>,
+}
+
+impl Conversation<'_> {
+    pub fn receipts(&self) -> Vec<Receipt> {
+        let turns = self.keys.iter().zip(&self.turns).zip(&self.contents);
+        let receipts = turns.map(|((key, turn), content)| Receipt {
+            key: *key,
+            usage: content.usage,
+            batch: turn.reply.batch,
+            billed: turn.reply.status == 200,
+            version: content.model.clone(),
+        });
+        receipts.collect()
+    }
+
+    /// What kept the model from doing its best, where the answer's status does not say.
+    pub fn remark(&self) -> Option<&'static str> {
+        let last = self.contents.last()?;
+        match &self.position {
+            _ if self.lost_history() => Some(
+                "the token counts show that the server dropped earlier turns; raise its context \
+                 window and record again under a new `revision`",
+            ),
+            Position::Ended(answer) if answer.status == Status::Answered => None,
+            _ if last.is_too_long && self.contents.len() > 1 => Some(
+                "the context window filled before the model answered; a lower `max_turns` asks \
+                 for the answer sooner",
+            ),
+            _ => last.remark,
+        }
+    }
+
+    /// Whether a server counted fewer tokens in a request than in the one before, which it repeats.
+    /// Ollama drops the oldest turns without a word when its window is full.
+    fn lost_history(&self) -> bool {
+        let tokens = |turn: usize| self.contents[turn].usage.map_or(0, |usage| usage.input_tokens);
+        // Vendors may drop earlier reasoning once the user speaks again, as in a closing request.
+        (1..self.contents.len())
+            .filter(|turn| self.turns[turn - 1].follow_up.closing.is_none())
+            .any(|turn| (SMALLEST_WINDOW..tokens(turn - 1)).contains(&tokens(turn)))
+    }
+}
+
+pub(super) fn spend<'a>(model: &Model, receipts: impl Iterator<Item = &'a Receipt>) -> Spend {
+    let mut spend =
+        Spend { cost_usd: model.cost(Some(&Usage::default()), false), ..Spend::default() };
+    let mut seen = HashSet::new();
+    let receipts: Vec<&Receipt> = receipts.filter(|receipt| seen.insert(receipt.key)).collect();
+    spend.turns = receipts.len() as u64;
+    let mut billed = receipts.into_iter().filter(|receipt| receipt.billed).peekable();
+    if billed.peek().is_some() {
+        spend.cost_usd = Some(0.0);
+    }
+    for receipt in billed {
+        let usage = receipt.usage.unwrap_or_default();
+        for (total, tokens) in [
+            (&mut spend.input_tokens, usage.input_tokens),
+            (&mut spend.cached_input_tokens, usage.cached_input_tokens),
+            (&mut spend.output_tokens, usage.output_tokens),
+            (&mut spend.reasoning_tokens, usage.reasoning_tokens),
+        ] {
+            *total = total.saturating_add(tokens);
+        }
+        let cost = model.cost(receipt.usage.as_ref(), receipt.batch);
+        spend.cost_usd = spend.cost_usd.zip(cost).map(|(total, cost)| total + cost);
+    }
+    // Sums of doubles leave dust such as 0.30000000000000004.
+    Spend { cost_usd: spend.cost_usd.map(|usd| (usd * 1e9).round() / 1e9), ..spend }
+}
+
+/// Whether the server counted fewer tokens than the code can have. Tokenizers split at least
+/// between words, and between a word and the punctuation after it; a margin allows for odd ones.
+pub(super) fn was_cut(case: &Case, receipt: &Receipt) -> bool {
+    let tokens = receipt.usage.map_or(0, |usage| usage.input_tokens);
+    let bytes = (case.source.len() + case.context.len()) as u64;
+    if tokens < SMALLEST_WINDOW || tokens > bytes / 4 {
+        return false;
+    }
+    let pieces = |chunk: &str| {
+        let words = chunk.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.count() + usize::from(!chunk.ends_with(char::is_alphanumeric))
+    };
+    let chunks = case.source.split_whitespace().chain(case.context.split_whitespace());
+    (tokens as f64) < 0.9 * chunks.map(pieces).sum::<usize>() as f64
+}
