@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
 
+use super::cases::CasesCommand;
+use super::init::Example;
 use crate::dataset::select::Shard;
 
 const CONFIG: &str = "eval.yaml";
@@ -45,13 +47,22 @@ Examples:
   vulneval score old/results.jsonl new/results.jsonl --out comparison
   vulneval score bandit.sarif --labels suites/starter --language python")]
     Score(ScoreArgs),
-    /// Write a working eval.yaml, with the starter suite and its cassettes
-    #[command(after_help = "Example:\n  vulneval init demo && cd demo && vulneval run")]
+    /// Write a working eval.yaml, with the files that it needs
+    #[command(after_help = "\
+Examples:
+  vulneval init demo && cd demo && vulneval run
+  vulneval init apps --example realvuln")]
     Init {
         /// Where to write them
         #[arg(default_value = ".")]
         dir: PathBuf,
+        /// What to set up
+        #[arg(long, value_name = "NAME", default_value = "starter")]
+        example: Example,
     },
+    /// Check a dataset, or make one
+    #[command(subcommand, after_help = "Example:\n  vulneval cases check my-cases")]
+    Cases(CasesCommand),
     /// Look after recordings
     #[command(
         subcommand,
@@ -96,10 +107,10 @@ pub(super) struct RunArgs {
     /// Only cases of these categories
     #[arg(long, value_name = "C", num_args = 1..)]
     pub category: Vec<String>,
-    /// Only these cases
+    /// Only these cases or projects
     #[arg(long, value_name = "ID", num_args = 1..)]
     pub case: Vec<String>,
-    /// A fixed sample of N cases, spread over categories and labels
+    /// A fixed sample of N cases, spread over categories and labels, or of N projects
     #[arg(long, value_name = "N")]
     pub limit: Option<NonZeroUsize>,
     /// Part I of N disjoint parts, counted from 1

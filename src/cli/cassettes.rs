@@ -25,7 +25,10 @@ pub(super) fn run(command: CassettesCommand, progress: &Progress) -> Result<Exit
         }
         CassettesCommand::Verify(arg) => verify(&root(&arg.config)?, progress),
         CassettesCommand::Prune { config, unanswered, yes } => {
-            prune(&Eval::load(config.config)?, unanswered, yes, progress)
+            let mut eval = Eval::load(config.config)?;
+            // What `where` leaves out today is scored again when it is lifted.
+            eval.config.dataset.0.condition = None;
+            prune(&eval, unanswered, yes, progress)
         }
     }?;
     print(printable(&text)).map(|()| Exit::Complete)

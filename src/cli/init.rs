@@ -1,9 +1,10 @@
-//! `vulneval init`: the repository's own default set-up, from inside the binary.
+//! `vulneval init`: a working set-up, from inside the binary.
 
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::Exit;
@@ -16,14 +17,58 @@ static SUITE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites/starter");
 static RECORDINGS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cassettes/ollama");
 static VERDICTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cassettes/verdicts");
 
-pub(super) fn init(folder: &Path, progress: &Progress) -> Result<Exit> {
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(super) enum Example {
+    /// Small pairs of files, with two recorded models and Bandit
+    Starter,
+    /// The OWASP Benchmark for Java, ready for a model of yours
+    Owasp,
+    /// RealVuln's whole projects, with four published scanners
+    Realvuln,
+}
+
+/// What an example writes.
+struct Kit {
+    config: &'static str,
+    /// Each embedded folder, with its place beside the config.
+    folders: Vec<(&'static Dir<'static>, &'static str)>,
+    /// What is written besides the config, in words.
+    extras: &'static str,
+    /// The arguments of the command to try first.
+    next: &'static str,
+}
+
+impl Example {
+    fn kit(self) -> Kit {
+        let bare = |config| Kit { config, folders: Vec::new(), extras: "", next: "run" };
+        match self {
+            Self::Starter => Kit {
+                folders: vec![
+                    (&SUITE, "suites/starter"),
+                    (&RECORDINGS, "cassettes/ollama"),
+                    (&VERDICTS, "cassettes/verdicts"),
+                ],
+                extras: ", the starter suite and its cassettes",
+                ..bare(include_str!("../../eval.yaml"))
+            },
+            Self::Owasp => Kit {
+                next: "run --dry-run",
+                ..bare(include_str!("../../examples/init/owasp.yaml"))
+            },
+            Self::Realvuln => bare(include_str!("../../examples/init/realvuln.yaml")),
+        }
+    }
+}
+
+pub(super) fn init(folder: &Path, example: Example, progress: &Progress) -> Result<Exit> {
+    let Kit { config, folders, extras, next } = example.kit();
     let schema = format!("{:#}\n", Config::schema());
     let mut wanted: Vec<(PathBuf, &[u8])> =
         vec![(folder.join("eval.schema.json"), schema.as_bytes())];
-    collect(&SUITE, &folder.join("suites/starter"), &mut wanted);
-    collect(&RECORDINGS, &folder.join("cassettes/ollama"), &mut wanted);
-    collect(&VERDICTS, &folder.join("cassettes/verdicts"), &mut wanted);
-    wanted.push((folder.join("eval.yaml"), include_bytes!("../../eval.yaml")));
+    for (embedded, place) in folders {
+        collect(embedded, &folder.join(place), &mut wanted);
+    }
+    wanted.push((folder.join("eval.yaml"), config.as_bytes()));
 
     let differs =
         |(path, bytes): &&(PathBuf, &[u8])| fs::read(path).is_ok_and(|there| there != *bytes);
@@ -40,9 +85,7 @@ pub(super) fn init(folder: &Path, progress: &Progress) -> Result<Exit> {
     }
     let folder = shell_words::quote(&folder.to_string_lossy()).into_owned();
     let enter = if folder == "." { String::new() } else { format!("cd {folder} && ") };
-    progress.say(&format!(
-        "Wrote eval.yaml, the starter suite and its cassettes.\nNext: {enter}vulneval run"
-    ));
+    progress.say(&format!("Wrote eval.yaml{extras}.\nNext: {enter}vulneval {next}"));
     Ok(Exit::Complete)
 }
 

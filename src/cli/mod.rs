@@ -1,6 +1,7 @@
 //! The command line: flags in, one exit code out.
 
 mod args;
+mod cases;
 mod cassettes;
 mod init;
 mod run;
@@ -32,7 +33,8 @@ pub fn run_command_line() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(args) => run::run(args, &progress),
         Command::Score(args) => run::score(args, &progress),
-        Command::Init { dir } => init::init(&dir, &progress),
+        Command::Init { dir, example } => init::init(&dir, example, &progress),
+        Command::Cases(command) => cases::run(command, &progress),
         Command::Cassettes(command) => cassettes::run(command, &progress),
         Command::Schema => print(format!("{:#}\n", Config::schema())).map(|()| Exit::Complete),
         Command::Completions { shell } => {

@@ -1,13 +1,13 @@
-//! The layout of a table with one case a row.
+//! The layout of a table with one case a row, or one pair.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Listed, LoadOptions};
-use crate::case::Case;
+use super::{Listed, Listing, LoadOptions};
+use crate::case::{Case, Place, parse_lines};
 use crate::support::error::Result;
 use crate::support::table::{Table, TableRow};
-use crate::support::text;
+use crate::support::text::{self, count};
 
 /// The table's own names for the columns, where they differ.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -19,8 +19,12 @@ pub(crate) struct Columns {
     file: Option<String>,
     /// The source itself.
     code: Option<String>,
+    /// The source after its fix. Each row is then a pair, whose `code` is the vulnerable twin.
+    fixed_code: Option<String>,
     /// The label: true or false, yes or no, 1 or 0.
     vulnerable: Option<String>,
+    /// The flaw's lines, such as `41`, `41-43` or `[16, 19]`. A finding must then be near one.
+    lines: Option<String>,
     /// One CWE or several.
     cwe: Option<String>,
     /// The category. Without one, it follows from the first CWE.
@@ -41,57 +45,154 @@ pub(crate) enum Pairs {
     Adjacent,
 }
 
-pub(super) fn list(table: &Table, options: LoadOptions<'_>) -> Result<Vec<Listed>> {
-    let mut listed: Vec<Listed> = Vec::new();
-    table.read(&[options.columns.vulnerable.as_deref().unwrap_or("vulnerable")], |row| {
-        if listed.is_empty() {
+impl Columns {
+    /// Each column's usual name, and the table's name for it.
+    fn all(&self) -> [(&'static str, Option<&str>); 11] {
+        [
+            ("id", &self.id),
+            ("file", &self.file),
+            ("code", &self.code),
+            ("vulnerable", &self.vulnerable),
+            ("cwe", &self.cwe),
+            ("category", &self.category),
+            ("language", &self.language),
+            ("pair", &self.pair),
+            ("check", &self.check),
+            // These two have no usual name: a table's own `lines` may well mean something else.
+            ("", &self.fixed_code),
+            ("", &self.lines),
+        ]
+        .map(|(usual, mapped)| (usual, mapped.as_deref()))
+    }
+
+    pub(super) fn name<'a>(&'a self, usual: &'a str) -> &'a str {
+        self.all().into_iter().find(|(name, _)| *name == usual).and_then(|c| c.1).unwrap_or(usual)
+    }
+
+    pub(super) fn lines(&self) -> Option<&str> {
+        self.lines.as_deref()
+    }
+
+    /// The names that have a meaning. Every other column is free.
+    pub(super) fn known(&self) -> Vec<&str> {
+        let names = self.all().into_iter().map(|(usual, mapped)| mapped.unwrap_or(usual));
+        names.filter(|name| !name.is_empty()).collect()
+    }
+
+    /// Whether a column gives the answer away by its very meaning.
+    pub fn is_label(&self, column: &str) -> bool {
+        let labels = [Some(self.name("vulnerable")), self.lines(), self.fixed_code.as_deref()];
+        labels.into_iter().flatten().any(|label| super::filter::is_same_name(label, column))
+    }
+}
+
+pub(super) fn list(table: &Table, options: LoadOptions<'_>) -> Result<Listing> {
+    let columns = options.columns;
+    let (known, code) = (columns.known(), columns.name("code"));
+    let header = columns.fixed_code.as_deref().unwrap_or(columns.name("vulnerable"));
+    let (mut listed, mut rows) = (Vec::new(), 0);
+    table.read(&[header], |row| {
+        if rows == 0 {
             check_columns(row, options)?;
+            options.show.iter().try_for_each(|column| row.expect(column))?;
         }
-        let case = case(row, listed.len() + 1, options)?;
-        listed.push(Listed { case, path: table.path().to_owned(), line: row.line });
+        rows += 1;
+        let mut this = self::listed(row, rows, &known, options)?;
+        this.case.shown = row.cells(options.show);
+        this.case.source = source(row, code);
+        if let Some(lines) = columns.lines() {
+            this.case.places = places(row, lines, "")?;
+        }
+        match &columns.fixed_code {
+            Some(fixed) => listed.extend(twins(this, source(row, fixed))),
+            None => listed.push(this),
+        }
         Ok(())
     })?;
     if let Some(Pairs::Adjacent) = options.pairs {
         pair_adjacent(&mut listed)?;
     }
-    Ok(listed)
+    Ok(listed.into())
 }
 
-fn check_columns(row: &TableRow, options: LoadOptions<'_>) -> Result<()> {
-    let Columns { id, file, code, vulnerable, cwe, category, language, pair, check } =
-        options.columns;
-    let mapped = [id, file, code, vulnerable, cwe, category, language, pair, check];
-    let broken_down = options.by.iter().filter(|column| !super::is_own_column(column));
-    mapped.into_iter().flatten().chain(broken_down).try_for_each(|column| row.expect(column))
+pub(super) fn check_columns(row: &TableRow, options: LoadOptions<'_>) -> Result<()> {
+    let mut mapped = options.columns.all().into_iter().filter_map(|(_, mapped)| mapped);
+    mapped.try_for_each(|column| row.expect(column))
 }
 
-fn case(row: &TableRow, number: usize, options: LoadOptions<'_>) -> Result<Case> {
+/// What a row says in the columns that single files and projects have in common.
+pub(super) fn listed(
+    row: &TableRow,
+    number: usize,
+    known: &[&str],
+    options: LoadOptions<'_>,
+) -> Result<Listed> {
     let columns = options.columns;
-    fn name<'a>(mapped: &'a Option<String>, usual: &'a str) -> &'a str {
-        mapped.as_deref().unwrap_or(usual)
-    }
-    let cell = |mapped, usual| row.get(name(mapped, usual)).map(str::to_owned);
-    let path = |mapped, usual| {
-        cell(mapped, usual).map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned())
-    };
-    let id = name(&columns.id, "id");
-    let code = name(&columns.code, "code");
-    Ok(Case {
+    let cell = |usual| row.get(columns.name(usual)).map(str::to_owned);
+    let path =
+        |usual| cell(usual).map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned());
+    let id = columns.name("id");
+    let case = Case {
         id: if row.has(id) { row.required(id)?.to_owned() } else { number.to_string() },
-        vulnerable: row.boolean(name(&columns.vulnerable, "vulnerable"))?,
-        category: cell(&columns.category, "category").unwrap_or_default().to_lowercase(),
-        cwes: row.cwes(name(&columns.cwe, "cwe"))?,
-        language: cell(&columns.language, "language"),
-        pair: cell(&columns.pair, "pair"),
-        file: path(&columns.file, "file"),
-        check: path(&columns.check, "check"),
+        vulnerable: columns.fixed_code.is_some() || row.boolean(columns.name("vulnerable"))?,
+        category: cell("category").unwrap_or_default().to_lowercase(),
+        cwes: row.cwes(columns.name("cwe"))?,
+        language: cell("language"),
+        pair: cell("pair"),
+        file: path("file"),
+        check: path("check"),
         columns: row.cells(options.by),
-        source: text::with_lf(row.get(code).map_or("", |_| row.raw(code)).to_owned()),
+        free: row.others(known),
         ..Case::default()
+    };
+    let cells = options.filter.map(|filter| row.cells(filter.columns())).unwrap_or_default();
+    Ok(Listed { cells, ..Listed::new(case, row.path(), row.line) })
+}
+
+fn source(row: &TableRow, column: &str) -> String {
+    text::with_lf(row.get(column).map_or("", |_| row.raw(column)).to_owned())
+}
+
+/// The places that a cell of lines names in `file`: the whole file if it names none. So every case
+/// of a table has a place or none has, and how a case is shown cannot depend on its label.
+pub(super) fn places(row: &TableRow, column: &str, file: &str) -> Result<Vec<Place>> {
+    let cell = row.raw(column);
+    let items = cell.split([',', ';', '[', ']', '(', ')', '"', '\'']).map(str::trim);
+    let place = |lines| Place { file: file.to_owned(), lines };
+    let mut places = Vec::new();
+    for item in items.filter(|item| !["", "nan", "none", "null"].contains(&&*item.to_lowercase())) {
+        let expected = "lines counted from 1, such as 41 or 41-43";
+        places.push(place(Some(parse_lines(item).ok_or_else(|| row.invalid(column, expected))?)));
+    }
+    Ok(if places.is_empty() { vec![place(None)] } else { places })
+}
+
+/// The two cases of a row that holds the code before and after its fix.
+fn twins(mut flawed: Listed, fixed_source: String) -> [Listed; 2] {
+    let id = std::mem::take(&mut flawed.case.id);
+    flawed.case.pair = Some(id.clone());
+    let whole_file = flawed.case.places.first().map(|_| Place::default());
+    let case = Case {
+        id: format!("{id}-after"),
+        vulnerable: false,
+        source: fixed_source,
+        // The lines are those of the code before the fix.
+        places: whole_file.into_iter().collect(),
+        ..flawed.case.clone()
+    };
+    let fixed =
+        Listed { cells: flawed.cells.clone(), ..Listed::new(case, &flawed.path, flawed.line) };
+    flawed.case.id = format!("{id}-before");
+    // `file` only tells the language here: a twin without code must not be read from it.
+    [flawed, fixed].map(|mut twin| {
+        if twin.case.source.is_empty() {
+            twin.case.file = None;
+        }
+        twin
     })
 }
 
-fn pair_adjacent(listed: &mut [Listed]) -> Result<()> {
+pub(super) fn pair_adjacent(listed: &mut [Listed]) -> Result<()> {
     for (twins, number) in listed.chunks_mut(2).zip(1..) {
         if twins.iter().filter(|twin| twin.case.vulnerable).count() != 1 || twins.len() != 2 {
             let problem =
@@ -101,4 +202,17 @@ fn pair_adjacent(listed: &mut [Listed]) -> Result<()> {
         twins.iter_mut().for_each(|twin| twin.case.pair = Some(number.to_string()));
     }
     Ok(())
+}
+
+/// Leaves out the rows that have neither code nor a file, where other rows do have code.
+pub(super) fn skip_empty(listing: &mut Listing) {
+    let is_empty = |listed: &Listed| listed.case.source.is_empty() && listed.case.file.is_none();
+    let Some(first) = listing.cases.iter().find(|listed| is_empty(listed)) else { return };
+    if listing.cases.iter().all(|listed| listed.case.source.is_empty()) {
+        return;
+    }
+    let skipped = count(listing.cases.iter().filter(|listed| is_empty(listed)).count(), "case");
+    let warning = first.error(format!("its code is empty; left out {skipped} with no code"));
+    listing.warnings.push(warning.to_string());
+    listing.cases.retain(|listed| !is_empty(listed));
 }

@@ -1,5 +1,6 @@
-//! Fetching a dataset with git, once, into the user's cache folder.
+//! Fetching a dataset or a project with git, once, into the user's cache folder.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -14,14 +15,44 @@ pub(crate) struct Checkout {
     pub only: &'static [&'static str],
 }
 
+pub(crate) fn cache_folder() -> Result<PathBuf> {
+    (env::var_os("VULNEVAL_CACHE_DIR").map(PathBuf::from))
+        .or_else(|| Some(dirs::cache_dir()?.join("vulneval")))
+        .ok_or_else(|| Error::stopped("there is no cache folder; set VULNEVAL_CACHE_DIR"))
+}
+
+/// Whether this is a full commit hash, of SHA-1 or SHA-256.
+pub(crate) fn is_commit(rev: &str) -> bool {
+    [40, 64].contains(&rev.len()) && hex::decode(rev).is_ok()
+}
+
 impl Checkout {
+    /// A commit of the repository at `url`, which may also be a path from `base`.
+    pub fn new(url: &str, rev: &str, base: &Path) -> Self {
+        // git runs in the cache folder, so a local repository needs its full path.
+        let local = base.join(url).canonicalize().ok();
+        let url = local.map_or(url.to_owned(), |path| path.to_string_lossy().into_owned());
+        Self { url, rev: rev.to_lowercase(), only: &[] }
+    }
+
+    /// The repository's folder, if it is on this machine.
+    pub fn local(&self) -> Option<PathBuf> {
+        Path::new(self.url.strip_prefix("file://").unwrap_or(&self.url)).canonicalize().ok()
+    }
+
+    /// The folder that holds the commit's files, if they have been fetched.
+    pub fn cached(&self) -> Option<PathBuf> {
+        self.place().ok().filter(|folder| folder.is_dir())
+    }
+
+    fn place(&self) -> Result<PathBuf> {
+        let part = if self.only.is_empty() { "" } else { "-cases" };
+        Ok(cache_folder()?.join(format!("{}{part}", self.rev)))
+    }
+
     /// The folder that holds the commit's files. `announce` is called if they must be fetched.
     pub fn folder(&self, announce: impl FnOnce()) -> Result<PathBuf> {
-        let cache = (env::var_os("VULNEVAL_CACHE_DIR").map(PathBuf::from))
-            .or_else(|| Some(dirs::cache_dir()?.join("vulneval")))
-            .ok_or_else(|| Error::stopped("there is no cache folder; set VULNEVAL_CACHE_DIR"))?;
-        let part = if self.only.is_empty() { "" } else { "-cases" };
-        let folder = cache.join(format!("{}{part}", self.rev));
+        let (cache, folder) = (cache_folder()?, self.place()?);
         if folder.is_dir() {
             return Ok(folder);
         }
@@ -38,7 +69,8 @@ impl Checkout {
     }
 
     fn fetch(&self, folder: &Path) -> Result<()> {
-        self.git(folder, &["init", "--quiet"])?;
+        let hash = if self.rev.len() == 64 { "sha256" } else { "sha1" };
+        self.git(folder, &["init", "--quiet", &format!("--object-format={hash}")])?;
         self.git(folder, &["remote", "add", "--", "origin", &self.url])?;
         let mut fetch = vec!["fetch", "--quiet", "--depth=1", "origin", &self.rev];
         if !self.only.is_empty() {
@@ -60,19 +92,22 @@ impl Checkout {
             .env_remove("GIT_DIR")
             .env_remove("GIT_WORK_TREE")
             .env_remove("GIT_INDEX_FILE")
+            // A repository that is gone makes git ask for a password, and no one may be there.
+            .envs((!std::io::stdin().is_terminal()).then_some(("GIT_TERMINAL_PROMPT", "0")))
             .stdin(Stdio::null())
             .output()
-            .map_err(|cause| {
-                Error::stopped(format!("cannot run git to fetch the dataset: {cause}"))
-            })?;
+            .map_err(|cause| Error::stopped(format!("cannot run git: {cause}")))?;
         if output.status.success() {
             return Ok(());
         }
         let said = String::from_utf8_lossy(&output.stderr);
-        Err(Error::input(format!(
-            "cannot fetch the dataset at commit {}: {}",
-            self.rev,
-            said.trim()
-        )))
+        let hint = match self.rev.len() {
+            64 => {
+                " (a `rev` of 64 digits needs a repository that hashes with SHA-256; most \
+                   commits have 40)"
+            }
+            _ => "",
+        };
+        Err(Error::input(format!("cannot fetch commit {}{hint}: {}", self.rev, said.trim())))
     }
 }

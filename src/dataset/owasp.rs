@@ -38,8 +38,7 @@ pub(super) fn is_labels_name(name: &str) -> bool {
 pub(super) fn list(table: &Table) -> Result<Vec<Listed>> {
     let mut listed = Vec::new();
     table.read(&COLUMNS, |row| {
-        let (path, line) = (table.path().to_owned(), row.line);
-        listed.extend(owasp::case(row)?.map(|case| Listed { case, path, line }));
+        listed.extend(owasp::case(row)?.map(|case| Listed::new(case, table.path(), row.line)));
         Ok(())
     })?;
     listed.sort_by(|a, b| a.case.id.cmp(&b.case.id));

@@ -1,45 +1,123 @@
 //! Choosing some of the cases. Every choice comes from hashes, so it is the same everywhere.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::str::FromStr;
 
 use sha2::{Digest, Sha256};
 
+use super::Dataset;
 use crate::case::Case;
 use crate::support::error::{Error, Result, unknown};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Selection {
     pub categories: Vec<String>,
+    /// The ids of cases, or of projects.
     pub cases: Vec<String>,
+    /// A number of cases, or of projects on a dataset of projects.
     pub limit: Option<usize>,
 }
 
-impl Selection {
-    pub fn apply(&self, cases: &mut Vec<Case>) -> Result<()> {
-        let categories: BTreeSet<String> =
-            cases.iter().map(|c| c.category.to_lowercase()).collect();
-        let wanted: Vec<String> = self.categories.iter().map(|name| name.to_lowercase()).collect();
-        if let Some(name) = wanted.iter().find(|name| !categories.contains(*name)) {
-            return Err(Error::input(unknown("category", name, &categories)));
+impl Dataset {
+    /// Keeps the cases that pass `where` and the selection, and the projects that they lie in.
+    pub fn select(&mut self, selection: &Selection) -> Result<()> {
+        selection.check(self)?;
+        if self.filtered_out.len() == self.cases.len() {
+            return Err(Error::input("`where` is true of no case"));
         }
-        if let Some(id) = self.cases.iter().find(|id| !cases.iter().any(|case| case.id == **id)) {
-            return Err(Error::input(unknown("case", id, cases.iter().map(|case| &case.id))));
-        }
-        cases.retain(|case| {
-            (wanted.is_empty() || wanted.contains(&case.category.to_lowercase()))
-                && (self.cases.is_empty() || self.cases.contains(&case.id))
+        let is_chosen =
+            |case: &Case| !self.filtered_out.contains(&case.id) && selection.holds(case);
+        self.unselected = self.cases.extract_if(.., |case| !is_chosen(case)).collect();
+        let in_use: HashSet<&str> = self.cases.iter().filter_map(project_id).collect();
+        self.projects.retain(|project| {
+            let origin = &self.origins[&project.id];
+            let is_named = selection.cases.is_empty() || selection.cases.contains(&project.id);
+            let is_clean = !origin.has_labels() && !origin.is_filtered_out;
+            in_use.contains(&*project.id)
+                || (is_clean && is_named && selection.categories.is_empty())
         });
-        if cases.is_empty() {
-            return Err(Error::input("no case matches both --category and --case"));
+        if self.cases.is_empty() && self.projects.is_empty() {
+            let condition = if self.filtered_out.is_empty() { "both" } else { "`where`," };
+            return Err(Error::input(format!("no case matches {condition} --category and --case")));
         }
-        if let Some(limit) = self.limit {
-            let sample = spread(cases).take(limit).map(|index| cases[index].id.clone());
-            let sample: HashSet<String> = sample.collect();
-            cases.retain(|case| sample.contains(&case.id));
+        match selection.limit {
+            Some(limit) if self.projects.is_empty() => keep_sample(&mut self.cases, limit),
+            Some(limit) => {
+                let mut lots: Vec<u64> = self.lots().into_values().collect();
+                lots.sort_unstable();
+                let last = lots[limit.min(lots.len()) - 1];
+                self.keep_projects(|lot| lot <= last);
+            }
+            None => {}
         }
+        self.keep_projects(|_| true);
         Ok(())
     }
+
+    pub fn keep_shard(&mut self, shard: Shard) {
+        match self.projects.is_empty() {
+            true => self.cases.retain(|case| shard.holds(case)),
+            false => self.keep_projects(|lot| shard.holds_hash(lot)),
+        }
+    }
+
+    /// A fixed, arbitrary number for each project. The two sides of a pair draw the same.
+    fn lots(&self) -> HashMap<String, u64> {
+        let mut pairs = HashMap::new();
+        for case in &self.cases {
+            if let (Some(project), Some(pair)) = (project_id(case), &case.pair) {
+                let first = pairs.entry(project).or_insert(pair);
+                *first = pair.min(first);
+            }
+        }
+        let lot = |id: &String| (id.clone(), hash(pairs.get(id.as_str()).unwrap_or(&id)));
+        self.projects.iter().map(|project| lot(&project.id)).collect()
+    }
+
+    /// Keeps the projects whose lot is wanted, and no label of any other project.
+    fn keep_projects(&mut self, is_wanted: impl Fn(u64) -> bool) {
+        let lots = self.lots();
+        let is_kept = |id: &str| lots.get(id).is_some_and(|lot| is_wanted(*lot));
+        self.projects.retain(|project| is_kept(&project.id));
+        self.cases.retain(|case| project_id(case).is_none_or(is_kept));
+        self.unselected.retain(|case| project_id(case).is_some_and(is_kept));
+    }
+}
+
+fn project_id(case: &Case) -> Option<&str> {
+    case.project.as_ref().map(|project| project.id.as_str())
+}
+
+impl Selection {
+    fn check(&self, Dataset { cases, projects, .. }: &Dataset) -> Result<()> {
+        let categories: BTreeSet<&str> = cases.iter().map(|case| &*case.category).collect();
+        let is_known = |name: &&String| categories.iter().any(|known| is_same(known, name));
+        if let Some(name) = self.categories.iter().find(|name| !is_known(name)) {
+            let known = categories.iter().map(|name| name.to_lowercase());
+            return Err(Error::input(unknown("category", &name.to_lowercase(), known)));
+        }
+        let ids = || cases.iter().map(|case| &case.id).chain(projects.iter().map(|p| &p.id));
+        match self.cases.iter().find(|id| !ids().any(|known| known == *id)) {
+            Some(id) => Err(Error::input(unknown("case", id, ids()))),
+            None => Ok(()),
+        }
+    }
+
+    fn holds(&self, case: &Case) -> bool {
+        let is_named = |id: &String| *id == case.id || project_id(case) == Some(id);
+        (self.categories.is_empty() || self.categories.iter().any(|c| is_same(c, &case.category)))
+            && (self.cases.is_empty() || self.cases.iter().any(is_named))
+    }
+}
+
+fn is_same(category: &str, other: &str) -> bool {
+    category.to_lowercase() == other.to_lowercase()
+}
+
+fn keep_sample(cases: &mut Vec<Case>, limit: usize) {
+    let sample = spread(cases).take(limit).map(|index| cases[index].id.clone());
+    let sample: HashSet<String> = sample.collect();
+    cases.retain(|case| sample.contains(&case.id));
 }
 
 /// All cases' indexes, in a fixed order whose every beginning is spread over categories and labels:
@@ -72,8 +150,12 @@ pub(crate) struct Shard {
 
 impl Shard {
     /// By the code as it is shown, so that cases which share a recording share a shard.
-    pub fn holds(self, case: &Case) -> bool {
-        hash(&case.source) % self.count + 1 == self.index
+    fn holds(self, case: &Case) -> bool {
+        self.holds_hash(hash(&case.source))
+    }
+
+    fn holds_hash(self, hash: u64) -> bool {
+        hash % self.count + 1 == self.index
     }
 }
 
@@ -107,7 +189,7 @@ mod tests {
             ..Case::default()
         };
         let mut cases = (0..200).map(case).collect();
-        Selection { limit: Some(limit), ..Selection::default() }.apply(&mut cases).unwrap();
+        keep_sample(&mut cases, limit);
         cases
     }
 

@@ -6,18 +6,20 @@ use std::path::{Component, Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::Listed;
+use super::{Listed, Listing, cases_table};
+use crate::case::Place;
 use crate::support::error::{Error, Result};
 use crate::support::files::{self, MIB};
-use crate::support::text;
+use crate::support::text::{self, count};
 use crate::support::walk::{self, Links};
 
 const MAX_SOURCE: u64 = 4 * MIB;
 
-pub(super) fn read(root: &Path, listed: &mut [Listed]) -> Result<()> {
+pub(super) fn read(root: &Path, listing: &mut Listing) -> Result<()> {
+    cases_table::skip_empty(listing);
     let real_root = root.canonicalize().map_err(|cause| Error::reading(root, cause))?;
     let new_reader = || Reader { root, real_root: &real_root, folders: HashMap::new() };
-    let results = listed.par_iter_mut().map_init(new_reader, Reader::fill);
+    let results = listing.cases.par_iter_mut().map_init(new_reader, Reader::fill);
     results.find_map_first(Result::err).map_or(Ok(()), Err)
 }
 
@@ -32,6 +34,9 @@ impl Reader<'_> {
     fn fill(&mut self, listed: &mut Listed) -> Result<()> {
         if let Some(check) = &listed.case.check {
             self.confined(check).map_err(|problem| listed.error(problem))?;
+        }
+        if listed.case.project.is_some() {
+            return Ok(());
         }
         if listed.case.source.is_empty() {
             let Some(file) = &listed.case.file else {
@@ -52,7 +57,12 @@ impl Reader<'_> {
         if listed.case.source.trim().is_empty() {
             return Err(listed.error("its source is empty"));
         }
-        Ok(())
+        if is_lfs_pointer(&listed.case.source) {
+            let problem = "its source is a git-lfs pointer, not code; run `git lfs pull`";
+            return Err(listed.error(problem));
+        }
+        let past_end = listed.case.places.iter().find_map(|p| past_end(p, &listed.case.source));
+        past_end.map_or(Ok(()), |problem| Err(listed.error(problem)))
     }
 
     fn confined(&mut self, file: &str) -> Result<PathBuf, String> {
@@ -82,6 +92,18 @@ impl Reader<'_> {
         }
         Ok(self.folders[folder].join(path.file_name().unwrap_or_default()))
     }
+}
+
+/// What git leaves in place of a large file where git-lfs is not installed.
+pub(super) fn is_lfs_pointer(text: &str) -> bool {
+    text.starts_with("version https://git-lfs.github.com/spec/")
+}
+
+/// What is wrong with a place whose lines the text does not have.
+pub(super) fn past_end(place: &Place, text: &str) -> Option<String> {
+    let (last, lines) = (place.lines?.1 as usize, text.lines().count());
+    let file = if place.file.is_empty() { "its source" } else { &place.file };
+    (last > lines).then(|| format!("it names line {last}, but {file} has {}", count(lines, "line")))
 }
 
 /// Every file below `folder` that is not hidden, as a path from `root` with forward slashes.

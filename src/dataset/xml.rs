@@ -35,7 +35,7 @@ pub(super) fn list(root: &Path) -> Result<Vec<Listed>> {
         if let Some(source) = sources.get(stem) {
             let id = files::name_of(Path::new(stem));
             let case = Case { id, file: Some((*source).clone()), ..labels(&path, &xml?)? };
-            listed.push(Listed { case, path, line: 1 });
+            listed.push(Listed::new(case, &path, 1));
         } else if xml.is_ok_and(|xml| xml.contains("<test-metadata")) {
             return Err(Error::at(&path, 1, "the case's source is missing: none has this name"));
         }

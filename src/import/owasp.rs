@@ -1,7 +1,5 @@
 //! The OWASP Benchmark's labels, which its datasets and its scorecards share.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::case::Case;
@@ -10,14 +8,11 @@ use crate::support::table::TableRow;
 
 pub(crate) const COLUMNS: [&str; 3] = ["test name", "category", "real vulnerability"];
 
-/// A dataset that is fetched with git, once, at a fixed commit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Edition {
-    /// OWASP BenchmarkJava 1.2: 2,740 cases, GPL-2.
-    #[serde(rename = "owasp-java")]
+    /// BenchmarkJava 1.2.
     Java,
-    /// OWASP BenchmarkPython 0.1: 1,243 cases, GPL-3.
-    #[serde(rename = "owasp-python")]
+    /// BenchmarkPython 0.1.
     Python,
 }
 

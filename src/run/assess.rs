@@ -14,8 +14,14 @@ use crate::{fix, score};
 /// A row's index, and the files that its fix changes.
 type PatchedRow = (usize, PatchedFiles);
 
-pub(super) fn judge(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) {
-    score::Judge { weaknesses, tolerance: 5 }.scan(scan, &score::Labels::new(cases, &[]));
+pub(super) fn judge(
+    scan: &mut Scan,
+    cases: &[Case],
+    unselected: &[Case],
+    weaknesses: &Weaknesses,
+    tolerance: u32,
+) {
+    score::Judge { weaknesses, tolerance }.scan(scan, &score::Labels::new(cases, unselected));
 }
 
 /// Takes each row's fix through the funnel. Returns the fixes that apply and have a check.

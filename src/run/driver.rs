@@ -15,7 +15,7 @@ use crate::cassette::{Cassette, Key, Question};
 use crate::provider;
 use crate::provider::chat::{Content, FollowUp, Turn};
 use crate::strategy::Step;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 
 /// One model's requests and replies about one sample of one input.
 pub(super) struct Conversation<'a> {
@@ -182,6 +182,10 @@ impl Plan<'_> {
     /// The key of every recording that the config uses, with the status of the conversation that
     /// it ends, or `None` if the conversation goes on after it.
     pub fn keys(&self) -> Result<HashMap<Key, Option<Status>>> {
+        if let Some(id) = self.unfetched.first() {
+            let problem = "cannot be fetched, so it is not known which recordings it uses";
+            return Err(Error::stopped(format!("project {id:?} {problem}")));
+        }
         let steps = |conversation: Conversation<'_>| {
             let mut steps: Vec<_> = conversation.keys.iter().map(|key| (*key, None)).collect();
             if let (Position::Ended(answer), Some(last)) = (conversation.position, steps.last_mut())

@@ -6,7 +6,9 @@ use super::{Outcome, assess};
 use crate::case;
 use crate::case::Scan;
 use crate::case::cwe::Weaknesses;
-use crate::dataset::{self, Columns, LoadOptions};
+use crate::dataset::projects::trees::{TreeOptions, Wanted};
+use crate::dataset::view::View;
+use crate::dataset::{self, Columns, Layout, LoadOptions};
 use crate::import::{self, ImportOptions, PathPattern};
 use crate::score::summary::DatasetSummary;
 use crate::score::{self, SummaryOptions};
@@ -32,15 +34,27 @@ pub(crate) fn score_files(
     let labels = options.labels.clone().unwrap_or_default();
     let dataset = if labels.is_dir() { &labels } else { files::folder_of(&labels) };
     let (weaknesses, by) = (&Weaknesses::load(options.weaknesses.as_deref())?, &options.by);
-    let load_options =
-        LoadOptions { columns: &Columns::default(), pairs: None, language: None, by, weaknesses };
-    let mut cases =
-        options.labels.map_or(Ok(Vec::new()), |path| dataset::labels(&path, load_options))?;
+    let load_options = LoadOptions {
+        columns: &Columns::default(),
+        pairs: None,
+        language: None,
+        by,
+        show: &[],
+        filter: None,
+        weaknesses,
+    };
+    let (mut cases, mut projects, mut layout) = (Vec::new(), Vec::new(), Layout::Table);
+    if let Some(path) = &options.labels {
+        let mut labels = dataset::labels(path, load_options)?;
+        let folders = TreeOptions { wanted: Wanted::Folders, hide: &[], view: View::Raw };
+        labels.read_trees(folders, progress)?;
+        (cases, projects, layout) = (labels.cases, labels.projects, labels.layout);
+    }
 
     let language = options.language.as_deref().map(case::language_named);
     let mut scanners = Vec::new();
     for path in paths {
-        let (language, projects) = (language.as_deref(), &[]);
+        let (language, projects) = (language.as_deref(), &projects);
         let options =
             ImportOptions { cases: &cases, projects, weaknesses, by, language, name: None };
         let pattern = PathPattern { written: path, folder: Path::new(""), dataset };
@@ -61,15 +75,17 @@ pub(crate) fn score_files(
     }
 
     let mut scans: Vec<Scan> =
-        scanners.into_iter().map(|scanner| scanner.into_scan(&cases, &[])).collect();
-    scans.iter_mut().for_each(|scan| assess::judge(scan, &cases, weaknesses));
+        scanners.into_iter().map(|scanner| scanner.into_scan(&cases, &projects)).collect();
+    scans
+        .iter_mut()
+        .for_each(|scan| assess::judge(scan, &cases, &[], weaknesses, layout.tolerance()));
     let summary_options =
         SummaryOptions { dataset: DatasetSummary::default(), by: options.by, notes: Vec::new() };
     let summary = score::summarize(&cases, &scans, weaknesses, summary_options);
     Ok(Outcome {
         summary,
         cases,
-        projects: Vec::new(),
+        projects,
         scans,
         stop: None,
         models: Vec::new(),

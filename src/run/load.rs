@@ -1,6 +1,6 @@
-//! Finding the dataset that a config names, and describing it for the summary.
+//! From the config's `dataset` to the cases of a run, and their description in the summary.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
@@ -8,56 +8,138 @@ use super::Eval;
 use super::config::DatasetConfig;
 use crate::case::Case;
 use crate::case::cwe::Weaknesses;
-use crate::dataset::{self, Checkout, Dataset, LoadOptions};
+use crate::dataset::projects::trees::{TreeOptions, TreesRead, Wanted};
+use crate::dataset::{self, Checkout, Dataset, LoadOptions, Location, leaks, view};
 use crate::score::summary::DatasetSummary;
 use crate::support::error::Result;
 use crate::support::files;
 use crate::support::progress::Progress;
+use crate::support::text::{count, sentence};
 
+/// Every label of the dataset, fetched if need be.
 pub(super) fn dataset(
     eval: &Eval,
     weaknesses: &Weaknesses,
     progress: &Progress,
 ) -> Result<Dataset> {
     let (config, dataset) = (&eval.config, &eval.config.dataset);
-    let from_git = dataset.git.as_ref().zip(dataset.rev.as_ref()).map(|(url, rev)| {
-        // git runs in the cache folder, so a local repository needs its full path.
-        let local = config.resolve(url).canonicalize().ok();
-        let url = local.map_or(url.clone(), |path| path.to_string_lossy().into_owned());
-        Checkout { url, rev: rev.to_lowercase(), only: &[] }
-    });
-    let inside = dataset.path.clone().unwrap_or_default();
-    let path = match from_git.or(dataset.name.map(|edition| edition.checkout())) {
-        Some(checkout) => {
-            checkout.folder(|| progress.say("Fetching the dataset, once…"))?.join(inside)
-        }
-        None => config.resolve(inside),
+    let base = match checkout(eval) {
+        Some(checkout) => checkout.folder(|| progress.say("Fetching the dataset, once…"))?,
+        None => config.resolve(""),
     };
-    if !path.exists() {
-        return Err(config.error("dataset.path", files::not_found(&path)));
+    let location = match dataset.paths() {
+        [] => Location::One(base),
+        paths => Location::find(&base, paths).map_err(|why| config.error("dataset.path", why))?,
+    };
+    let filter = config.filter()?;
+    let options = LoadOptions {
+        columns: &dataset.columns,
+        pairs: dataset.pairs,
+        language: dataset.language.as_deref(),
+        by: &eval.options.by,
+        show: dataset.show(),
+        filter: filter.as_ref(),
+        weaknesses,
+    };
+    let loaded = dataset::load(&location, options)?;
+    let (key, problem) = match loaded.layout.has_projects() {
+        true if dataset.context => ("context", "is for single files; a project has its helpers"),
+        false if !dataset.hide().is_empty() => ("hide", "is for projects, and these are files"),
+        _ => return Ok(loaded),
+    };
+    Err(config.error(&format!("dataset.{key}"), format!("`{key}` {problem}")))
+}
+
+fn checkout(eval: &Eval) -> Option<Checkout> {
+    let dataset = &eval.config.dataset;
+    let from_git = dataset.git.as_ref().zip(dataset.rev.as_ref());
+    let from_git = from_git.map(|(url, rev)| Checkout::new(url, rev, eval.config.folder()));
+    from_git.or(dataset.name.map(|name| name.checkout()))
+}
+
+/// What came of [`prepare`].
+pub(super) struct Preparation {
+    /// Sentences that a reader of the scores should see.
+    pub notes: Vec<String>,
+    pub trees: TreesRead,
+}
+
+/// Narrows the dataset to the run's cases, reads their projects, and applies the view.
+pub(super) fn prepare(
+    eval: &Eval,
+    dataset: &mut Dataset,
+    wanted: Wanted,
+    weaknesses: &Weaknesses,
+    progress: &Progress,
+) -> Result<Preparation> {
+    let (config, options, total) = (&eval.config.dataset, &eval.options, dataset.cases.len());
+    dataset.select(&options.selection)?;
+    let mut warnings = view::apply(&mut dataset.cases, config.view, config.context, &dataset.root)?;
+    warnings.extend(leaks::contradictions(&dataset.cases));
+    warnings.extend(leaks::telling_columns(&dataset.cases, config.show()));
+    if let Some(shard) = options.shard {
+        dataset.keep_shard(shard);
     }
-    let (columns, language) = (&dataset.columns, dataset.language.as_deref());
-    let by = &eval.options.by;
-    dataset::load(&path, LoadOptions { columns, pairs: dataset.pairs, language, by, weaknesses })
+    let trees = dataset.read_trees(tree_options(config, wanted), progress)?;
+    if wanted == Wanted::All {
+        warnings.extend(view::giveaways(&dataset.cases, config.view, weaknesses));
+    }
+    let mut notes: Vec<String> = warnings.iter().map(|text| sentence(text)).collect();
+    // These name paths of this machine, so they stay out of the reports.
+    progress.warn_all(std::mem::take(&mut dataset.warnings));
+    progress.warn_all(warnings);
+
+    if dataset.cases.len() < total {
+        notes.push(format!("This run has {} of the dataset's {total} cases.", dataset.cases.len()));
+    }
+    if !trees.unfetched.is_empty() {
+        let (projects, ids) = (count(trees.unfetched.len(), "project"), trees.unfetched.join(", "));
+        notes.push(format!("This run lacks {projects} that could not be fetched: {ids}."));
+    }
+    if let Some(files) = trees.passed_over_text().filter(|_| wanted == Wanted::All) {
+        notes.push(format!("No model was shown {files}."));
+    }
+    Ok(Preparation { notes, trees })
+}
+
+/// Lets the page show the sources of projects that were fetched earlier.
+pub(super) fn attach_cached(config: &DatasetConfig, dataset: &mut Dataset, progress: &Progress) {
+    if let Err(error) = dataset.read_trees(tree_options(config, Wanted::Cached), progress) {
+        progress.warn(error.to_string());
+    }
+}
+
+fn tree_options(config: &DatasetConfig, wanted: Wanted) -> TreeOptions<'_> {
+    TreeOptions { wanted, hide: config.hide(), view: config.view }
 }
 
 pub(super) fn describe(dataset: &DatasetConfig, cases: &[Case]) -> DatasetSummary {
     let mut digest = Sha256::new();
+    let mut add = |part: &str| {
+        digest.update(format!("{}:", part.len()));
+        digest.update(part);
+    };
     for case in cases {
         let cwes: Vec<String> = case.cwes.iter().map(ToString::to_string).collect();
         let label = format!("{} {} {}", case.vulnerable, case.category, cwes.join(" "));
-        for part in [&case.id, &label, &case.source, &case.context] {
-            digest.update(format!("{}:", part.len()));
-            digest.update(part);
-        }
+        [&case.id, &label, &case.source, &case.context].into_iter().for_each(|part| add(part));
+        case.project.iter().for_each(|project| add(&project.id));
+        case.places.iter().for_each(|place| add(&place.to_string()));
     }
-    let path = dataset.git.as_ref().map(PathBuf::from).or_else(|| dataset.path.clone());
-    let name = dataset.name.map(|edition| format!("owasp-{}", edition.language()));
+    let path = dataset.git.as_ref().or(dataset.paths().first()).map(Path::new);
+    let name = dataset.name.map(|name| name.name().to_owned());
     DatasetSummary {
-        name: name.or(path.map(|path| files::name_of(&path))).filter(|name| !name.is_empty()),
+        name: name.or(path.map(files::name_of)).filter(|name| !name.is_empty()),
         digest: Some(hex::encode(digest.finalize())),
         view: Some(dataset.view.name().to_owned()),
         context: dataset.context,
         ..DatasetSummary::default()
     }
+}
+
+/// The folders from which a command could learn the labels.
+pub(super) fn private_folders(eval: &Eval, dataset: &Dataset) -> Vec<PathBuf> {
+    let mut folders = dataset.private_folders();
+    folders.extend(checkout(eval).and_then(|checkout| checkout.local()));
+    folders
 }

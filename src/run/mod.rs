@@ -12,6 +12,7 @@ mod driver;
 pub(crate) mod estimate;
 mod files;
 mod gates;
+mod inspect;
 mod load;
 mod model;
 mod outcome;
@@ -32,6 +33,7 @@ use crate::run::config::Config;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 pub(crate) use files::{FileOptions, score_files};
+pub(crate) use inspect::{Inspection, inspect};
 pub use outcome::Outcome;
 pub(crate) use plan::Plan;
 use record::Halt;
@@ -59,8 +61,11 @@ pub(crate) struct Options {
 impl Eval {
     /// Reads and checks a config.
     pub fn load(config: impl AsRef<Path>) -> Result<Self> {
-        let config = Config::load(config.as_ref())?;
-        Ok(Self { config, options: Options::default(), providers: BTreeMap::new() })
+        Config::load(config.as_ref()).map(Self::of)
+    }
+
+    fn of(config: Config) -> Self {
+        Self { config, options: Options::default(), providers: BTreeMap::new() }
     }
 
     /// Registers a provider, which then answers for the models whose id starts with `name/`.

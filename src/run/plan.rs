@@ -10,12 +10,13 @@ use super::{Eval, gates, load, results};
 use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Input, Project, Scan};
 use crate::cassette::Key;
-use crate::dataset::{Dataset, view};
+use crate::dataset::projects::trees::Wanted;
+use crate::dataset::{Dataset, Layout};
 use crate::fix::check::Checks;
+use crate::import::Imported;
 use crate::strategy::prompt::Task;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
-use crate::support::text::sentence;
 
 pub(crate) struct Plan<'a> {
     pub(super) eval: &'a Eval,
@@ -29,6 +30,15 @@ pub(crate) struct Plan<'a> {
     /// The labels of those projects that the selection leaves out. Findings may still match them.
     pub(super) unselected: Vec<Case>,
     pub(super) checks: Checks,
+    /// The projects that are left out because they could not be fetched.
+    pub(super) unfetched: Vec<String>,
+    /// The lines by which a finding may miss its case.
+    pub(super) tolerance: u32,
+    pub(super) is_realvuln: bool,
+    /// The folders from which a command could learn the labels.
+    pub(super) private: Vec<PathBuf>,
+    /// What is left of the dataset once its cases are taken: where its projects' files are.
+    pub(super) dataset: Dataset,
     pub(super) models: Vec<Model>,
     /// The config's result files.
     pub(super) imported: Vec<Scan>,
@@ -38,47 +48,46 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(eval: &'a Eval, progress: &'a Progress) -> Result<Self> {
         let (config, options) = (&eval.config, &eval.options);
-        let extension = config.weaknesses.as_ref().map(|path| config.resolve(path));
-        let weaknesses = Arc::new(Weaknesses::load(extension.as_deref())?);
-        let Dataset { root, mut cases } = load::dataset(eval, &weaknesses, progress)?;
-        let mut models = model::all(eval, &weaknesses, Task::of(&cases))?;
+        let weaknesses = Arc::new(config.weaknesses()?);
+        let mut dataset = load::dataset(eval, &weaknesses, progress)?;
+        let models = model::all(eval, &weaknesses, Task::of(&dataset.cases))?;
         for model in &models {
-            progress.warn_all(model.check_prompt(&cases)?);
+            progress.warn_all(model.check_prompt(&dataset.cases)?);
         }
-        model::check_distinct(eval, &models, &cases[0].id, cases[0].input())?;
-        let imported = results::import(eval, &models, (&root, &cases, &[]), &weaknesses, progress)?;
+        let imported = results::import(eval, &models, &dataset, &weaknesses, progress)?;
         let names = models.iter().map(|m| &*m.name).chain(imported.iter().map(|i| &*i.name));
         gates::validate(config, &names.collect::<Vec<_>>())?;
 
-        let total = cases.len();
-        options.selection.apply(&mut cases)?;
-        let warnings = view::apply(&mut cases, config.dataset.view, config.dataset.context, &root)?;
-        let mut notes: Vec<String> = warnings.iter().map(|text| sentence(text)).collect();
-        progress.warn_all(warnings);
-        cases.retain(|case| options.shard.is_none_or(|shard| shard.holds(case)));
-        if cases.len() < total {
-            notes.push(format!("This run has {} of the dataset's {total} cases.", cases.len()));
-        }
-
-        let is_wanted = |model: &Model| options.models.iter().any(|name| model.is_called(name));
-        models.retain(|model| options.models.is_empty() || is_wanted(model));
-        let imported = imported.into_iter().map(|scanner| scanner.into_scan(&cases, &[])).collect();
+        let wanted = if models.is_empty() { Wanted::Folders } else { Wanted::All };
+        let prepared = load::prepare(eval, &mut dataset, wanted, &weaknesses, progress)?;
+        let into_scan = |scanner: Imported| scanner.into_scan(&dataset.cases, &dataset.projects);
         let mut plan = Self {
             eval,
             progress,
             weaknesses,
-            checks: Checks::load(&cases, &root)?,
-            root,
-            cases,
-            projects: Vec::new(),
-            unselected: Vec::new(),
+            imported: imported.into_iter().map(into_scan).collect(),
+            checks: Checks::load(&dataset.cases, &dataset.root)?,
+            root: dataset.root.clone(),
+            cases: std::mem::take(&mut dataset.cases),
+            projects: dataset.projects.clone(),
+            unselected: std::mem::take(&mut dataset.unselected),
+            unfetched: prepared.trees.unfetched,
+            tolerance: config.dataset.tolerance.unwrap_or(dataset.layout.tolerance()),
+            is_realvuln: dataset.layout == Layout::RealVuln,
+            private: load::private_folders(eval, &dataset),
+            dataset,
             models: Vec::new(),
-            imported,
-            notes,
+            notes: prepared.notes,
         };
+        if !models.is_empty() && plan.targets() > 0 {
+            model::check_distinct(eval, &models, plan.id(0), plan.input(0))?;
+        }
         for mut model in models {
-            model.first_keys = plan.first_keys(&model)?;
-            plan.models.push(model);
+            if options.models.is_empty() || options.models.iter().any(|name| model.is_called(name))
+            {
+                model.first_keys = plan.first_keys(&model)?;
+                plan.models.push(model);
+            }
         }
         Ok(plan)
     }

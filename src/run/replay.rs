@@ -32,7 +32,7 @@ impl Plan<'_> {
 
         let mut patched = Vec::new();
         for scan in &mut scans {
-            assess::judge(scan, &self.cases, &self.weaknesses);
+            assess::judge(scan, &self.cases, &self.unselected, &self.weaknesses, self.tolerance);
             // A result file quotes the sources as they are on disk, not a view of them.
             let saw_these = scan.setup.is_some() || config.dataset.view == View::Raw;
             let is_due = saw_these && !scan.fixes_assessed;
@@ -49,6 +49,8 @@ impl Plan<'_> {
             (load::describe(&config.dataset, &self.cases), self.eval.options.by.clone());
         let about = SummaryOptions { dataset, by, notes: self.notes };
         let mut summary = score::summarize(&self.cases, &scans, &self.weaknesses, about);
+        summary.complete &= self.unfetched.is_empty();
+        load::attach_cached(&config.dataset, &mut self.dataset, self.progress);
         gates::check(config, &mut summary, self.progress);
         Ok(Outcome {
             summary,

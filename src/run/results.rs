@@ -1,12 +1,10 @@
 //! Reading the result files that a config names.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use super::Eval;
 use super::model::Model;
+use crate::case;
 use crate::case::cwe::Weaknesses;
-use crate::case::{self, Case, Project};
+use crate::dataset::Dataset;
 use crate::import::{self, ImportOptions, Imported, PathPattern};
 use crate::support::error::{Error, Result};
 use crate::support::progress::Progress;
@@ -14,7 +12,7 @@ use crate::support::progress::Progress;
 pub(super) fn import(
     eval: &Eval,
     models: &[Model],
-    (dataset, cases, projects): (&Path, &[Case], &[Arc<Project>]),
+    Dataset { root: dataset, cases, projects, .. }: &Dataset,
     weaknesses: &Weaknesses,
     progress: &Progress,
 ) -> Result<Vec<Imported>> {

@@ -1,5 +1,6 @@
 //! `eval.yaml`: its keys, and what each means. The doc comments become the JSON Schema.
 
+mod dataset;
 mod prompts;
 mod shorthand;
 mod validate;
@@ -11,15 +12,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::dataset::view::View;
-use crate::dataset::{Columns, Pairs};
-use crate::import::owasp::Edition;
+use crate::case::cwe::Weaknesses;
 use crate::provider::Price;
 use crate::provider::chat::Output;
 use crate::score::Gate;
 use crate::strategy::prompt::PromptConfig;
 use crate::support::error::{Error, Result};
 use crate::support::{files, yaml};
+pub(crate) use dataset::DatasetConfig;
 use prompts::Prompts;
 use shorthand::Short;
 
@@ -28,6 +28,7 @@ use shorthand::Short;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Config {
     /// The cases. A bare string is a path.
+    #[serde(deserialize_with = "shorthand::one_dataset")]
     pub dataset: Short<DatasetConfig>,
     /// A built-in prompt's name, a template's path, or a mapping. A list runs each model with each.
     pub prompt: Option<Prompts>,
@@ -61,33 +62,6 @@ pub(crate) struct Config {
     pub path: PathBuf,
     #[serde(skip)]
     text: String,
-}
-
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct DatasetConfig {
-    /// A table of cases, or a folder that holds one, an OWASP Benchmark checkout or XML labels.
-    /// With `git`, a path inside the repository.
-    pub path: Option<PathBuf>,
-    /// A built-in dataset.
-    pub name: Option<Edition>,
-    /// A git repository's URL.
-    pub git: Option<String>,
-    /// The full hash of the commit to use from `git`.
-    pub rev: Option<String>,
-    /// What a model sees of a case.
-    #[serde(default)]
-    pub view: View,
-    /// Also show the helper code and settings that a case uses.
-    #[serde(default)]
-    pub context: bool,
-    /// The table's own names for the columns.
-    #[serde(default)]
-    pub columns: Columns,
-    /// The language of cases for which neither a column nor a file name gives one.
-    pub language: Option<String>,
-    /// How cases are paired where no column says so.
-    pub pairs: Option<Pairs>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -158,14 +132,31 @@ fn default_cassettes() -> PathBuf {
 
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
+        let config = Self::load_dataset(path)?;
+        validate::check(&config)?;
+        Ok(config)
+    }
+
+    /// A config of which only `dataset` is checked, as it may not name a scanner yet.
+    pub fn load_dataset(path: &Path) -> Result<Self> {
         if !path.exists() {
             return Err(Error::in_file(path, "there is no such file; `vulneval init` writes one"));
         }
         let text = yaml::read_text(path)?;
         let config = Self { path: path.to_owned(), ..yaml::parse(path, &text)? };
         let config = Self { text, ..config };
-        validate::check(&config)?;
+        config.check_dataset()?;
         Ok(config)
+    }
+
+    /// A config in the current folder that names this dataset and nothing else.
+    pub fn of_dataset(path: &Path) -> Result<Self> {
+        let config = serde_json::json!({"dataset": path.to_string_lossy()});
+        serde_json::from_value(config).map_err(|cause| Error::in_file(path, cause))
+    }
+
+    pub fn weaknesses(&self) -> Result<Weaknesses> {
+        Weaknesses::load(self.weaknesses.as_ref().map(|path| self.resolve(path)).as_deref())
     }
 
     pub fn folder(&self) -> &Path {
@@ -209,12 +200,6 @@ impl ModelConfig {
 
     pub fn name(&self) -> &str {
         self.name.as_deref().unwrap_or(&self.id)
-    }
-}
-
-impl From<String> for DatasetConfig {
-    fn from(path: String) -> Self {
-        Self { path: Some(path.into()), ..Self::default() }
     }
 }
 

@@ -36,11 +36,25 @@ impl<T> Deref for Short<T> {
 
 impl<'de, T: Deserialize<'de> + From<String>> Deserialize<'de> for Short<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Either(PhantomData)).map(Self)
+        deserializer.deserialize_any(Either { no_list: None, long: PhantomData }).map(Self)
     }
 }
 
-struct Either<T>(PhantomData<T>);
+/// A [`Short`] that explains why it takes no list, as `models` and `results` beside it do.
+pub(super) fn one_dataset<'de, D, T>(deserializer: D) -> Result<Short<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + From<String>,
+{
+    let no_list = Some("`dataset` is one dataset, not a list; several tables go under its `path`");
+    deserializer.deserialize_any(Either { no_list, long: PhantomData }).map(Short)
+}
+
+struct Either<T> {
+    /// Why a list is refused, if it is.
+    no_list: Option<&'static str>,
+    long: PhantomData<T>,
+}
 
 impl<'de, T: Deserialize<'de> + From<String>> Visitor<'de> for Either<T> {
     type Value = T;
@@ -53,12 +67,20 @@ impl<'de, T: Deserialize<'de> + From<String>> Visitor<'de> for Either<T> {
         Ok(text.to_owned().into())
     }
 
+    /// A folder may be called `2026`.
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<T, E> {
+        Ok(number.to_string().into())
+    }
+
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
         T::deserialize(MapAccessDeserializer::new(map))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<T, A::Error> {
-        T::deserialize(SeqAccessDeserializer::new(items))
+        match self.no_list {
+            Some(why) => Err(de::Error::custom(why)),
+            None => T::deserialize(SeqAccessDeserializer::new(items)),
+        }
     }
 }
 

@@ -22,20 +22,6 @@ pub(super) fn check(config: &Config) -> Result<()> {
     let timeout = config.timeout > 0.0 && config.timeout <= 86_400.0;
     require(timeout, "timeout", "`timeout` is in seconds: more than 0, and at most 86400")?;
 
-    let dataset = &config.dataset;
-    let is_local = dataset.path.is_some() && dataset.git.is_none();
-    let sources = [is_local, dataset.name.is_some(), dataset.git.is_some()];
-    let is_one = sources.iter().filter(|given| **given).count() == 1;
-    require(is_one, "dataset", "a dataset needs exactly one of `path`, `name` and `git`")?;
-    require(
-        dataset.git.is_some() == dataset.rev.is_some(),
-        "dataset",
-        "`git` and `rev` go together",
-    )?;
-    let is_commit = |rev: &str| [40, 64].contains(&rev.len()) && hex::decode(rev).is_ok();
-    let message = "`rev` must be a full commit hash, so that the cases cannot change";
-    require(dataset.rev.as_deref().is_none_or(is_commit), "dataset.rev", message)?;
-
     check_prompts(config, config.prompt.as_ref(), "prompt")?;
     for (index, model) in config.models.iter().enumerate() {
         if let Some((key, problem)) = model_problem(model) {

@@ -63,6 +63,19 @@ impl TableRow<'_> {
         present.map(|column| (column.clone(), self.raw(column).trim().to_owned())).collect()
     }
 
+    /// The cells of every named column but these.
+    pub fn others(&self, known: &[&str]) -> BTreeMap<String, String> {
+        let known: Vec<usize> = known.iter().filter_map(|c| position(&self.names, c)).collect();
+        let others = self.names.iter().enumerate().filter(|(index, _)| !known.contains(index));
+        let cell = |index| self.cells.get(index).map_or("", |cell: &String| cell.trim()).to_owned();
+        let named = others.filter(|(_, name)| !name.is_empty());
+        named.map(|(index, name)| (name.clone(), cell(index))).collect()
+    }
+
+    pub fn path(&self) -> &Path {
+        self.path
+    }
+
     pub fn required(&self, column: &str) -> Result<&str> {
         self.expect(column)?;
         self.get(column).ok_or_else(|| self.error(format!("{column:?} is empty")))

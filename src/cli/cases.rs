@@ -1,0 +1,88 @@
+//! `vulneval cases`: checking datasets, and making them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use clap::Subcommand;
+
+use super::{Exit, print, table};
+use crate::fix::check::{self, Proof};
+use crate::run::{Inspection, inspect};
+use crate::support::error::{Error, Result};
+use crate::support::progress::Progress;
+use crate::support::text::count;
+
+#[derive(Debug, Subcommand)]
+pub(super) enum CasesCommand {
+    /// Load a dataset, hold its labels against its files, and report on it
+    #[command(after_help = "\
+Examples:
+  vulneval cases check                  The dataset of eval.yaml
+  vulneval cases check my-cases --prove")]
+    Check {
+        /// A dataset's table or folder, or a config [default: eval.yaml, or else this folder]
+        path: Option<PathBuf>,
+        /// Also run the cases' checks in a sandbox, and fail on a wrong label
+        #[arg(long)]
+        prove: bool,
+    },
+}
+
+pub(super) fn run(command: CasesCommand, progress: &Progress) -> Result<Exit> {
+    match command {
+        CasesCommand::Check { path, prove } => {
+            let usual = if Path::new("eval.yaml").exists() { "eval.yaml" } else { "." };
+            check(path.as_deref().unwrap_or(Path::new(usual)), prove, progress)
+        }
+    }
+}
+
+fn check(path: &Path, prove: bool, progress: &Progress) -> Result<Exit> {
+    let inspection = inspect(path, progress)?;
+    print(describe(&inspection))?;
+    if prove {
+        self::prove(&inspection, progress)?;
+    }
+    Ok(if inspection.trees.unfetched.is_empty() { Exit::Complete } else { Exit::Incomplete })
+}
+
+fn prove(Inspection { cases, root, .. }: &Inspection, progress: &Progress) -> Result<()> {
+    let Proof { proved, unchecked, wrong } = check::prove(cases, root, progress)?;
+    if unchecked == cases.len() {
+        return Err(Error::input("--prove has nothing to run: no case has a `check`"));
+    }
+    let unchecked = if unchecked > 0 { format!("; {unchecked} have no check") } else { "".into() };
+    print(format!("Proved {}{unchecked}.\n", count(proved, "label")))?;
+    wrong.iter().for_each(|problem| progress.say(&problem.to_string()));
+    match wrong.len() {
+        0 => Ok(()),
+        n => Err(Error::input(format!("the checks disagree with {}", count(n, "label")))),
+    }
+}
+
+fn describe(Inspection { cases, projects, files, trees, .. }: &Inspection) -> String {
+    let mut categories = BTreeMap::<&str, [usize; 2]>::new();
+    for case in cases {
+        categories.entry(&case.category).or_default()[usize::from(case.vulnerable)] += 1;
+    }
+    let row = |(name, [safe, flawed]): (&str, [usize; 2])| {
+        [name.to_owned(), flawed.to_string(), safe.to_string()]
+    };
+    let rows = categories.into_iter().map(row).collect();
+    let flawed = cases.iter().filter(|case| case.vulnerable).count();
+    let pairs: BTreeSet<&String> = cases.iter().filter_map(|case| case.pair.as_ref()).collect();
+    let mut text = format!(
+        "{}\n{}: {flawed} vulnerable and {} safe, with {} and {} that a check can prove.\n",
+        table(["Category", "Vulnerable", "Safe"], rows, 1),
+        count(cases.len(), "case"),
+        cases.len() - flawed,
+        count(pairs.len(), "pair"),
+        count(cases.iter().filter(|case| case.check.is_some()).count(), "label"),
+    );
+    if *projects > 0 {
+        let unseen = trees.passed_over_text().map(|files| format!(" Passed over: {files}."));
+        let (projects, files) = (count(*projects, "project"), count(*files, "file"));
+        text += &format!("{projects}, with {files} to show.{}\n", unseen.unwrap_or_default());
+    }
+    text
+}

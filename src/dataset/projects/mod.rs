@@ -1,0 +1,168 @@
+//! Datasets of projects: `projects.csv` beside `cases.csv`, or RealVuln's layout.
+//!
+//! An [`Origin`] says where a project's files are. [`trees`] reads them, and holds the labels
+//! against them; [`hide`] keeps some of them from every scanner.
+
+pub(crate) mod hide;
+pub(crate) mod realvuln;
+pub(crate) mod trees;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Checkout, Filter, Listed, Listing, LoadOptions, cases_table, filter, git};
+use crate::case::{Place, Project, plain_path};
+use crate::support::error::{Error, Result, unknown};
+use crate::support::files;
+use crate::support::table::{Table, TableRow};
+
+/// A project, and where it is listed and kept.
+pub(super) struct Origin {
+    pub project: Arc<Project>,
+    /// The file and line that list it.
+    row: (PathBuf, usize),
+    store: Store,
+    /// Patterns besides those of the config.
+    hide: Vec<String>,
+    /// Each place of each of its labels, with the start of a message about that label.
+    places: Vec<(Place, String)>,
+    /// Whether it has no label, and the filter leaves it out.
+    pub is_filtered_out: bool,
+}
+
+enum Store {
+    /// A path inside the dataset's folder.
+    Folder(String),
+    Commit(Checkout),
+}
+
+impl Origin {
+    fn new(project: Project, row: (PathBuf, usize), store: Store, hide: Vec<String>) -> Self {
+        let project = Arc::new(project);
+        Self { project, row, store, hide, places: Vec::new(), is_filtered_out: false }
+    }
+
+    fn error(&self, problem: impl std::fmt::Display) -> Error {
+        Error::at(&self.row.0, self.row.1, format!("project {:?}: {problem}", self.project.id))
+    }
+
+    pub fn has_labels(&self) -> bool {
+        !self.places.is_empty()
+    }
+
+    /// A project is chosen through its labels. One that has none is judged by its own row.
+    pub fn apply(&mut self, filter: &Filter) -> Result<()> {
+        let cell = |column: &str| match column {
+            "project" => Some(self.project.id.clone()),
+            _ => filter::cell(&self.project.free, column).map(str::to_owned),
+        };
+        if !self.has_labels() {
+            self.is_filtered_out = !filter.passes(cell).map_err(|problem| self.error(problem))?;
+        }
+        Ok(())
+    }
+}
+
+/// The origins by project, each with its labels' places.
+pub(super) fn with_labels(origins: Vec<Origin>, listed: &[Listed]) -> HashMap<String, Origin> {
+    let mut origins: HashMap<_, _> =
+        origins.into_iter().map(|origin| (origin.project.id.clone(), origin)).collect();
+    for label in listed {
+        if let Some(origin) = label.case.project.as_ref().and_then(|p| origins.get_mut(&p.id)) {
+            let about = label.error("").to_string();
+            origin.places.extend(label.case.places.iter().map(|p| (p.clone(), about.clone())));
+        }
+    }
+    origins
+}
+
+pub(super) fn list(projects: &Path, cases: &Table, options: LoadOptions<'_>) -> Result<Listing> {
+    let origins = origins(projects, options)?;
+    let by_id: HashMap<&str, _> = origins.iter().map(|o| (&*o.project.id, &o.project)).collect();
+    let columns = options.columns;
+    let lines = columns.lines().unwrap_or("lines");
+    let known = [columns.known(), vec!["project", "also", lines]].concat();
+    let mut listed: Vec<Listed> = Vec::new();
+    cases.read(&["project", columns.name("vulnerable")], |row| {
+        if listed.is_empty() {
+            cases_table::check_columns(row, options)?;
+        }
+        let mut label = cases_table::listed(row, listed.len() + 1, &known, options)?;
+        let id = row.required("project")?;
+        let ids = origins.iter().map(|origin| &origin.project.id);
+        let project = by_id.get(id).ok_or_else(|| label.error(unknown("project", id, ids)))?;
+        let file = inner_path(row, columns.name("file"), row.required(columns.name("file"))?)?;
+        label.case.project = Some(Arc::clone(project));
+        label.case.places = [cases_table::places(row, lines, &file)?, also(row)?].concat();
+        label.case.file = Some(file);
+        listed.push(label);
+        Ok(())
+    })?;
+    if options.pairs.is_some() {
+        cases_table::pair_adjacent(&mut listed)?;
+    }
+    Ok(Listing { cases: listed, projects: origins, warnings: Vec::new() })
+}
+
+fn also(row: &TableRow) -> Result<Vec<Place>> {
+    let place = |item: &str| {
+        let invalid = || row.invalid("also", "places such as a.py:9;b.py:20-24");
+        let place = Place::parse(item).ok_or_else(invalid)?;
+        inner_path(row, "also", &place.file).map(|_| place)
+    };
+    items(row, "also").iter().map(|item| place(item)).collect()
+}
+
+/// A cell's items: separated by `;`, or a JSON list.
+fn items(row: &TableRow, column: &str) -> Vec<String> {
+    let cell = row.raw(column);
+    let split = |_| cell.split(';').map(|item| item.trim().to_owned()).collect();
+    let mut items: Vec<String> = serde_json::from_str(cell).unwrap_or_else(split);
+    items.retain(|item| !item.is_empty());
+    items
+}
+
+/// A path that stays inside its folder, as trees hold it.
+fn inner_path(row: &TableRow, column: &str, path: &str) -> Result<String> {
+    let plain = plain_path(path);
+    if Path::new(path).is_absolute() || plain.split('/').any(|part| part == "..") {
+        return Err(row.invalid(column, "a relative path, without \"..\""));
+    }
+    Ok(plain)
+}
+
+fn origins(path: &Path, options: LoadOptions<'_>) -> Result<Vec<Origin>> {
+    const KNOWN: [&str; 6] = ["id", "path", "git", "rev", "complete", "hide"];
+    let (mut origins, mut lines) = (Vec::new(), HashMap::new());
+    Table::open(path)?.read(&["id"], |row| {
+        let id = row.required("id")?.to_owned();
+        if let Some(first) = lines.insert(id.clone(), row.line) {
+            return Err(row.error(format!("project {id:?}: duplicate id; see line {first}")));
+        }
+        if origins.is_empty() {
+            let expect = |column: &String| row.expect(column);
+            options.show.iter().try_for_each(expect).map_err(|error| error.about("`show`"))?;
+        }
+        let store = match (row.get("path"), row.get("git"), row.get("rev")) {
+            (Some(folder), None, None) => Store::Folder(inner_path(row, "path", folder)?),
+            (None, Some(url), Some(rev)) if git::is_commit(rev) => {
+                Store::Commit(Checkout::new(url, rev, files::folder_of(path)))
+            }
+            (None, Some(_), _) => return Err(row.invalid("rev", "a full commit hash")),
+            _ => return Err(row.error("a project needs either a `path`, or `git` with `rev`")),
+        };
+        let hide = items(row, "hide");
+        hide::Hide::new(&hide).map_err(|problem| row.error(problem))?;
+        let project = Project {
+            id,
+            complete: row.get("complete").is_some() && row.boolean("complete")?,
+            free: row.others(&KNOWN),
+            shown: row.cells(options.show),
+            ..Project::default()
+        };
+        origins.push(Origin::new(project, (path.to_owned(), row.line), store, hide));
+        Ok(())
+    })?;
+    Ok(origins)
+}

@@ -1,0 +1,133 @@
+//! The keys under `dataset`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Config;
+use super::shorthand::{OneOrMany, Short};
+use crate::dataset::projects::hide::Hide;
+use crate::dataset::projects::realvuln;
+use crate::dataset::view::View;
+use crate::dataset::{Checkout, Columns, Filter, Pairs, is_commit};
+use crate::import::owasp::Edition;
+use crate::support::error::Result;
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DatasetConfig {
+    /// A table of cases, or a list or glob of them. Or a folder that holds cases.csv (with
+    /// projects.csv, for projects), XML labels, or a checkout of the OWASP Benchmark or RealVuln.
+    /// With `git`, a path inside the repository.
+    path: Option<OneOrMany>,
+    /// A built-in dataset.
+    pub name: Option<BuiltIn>,
+    /// A git repository's URL.
+    pub git: Option<String>,
+    /// The full hash of the commit to use from `git`.
+    pub rev: Option<String>,
+    /// What a model sees of a case.
+    #[serde(default)]
+    pub view: View,
+    /// Also show the helper code and settings that a case uses.
+    #[serde(default)]
+    pub context: bool,
+    /// The table's own names for the columns.
+    #[serde(default)]
+    pub columns: Columns,
+    /// The language of cases for which neither a column nor a file name gives one.
+    pub language: Option<String>,
+    /// How cases are paired where no column says so.
+    pub pairs: Option<Pairs>,
+    /// The lines by which a finding may miss its case. Defaults to 5, or 10 on RealVuln's layout.
+    pub tolerance: Option<u32>,
+    /// Paths in a project that no model, agent or command sees, written as in .gitignore.
+    hide: Option<OneOrMany>,
+    /// A Jinja expression over a row's columns. Only the cases for which it is true are scored.
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
+    /// The columns that a template may read, as `columns.NAME`.
+    show: Option<OneOrMany>,
+}
+
+fn texts(given: &Option<OneOrMany>) -> &[String] {
+    given.as_ref().map_or(&[], |texts| &texts.0.0)
+}
+
+/// A dataset that is fetched with git, once, at a fixed commit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum BuiltIn {
+    /// OWASP BenchmarkJava 1.2: 2,740 cases, GPL-2.
+    OwaspJava,
+    /// OWASP BenchmarkPython 0.1: 1,243 cases, GPL-3.
+    OwaspPython,
+    /// RealVuln 1.0: 796 labels in 26 Python projects, MIT.
+    Realvuln,
+}
+
+impl BuiltIn {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OwaspJava => "owasp-java",
+            Self::OwaspPython => "owasp-python",
+            Self::Realvuln => "realvuln",
+        }
+    }
+
+    pub fn checkout(self) -> Checkout {
+        match self {
+            Self::OwaspJava => Edition::Java.checkout(),
+            Self::OwaspPython => Edition::Python.checkout(),
+            Self::Realvuln => realvuln::checkout(),
+        }
+    }
+}
+
+impl From<String> for DatasetConfig {
+    fn from(path: String) -> Self {
+        Self { path: Some(Short(path.into())), ..Self::default() }
+    }
+}
+
+impl DatasetConfig {
+    pub fn paths(&self) -> &[String] {
+        texts(&self.path)
+    }
+
+    pub fn hide(&self) -> &[String] {
+        texts(&self.hide)
+    }
+
+    pub fn show(&self) -> &[String] {
+        texts(&self.show)
+    }
+}
+
+impl Config {
+    /// `dataset.where`, compiled.
+    pub fn filter(&self) -> Result<Option<Filter>> {
+        let filter = self.dataset.condition.as_deref().map(Filter::compile).transpose();
+        filter.map_err(|cause| self.error("dataset.where", format!("`where`: {cause}")))
+    }
+
+    pub(super) fn check_dataset(&self) -> Result<()> {
+        let dataset = &self.dataset;
+        let is_local = !dataset.paths().is_empty() && dataset.git.is_none();
+        let sources = [is_local, dataset.name.is_some(), dataset.git.is_some()];
+        let (at, problem) = if sources.iter().filter(|given| **given).count() != 1 {
+            ("dataset", "a dataset needs exactly one of `path`, `name` and `git`".to_owned())
+        } else if dataset.git.is_some() != dataset.rev.is_some() {
+            ("dataset", "`git` and `rev` go together".to_owned())
+        } else if !dataset.rev.as_deref().is_none_or(is_commit) {
+            let problem = "`rev` must be a full commit hash, so that the cases cannot change";
+            ("dataset.rev", problem.to_owned())
+        } else if let Some(label) = dataset.show().iter().find(|c| dataset.columns.is_label(c)) {
+            ("dataset.show", format!("{label:?} is the label, which no model may see"))
+        } else if let Err(problem) = Hide::new(dataset.hide()) {
+            ("dataset.hide", problem)
+        } else {
+            return self.filter().map(drop);
+        };
+        Err(self.error(at, problem))
+    }
+}
