@@ -51,7 +51,7 @@ impl Cwe {
 
 /// From `-89` or ` ID: 89` to the number.
 fn skip_separators(text: &str) -> &str {
-    let is_separator = |c: char| " -_:#=‐‑–—".contains(c);
+    let is_separator = |c: char| " -_:#=(/‐‑–—".contains(c);
     let text = text.trim_start_matches(is_separator);
     text.strip_prefix("id").unwrap_or(text).trim_start_matches(is_separator)
 }

@@ -9,6 +9,7 @@ use std::ops::Bound;
 use serde::Deserialize;
 
 use super::Cwe;
+use crate::support::text::shorten;
 
 /// How many characters of a name are read.
 const LONGEST_NAME: usize = 1000;
@@ -57,21 +58,20 @@ impl Names {
         self.0.extend(pattern.0.into_iter().map(|spelling| (spelling, cwe)));
     }
 
-    /// The CWE numbers in a name or, if it has none, the weaknesses whose phrases are in it.
-    pub fn read(&self, name: &str) -> Vec<Cwe> {
-        let name = crate::support::text::shorten(name, LONGEST_NAME).to_lowercase();
-        let words: Vec<&str> = words(&name).collect();
-        let mut found = numbers(&words);
-        if found.is_empty() {
-            let mut rest = &words[..];
-            while !rest.is_empty() {
-                let phrase = self.longest_phrase(rest);
-                found.extend(phrase.map(|(_, cwe)| cwe));
-                rest = &rest[phrase.map_or(1, |(length, _)| length)..];
-            }
+    /// The weakness whose phrase is the whole name.
+    pub fn exactly(&self, name: &Name) -> Option<Cwe> {
+        self.0.get(&words(&name.0).collect::<String>()).copied()
+    }
+
+    /// The weaknesses whose phrases are in a name.
+    pub fn within(&self, name: &Name) -> Vec<Cwe> {
+        let words: Vec<&str> = words(&name.0).collect();
+        let (mut found, mut rest) = (Vec::new(), &words[..]);
+        while !rest.is_empty() {
+            let phrase = self.longest_phrase(rest);
+            found.extend(phrase.map(|(_, cwe)| cwe));
+            rest = &rest[phrase.map_or(1, |(length, _)| length)..];
         }
-        found.sort_unstable();
-        found.dedup();
         found
     }
 
@@ -93,13 +93,32 @@ impl Names {
     }
 }
 
-/// The numbers written as `cwe89` or `cwe`, `089`.
-fn numbers(words: &[&str]) -> Vec<Cwe> {
-    let number_at = |(index, word): (usize, &&str)| match word.strip_prefix("cwe")? {
-        "" => Cwe::parse(words.get(index + 1)?),
-        digits => Cwe::parse(digits),
-    };
-    words.iter().enumerate().filter_map(number_at).collect()
+/// The part of a finding's name that is read, in lower case.
+pub(super) struct Name(String);
+
+impl Name {
+    pub fn new(name: &str) -> Self {
+        Self(shorten(name, LONGEST_NAME).to_lowercase())
+    }
+
+    pub fn numbers(&self) -> Vec<Cwe> {
+        Cwe::named_in(&self.0)
+    }
+}
+
+/// Each word such as `NodeInsecureRandom`, with spaces put in. They are read one by one, because
+/// "JavaScript injection" must not become "script injection".
+pub(super) fn in_camel_case(name: &str) -> impl Iterator<Item = String> {
+    words(&name[..name.floor_char_boundary(LONGEST_NAME)]).filter_map(|word| {
+        let mut spaced = String::new();
+        for letter in word.chars() {
+            if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+                spaced.push(' ');
+            }
+            spaced.push(letter);
+        }
+        (spaced.len() > word.len()).then_some(spaced)
+    })
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

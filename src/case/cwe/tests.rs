@@ -1,3 +1,4 @@
+use super::catalogue::CATALOGUE;
 use super::{Cwe, Weaknesses};
 
 fn extended(text: &str) -> Result<Weaknesses, String> {
@@ -64,11 +65,16 @@ fn names_are_read_as_scanners_write_them() {
         ("Hash", &[328]),
         ("Use of a Broken or Risky Cryptographic Algorithm", &[327]),
         ("Weak cryptographic hash (SHA1)", &[328]),
-        ("Use of Cryptographically Weak Pseudo-Random Number Generator (PRNG)", &[330]),
+        ("Use of Cryptographically Weak Pseudo-Random Number Generator (PRNG)", &[330, 338]),
         ("Use of Insufficiently Random Values", &[330]),
         ("Sensitive Cookie in HTTPS Session Without 'Secure' Attribute", &[614]),
         ("Stack-based Buffer Overflow", &[121]),
         ("Hardcoded Encryption Key", &[798]),
+        ("Improper Neutralization of Special Elements used in an SQL Command", &[89]),
+        ("Improper Neutralization of Input During Web Page Generation in show()", &[79]),
+        ("Prototype pollution", &[1321]),
+        ("java_lang_sqli: Unsanitized input in a query", &[89]),
+        ("NodeInsecureRandomGenerator", &[330]),
     ];
     assert_meanings(&Weaknesses::load(None).unwrap(), table);
 }
@@ -80,6 +86,7 @@ fn lookalikes_are_told_apart() {
         ("NoSQL Injection", &[943]),
         ("No-SQL injection", &[943]),
         ("Injection", &[]),
+        ("JavaScript injection", &[]),
         ("Cross-Site Request Forgery", &[352]),
         ("Server-Side Request Forgery", &[918]),
         ("Hash collision in a map", &[]),
@@ -113,6 +120,39 @@ fn relatives_work_both_ways_but_do_not_chain() {
     let close = |a, b| weaknesses.are_close(Cwe(a), Cwe(b));
     assert!(close(328, 327) && close(330, 338) && close(338, 330) && close(7, 7));
     assert!(!close(326, 328) && !close(89, 943) && !close(78, 94) && !close(20, 611));
+}
+
+#[test]
+fn what_mitre_puts_below_a_flaw_is_close_to_it() {
+    let weaknesses = Weaknesses::load(None).unwrap();
+    let close = |a, b| weaknesses.are_close(Cwe(a), Cwe(b));
+    let table: [(u32, &[u32]); 7] = [
+        (22, &[24, 29, 33, 37, 40]),
+        (79, &[82, 84, 85, 86]),
+        (330, &[332, 333, 334]),
+        (327, &[916, 759, 329, 1204]),
+        (787, &[123, 788]),
+        (121, &[788]),
+        (125, &[788]),
+    ];
+    for (label, findings) in table {
+        findings.iter().for_each(|found| assert!(close(label, *found), "{label} {found}"));
+    }
+    for (a, b) in [(330, 798), (330, 259), (121, 122), (89, 74), (287, 798), (22, 114), (125, 787)]
+    {
+        assert!(!close(a, b), "{a} {b}");
+    }
+}
+
+#[test]
+fn mitres_titles_mean_their_weaknesses() {
+    let weaknesses = Weaknesses::load(None).unwrap();
+    assert_eq!(CATALOGUE.len(), 938);
+    for (cwe, entry) in CATALOGUE.iter().filter(|(_, entry)| !entry.title.contains(": '")) {
+        assert!(weaknesses.meant_by(entry.title).contains(cwe), "{cwe} {}", entry.title);
+    }
+    // Names enter keys, so the catalogue adds none.
+    assert_eq!(weaknesses.name_of(Cwe(24)), None);
 }
 
 #[test]

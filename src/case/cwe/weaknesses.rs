@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Cwe;
-use super::names::{Names, Pattern};
+use super::catalogue::{self, CATALOGUE, NICKNAMES, TITLES};
+use super::names::{self, Name, Names, Pattern};
 use crate::support::error::Result;
 use crate::support::yaml;
 
@@ -59,7 +60,24 @@ impl Weaknesses {
         }
         let mut weaknesses = Self::default();
         entries.into_iter().for_each(|entry| weaknesses.add(entry));
+        weaknesses.add_catalogue();
         Ok(weaknesses)
+    }
+
+    /// Makes each weakness close to the specific ones above it, and to any class above those that
+    /// lists one of them as related.
+    fn add_catalogue(&mut self) {
+        let mut pairs = Vec::new();
+        for cwe in CATALOGUE.keys().copied() {
+            let above = catalogue::ancestors(cwe);
+            let (specific, classes): (Vec<Cwe>, Vec<Cwe>) = above
+                .into_iter()
+                .partition(|one| CATALOGUE.get(one).is_some_and(|e| e.is_specific));
+            let chosen = |class: &&Cwe| specific.iter().any(|one| self.are_close(**class, *one));
+            let close = specific.iter().chain(classes.iter().filter(chosen));
+            pairs.extend(close.map(|other| (cwe.min(*other), cwe.max(*other))));
+        }
+        self.relatives.extend(pairs);
     }
 
     fn add(&mut self, entry: Weakness) {
@@ -100,11 +118,33 @@ impl Weaknesses {
 
     /// The weaknesses that the name of a finding means, in order of number.
     pub fn meant_by(&self, name: &str) -> Vec<Cwe> {
-        let found = self.names.read(name);
-        if !found.is_empty() {
-            return found;
+        let mut found = self.read(name);
+        if found.is_empty() {
+            // "hash" or "89" says which weakness only when it is the whole name.
+            found.extend(self.cwe_of_category(name).or_else(|| Cwe::parse(name)));
         }
-        // "hash" or "89" says which weakness only when it is the whole name.
-        self.cwe_of_category(name).or_else(|| Cwe::parse(name)).into_iter().collect()
+        if found.is_empty() {
+            found = names::in_camel_case(name).flat_map(|words| self.read(&words)).collect();
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    fn read(&self, name: &str) -> Vec<Cwe> {
+        let name = Name::new(name);
+        let numbers = name.numbers();
+        if !numbers.is_empty() {
+            return numbers;
+        }
+        // Our phrases go first: people mean 78 by "command injection", and MITRE means 77.
+        let mut found = self.names.within(&name);
+        found.extend(TITLES.exactly(&name));
+        for catalogue in [&TITLES, &NICKNAMES] {
+            if found.is_empty() {
+                found = catalogue.within(&name);
+            }
+        }
+        found
     }
 }

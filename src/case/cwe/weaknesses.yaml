@@ -4,6 +4,9 @@
 # A prompt may show a `name`, so changing one orphans recordings: add to `names` instead.
 # `related` works both ways. It holds CWEs that describe the same flaw, and never a class so
 # wide (20, 74, 693, 943) that one guess would fit several categories.
+#
+# What MITRE's catalogue puts below a Base or Variant weakness is related without being listed. A
+# Class lists those of its children that are the same flaw, and they bring along what is below them.
 
 # The categories of the OWASP Benchmark for Java and Python
 
@@ -66,7 +69,7 @@
 - cwe: 327
   name: Weak cryptographic algorithm
   category: crypto
-  related: [326, 328, 780, 1240]
+  related: [326, 328, 329, 780, 1204, 1240]
   names:
     - weak|insecure|broken|risky|outdated|deprecated|unsafe crypto|cryptography|encryption|cipher
     - weak|insecure|broken|risky|outdated|deprecated|unsafe cryptographic algorithm|mode|cipher
@@ -85,7 +88,7 @@
 - cwe: 330
   name: Weak randomness
   category: weakrand
-  related: [331, 335, 336, 337, 338]
+  related: [331, 334, 335, 336, 337, 338, 340, 341, 342, 343, 1204, 1241]
   names:
     - weak|insecure|predictable|insufficient|insufficiently|unsafe|poor random|randomness|rng|prng|pseudorandom
     - weak|insecure|non cryptographic random|randomness|rng|prng|pseudorandom
@@ -140,7 +143,7 @@
 - cwe: 20
   name: Improper input validation
   category: validation
-  related: [129, 1284]
+  related: [129, 179, 622, 1173, 1284, 1285, 1286, 1287, 1288, 1289]
   names:
     - missing|insufficient|inadequate input validation
     - lack of input validation
@@ -148,11 +151,11 @@
 - cwe: 77
   name: Injection into a command
   category: commandinj
-  related: [88]
+  related: [88, 624, 917]
 - cwe: 119
   name: Access outside a memory buffer
   category: membounds
-  related: [120, 121, 122, 125, 787, 788, 805]
+  related: [120, 121, 122, 125, 466, 786, 787, 788, 805, 822, 823, 824]
   names:
     - memory corruption
     - out-of-bounds|oob access|memory
@@ -160,7 +163,7 @@
 - cwe: 120
   name: Buffer overflow
   category: overflow
-  related: [121, 122, 787]
+  related: [121, 122, 787, 788]
   names:
     - buffer overrun
     - buffer copy without checking size
@@ -181,7 +184,7 @@
 - cwe: 125
   name: Out-of-bounds read
   category: oobread
-  related: [126, 127]
+  related: [126, 127, 786, 788]
   names:
     - oob read
     - buffer over-read|under-read
@@ -195,13 +198,13 @@
 - cwe: 200
   name: Exposure of sensitive information
   category: infoleak
-  related: [201, 209, 497, 532]
+  related: [201, 203, 209, 213, 215, 359, 497, 532, 538, 1258, 1273, 1295]
   names:
     - information|info|data exposure|disclosure|leak|leakage
 - cwe: 269
   name: Improper privilege management
   category: privilege
-  related: [250, 266]
+  related: [250, 266, 267, 268, 270, 271, 272, 273, 274, 648]
   names:
     - privilege escalation
 - cwe: 276
@@ -214,13 +217,13 @@
 - cwe: 284
   name: Improper access control
   category: access
-  related: [285, 639, 862, 863]
+  related: [285, 425, 639, 749, 862, 863, 1220]
   names:
     - broken|missing|insufficient access control
 - cwe: 287
   name: Improper authentication
   category: authn
-  related: [288, 306, 1390]
+  related: [288, 290, 294, 302, 303, 305, 306, 307, 308, 309, 603, 620, 640, 645, 836, 1390]
   names:
     - broken|weak authentication
     - authentication bypass
@@ -237,7 +240,7 @@
 - cwe: 362
   name: Race condition
   category: race
-  related: [366, 367]
+  related: [364, 366, 367, 368, 421, 689, 1223, 1298]
   names:
     - data race
     - toctou
@@ -245,7 +248,7 @@
 - cwe: 400
   name: Uncontrolled resource consumption
   category: exhaustion
-  related: [770, 789, 1333]
+  related: [405, 407, 409, 770, 771, 776, 779, 789, 1050, 1333]
   names:
     - resource|memory exhaustion
     - denial of service
@@ -288,7 +291,7 @@
 - cwe: 787
   name: Out-of-bounds write
   category: oobwrite
-  related: [124]
+  related: [124, 786, 788]
   names:
     - oob write
     - buffer underflow|underwrite
@@ -302,14 +305,14 @@
 - cwe: 862
   name: Missing authorization
   category: noauthz
-  related: [285, 863]
+  related: [285, 425, 638, 863, 939, 1314]
   names:
     - missing authorisation
     - lack of authorization|authorisation
 - cwe: 863
   name: Incorrect authorization
   category: authz
-  related: [285]
+  related: [285, 551, 647, 1244]
   names:
     - incorrect|improper|broken authorization|authorisation
     - authorization|authorisation bypass
@@ -345,6 +348,7 @@
   name: Improper certificate validation
 - cwe: 326
   name: Inadequate encryption strength
+  related: [328]
   names:
     - weak|insufficient|inadequate key size|length
 - cwe: 369
@@ -360,7 +364,7 @@
   name: Double free
 - cwe: 922
   name: Insecure storage
-  related: [256, 312]
+  related: [256, 312, 921]
   names:
     - cleartext|plaintext storage
 - cwe: 943
