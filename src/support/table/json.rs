@@ -1,7 +1,9 @@
-//! JSON Lines or one JSON array, whichever of the two the file's name suggests.
+//! JSON Lines, or one JSON array that stands alone or under a key of an object.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::value::RawValue;
 
 use super::Table;
@@ -15,19 +17,85 @@ pub(super) fn is_json(table: &Table) -> bool {
         || ["json", "jsonl"].iter().any(|json| ending.eq_ignore_ascii_case(json))
 }
 
-/// Each row's JSON, as a slice of the table's text.
-fn objects(table: &Table) -> Box<dyn Iterator<Item = Result<&RawValue>> + '_> {
+/// Python writes `NaN` and `Infinity`, which JSON lacks, for a number that is not there.
+pub(super) fn mend_python_numbers(text: &mut String) {
+    static STRING_OR_WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"|NaN|-?Infinity"#).expect("the pattern is valid")
+    });
+    let stands_as_value = |word: &str| {
+        let mut places = memchr::memmem::find_iter(text.as_bytes(), word);
+        places.any(|at| text[..at].trim_end_matches([' ', '\n', '-']).ends_with([':', ',', '[']))
+    };
+    if stands_as_value("NaN") || stands_as_value("Infinity") {
+        let mut mended = String::with_capacity(text.len());
+        let mut done = 0;
+        for found in STRING_OR_WORD.find_iter(text).filter(|found| !found.as_str().starts_with('"'))
+        {
+            mended.extend([&text[done..found.start()], "null"]);
+            done = found.end();
+        }
+        *text = mended + &text[done..];
+    }
+}
+
+type Objects<'a> = Box<dyn Iterator<Item = Result<&'a RawValue>> + 'a>;
+
+/// Each row's JSON, as a slice of the table's text. `columns` tell a row from an object that only
+/// holds the rows.
+fn objects<'a>(table: &'a Table, columns: &[&str]) -> Result<Objects<'a>> {
     let invalid = |cause: serde_json::Error| {
-        Error::at(&table.path, cause.line(), format!("invalid JSON: {}", json_cause(&cause)))
+        let start = table.text.trim_start_matches(|c: char| c.is_whitespace() || "[{".contains(c));
+        let advice = match start.starts_with('\'') {
+            true => "; it looks as Python prints it, so write it with json.dumps",
+            false => "",
+        };
+        let problem = format!("invalid JSON: {}{advice}", json_cause(&cause));
+        Error::at(&table.path, cause.line(), problem)
     };
     if table.text.trim_start().starts_with('[') {
-        return match serde_json::from_str::<Vec<&RawValue>>(&table.text) {
-            Ok(rows) => Box::new(rows.into_iter().map(Ok)),
-            Err(cause) => Box::new(std::iter::once(Err(invalid(cause)))),
-        };
+        let rows: Vec<&RawValue> = serde_json::from_str(&table.text).map_err(invalid)?;
+        return Ok(Box::new(rows.into_iter().map(Ok)));
+    }
+    if let Ok(only) = serde_json::from_str(&table.text)
+        && let Some(rows) = rows_inside(table, &only, columns)?
+    {
+        return Ok(Box::new(rows.into_iter().map(Ok)));
     }
     let rows = serde_json::Deserializer::from_str(&table.text).into_iter();
-    Box::new(rows.map(move |row| row.map_err(invalid)))
+    Ok(Box::new(rows.map(move |row| row.map_err(invalid))))
+}
+
+/// The rows under one key of the file's only object, unless that object is a row itself.
+fn rows_inside<'a>(
+    table: &Table,
+    object: &BTreeMap<String, &'a RawValue>,
+    columns: &[&str],
+) -> Result<Option<Vec<&'a RawValue>>> {
+    let is_nested = |value: &&RawValue| value.get().starts_with(['{', '[']);
+    let names: Vec<String> = object.keys().map(|name| row::plain(name)).collect();
+    let is_flat = !object.values().all(is_nested);
+    if is_flat && columns.iter().all(|name| row::position(&names, name).is_some()) {
+        return Ok(None);
+    }
+    let mut lists: Vec<(&String, Vec<&RawValue>)> = (object.iter())
+        .filter_map(|(key, value)| Some((key, serde_json::from_str(value.get()).ok()?)))
+        .collect();
+    lists.retain(|(_, rows)| rows.first().is_some_and(|first| first.get().starts_with('{')));
+    let fits = |rows: &[&RawValue]| has_columns(table, rows[0], columns);
+    match lists.iter().filter(|(_, rows)| fits(rows)).collect::<Vec<_>>()[..] {
+        [(_, rows)] => Ok(Some(rows.clone())),
+        [(a, _), (b, _), ..] => {
+            let problem =
+                format!("it has rows under {a:?} and under {b:?}; save them as two files");
+            Err(Error::in_file(&table.path, problem))
+        }
+        [] if lists.is_empty() && !is_flat && !object.is_empty() => Err(Error::in_file(
+            &table.path,
+            "it is not a list of rows; from pandas, save it with to_json(orient=\"records\")",
+        )),
+        // The longest list is the likeliest, and reading it says which column it lacks.
+        [] => Ok(lists.into_iter().map(|(_, rows)| rows).max_by_key(Vec::len)),
+    }
 }
 
 /// Values other than strings keep their JSON text, so a 39-digit integer loses no digit.
@@ -49,15 +117,22 @@ fn row<'a>(table: &'a Table, object: &RawValue, line: usize) -> Result<TableRow<
     })
 }
 
-pub(super) fn first_row(table: &Table) -> Result<TableRow<'_>> {
-    let first =
-        objects(table).next().ok_or_else(|| Error::in_file(&table.path, "it holds no rows"));
-    row(table, first??, 1)
+fn has_columns(table: &Table, object: &RawValue, columns: &[&str]) -> bool {
+    row(table, object, 1).is_ok_and(|row| columns.iter().all(|name| row.has(name)))
 }
 
-pub(super) fn read(table: &Table, each: &mut dyn FnMut(&TableRow) -> Result<()>) -> Result<()> {
+pub(super) fn has(table: &Table, columns: &[&str]) -> bool {
+    let first = objects(table, columns).ok().and_then(|mut rows| rows.next()?.ok());
+    first.is_some_and(|first| has_columns(table, first, columns))
+}
+
+pub(super) fn read(
+    table: &Table,
+    columns: &[&str],
+    each: &mut dyn FnMut(&TableRow) -> Result<()>,
+) -> Result<()> {
     let (mut line, mut counted) = (1, 0);
-    for object in objects(table) {
+    for object in objects(table, columns)? {
         let object = object?;
         let start = object.get().as_ptr().addr() - table.text.as_ptr().addr();
         line += line_at(&table.text.as_bytes()[counted..], start - counted) - 1;

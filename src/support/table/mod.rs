@@ -1,9 +1,11 @@
-//! Tables as people really save them: CSV with any usual separator, JSON Lines or a JSON array.
-//! Every cell is text, so that all three read alike.
+//! Tables as people really save them: CSV with any usual separator, JSON Lines, a JSON array, or
+//! one under a key of a JSON object. Every cell is text, so that all of them read alike.
 
 mod delimited;
 mod json;
 mod row;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +29,12 @@ impl Table {
                 "it is not a text table; save it as CSV or JSON Lines",
             ));
         }
-        Ok(Self { path: path.to_owned(), text: files::read_text(path, MAX_FILE)? })
+        check_room(path)?;
+        let mut table = Self { path: path.to_owned(), text: files::read_text(path, MAX_FILE)? };
+        if json::is_json(&table) {
+            json::mend_python_numbers(&mut table.text);
+        }
+        Ok(table)
     }
 
     pub fn path(&self) -> &Path {
@@ -41,7 +48,7 @@ impl Table {
     /// Whether the table has all these columns.
     pub fn has(&self, columns: &[&str]) -> bool {
         match json::is_json(self) {
-            true => json::first_row(self).is_ok_and(|row| columns.iter().all(|name| row.has(name))),
+            true => json::has(self, columns),
             false => delimited::header(&self.text, columns).is_some(),
         }
     }
@@ -58,7 +65,7 @@ impl Table {
             each(row)
         };
         if json::is_json(self) {
-            json::read(self, &mut counted)?;
+            json::read(self, columns, &mut counted)?;
         } else if let Some(header) = delimited::header(&self.text, columns) {
             delimited::read(self, header, &mut counted)?;
         } else if let Some(widest) = delimited::widest(&self.text) {
@@ -68,6 +75,22 @@ impl Table {
         }
         if rows == 0 { Err(Error::in_file(&self.path, "it holds no rows")) } else { Ok(()) }
     }
+}
+
+/// A table is in memory twice, as text and as what is read from it. Running out on the way would
+/// end the program with no word of which file was too large.
+fn check_room(path: &Path) -> Result<()> {
+    let size = path.metadata().map_or(0, |file| file.len());
+    let needed = usize::try_from(size.saturating_mul(2)).unwrap_or(usize::MAX);
+    let mut probe = Vec::<u8>::new();
+    if size > MAX_FILE || probe.try_reserve_exact(needed).is_ok() {
+        // The compiler may leave out an allocation that nothing uses.
+        std::hint::black_box(probe);
+        return Ok(());
+    }
+    let (size, needed) = (size / MIB, size * 2 / MIB);
+    let problem = format!("its {size} MiB need about {needed} MiB of memory, more than there is");
+    Err(Error::in_file(path, format!("{problem}; split the file, or leave out unused columns")))
 }
 
 fn no_column(name: &str, names: &[String]) -> String {

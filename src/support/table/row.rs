@@ -52,9 +52,9 @@ impl TableRow<'_> {
             .map_or("", String::as_str)
     }
 
-    /// The cell without outer spaces, unless that leaves nothing.
+    /// The cell without outer spaces, unless that leaves nothing, or Python's word for nothing.
     pub fn get(&self, column: &str) -> Option<&str> {
-        Some(self.raw(column).trim()).filter(|cell| !cell.is_empty())
+        Some(self.raw(column).trim()).filter(|cell| !["", "nan", "NaN", "<NA>"].contains(cell))
     }
 
     /// The cells of those of these columns that the row has.
@@ -78,7 +78,8 @@ impl TableRow<'_> {
 
     pub fn required(&self, column: &str) -> Result<&str> {
         self.expect(column)?;
-        self.get(column).ok_or_else(|| self.error(format!("{column:?} is empty")))
+        let cell = Some(self.raw(column).trim()).filter(|cell| !cell.is_empty());
+        cell.ok_or_else(|| self.error(format!("{column:?} is empty")))
     }
 
     pub fn boolean(&self, column: &str) -> Result<bool> {

@@ -1,0 +1,51 @@
+use super::Table;
+
+/// Each row's line, label and `pair`.
+fn read(name: &str, text: &str) -> Result<Vec<(usize, bool, Option<String>)>, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, text).unwrap();
+    let mut rows = Vec::new();
+    let ending = Table::open(&path).unwrap().read(&["vulnerable"], |row| {
+        rows.push((row.line, row.boolean("vulnerable")?, row.get("pair").map(str::to_owned)));
+        Ok(())
+    });
+    ending.map(|()| rows).map_err(|error| error.to_string())
+}
+
+#[test]
+fn rows_may_stand_under_one_key() {
+    let text = "{\"vulnerable_count\": 1, \"authors\": [{\"name\": \"a\"}], \"tests\": [\n\
+                {\"vulnerable\": true},\n{\"vulnerable\": false}]}";
+    assert_eq!(read("a.json", text).unwrap(), [(2, true, None), (3, false, None)]);
+    let one_row = r#"{"vulnerable": 1, "twins": [{"vulnerable": 0}]}"#;
+    assert_eq!(read("a.jsonl", one_row).unwrap(), [(1, true, None)]);
+}
+
+#[test]
+fn pythons_words_for_nothing_are_empty_cells() {
+    let text = r#"{"vulnerable": 1.0, "pair": NaN, "x": [-Infinity]}
+                  {"vulnerable": 0, "pair": "\": NaN"}"#;
+    assert_eq!(
+        read("a.jsonl", text).unwrap(),
+        [(1, true, None), (2, false, Some("\": NaN".into()))]
+    );
+    assert_eq!(read("a.csv", ",vulnerable,pair\n0,True,nan\n").unwrap(), [(2, true, None)]);
+}
+
+#[test]
+fn what_cannot_be_read_names_its_cause() {
+    for (text, cause) in [
+        (
+            r#"{"train": [{"vulnerable": 1}], "test": [{"vulnerable": 0}]}"#,
+            r#""test" and under "train""#,
+        ),
+        (r#"{"n": 1, "tests": [{"vulnerble": 1}]}"#, r#"did you mean "vulnerble"?"#),
+        (r#"{"code": {"0": "x"}, "vulnerable": {"0": 1}}"#, "orient=\"records\""),
+        (r#"{"columns": ["vulnerable"], "index": [0], "data": [[1]]}"#, "orient=\"records\""),
+        ("{'vulnerable': True}", "json.dumps"),
+    ] {
+        let message = read("a.json", text).unwrap_err();
+        assert!(message.contains(cause), "{message}");
+    }
+}
