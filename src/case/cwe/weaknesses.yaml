@@ -348,7 +348,6 @@
   name: Improper certificate validation
 - cwe: 326
   name: Inadequate encryption strength
-  related: [328]
   names:
     - weak|insufficient|inadequate key size|length
 - cwe: 369

@@ -135,7 +135,8 @@ fn one_reading_serves_all_of_a_logs_paths() {
     let known = KnownPaths::new(["a.py", "b.py", "x/c.py", "y/d.py", "z/d.py"]);
     for (logged, expected) in [
         (&["a.py", "tests/b.py"][..], &["a.py", "tests/b.py"][..]),
-        (&["file:///C:/r/a.py", "C:\\r\\tests\\b.py", "b.py"], &["a.py", "tests/b.py", "b.py"]),
+        (&["file:///C:/r/a.py", "C:\\r\\tests\\b.py"], &["a.py", "tests/b.py"]),
+        (&["/r/a.py", "/r/x/c.py", "b.py"], &["a.py", "x/c.py", "b.py"]),
         (&["s/a.py", "s/x/c.py", "b.py"], &["a.py", "x/c.py", "../b.py"]),
         (&["a.py", "c.py"], &["a.py", "c.py"]),
         (&["c.py", "d.py"], &["x/c.py", "d.py"]),
