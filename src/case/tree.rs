@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 /// Text files by path, after `hide` and the view. Paths have forward slashes and texts have LF
 /// line ends, so a tree is the same on every machine. Trees share the texts that they have in
 /// common, as the two sides of a fix do.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Tree {
     files: BTreeMap<String, Arc<str>>,
     /// Files that exist but that no scanner is shown: hidden, binary or huge ones, and links.
@@ -51,6 +51,12 @@ impl Tree {
             hash.update(text);
         }
         self.digest.get_or_init(|| hex::encode(hash.finalize()))
+    }
+}
+
+impl PartialEq for Tree {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest() == other.digest()
     }
 }
 

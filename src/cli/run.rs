@@ -25,6 +25,7 @@ pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {
         batch: args.batch,
         max_cost: args.max_cost,
         verify_fixes: args.verify_fixes,
+        out: Some(args.output.out.clone()),
     };
     let plan = Plan::new(&eval, progress)?;
     if args.dry_run {

@@ -112,6 +112,7 @@ impl Layer {
         replace!(api_key_env api_key_header api_key_optional bearer_token_env);
         replace!(outputs max_tokens max_tokens_field reasoning_is_unbounded tool_choice);
         replace!(spaces_in_tool_fields drop_schema_keywords batch);
+        replace!(workspace ok_exit isolate needs reads_prompt max_cost);
         base.headers.extend(own.headers);
         base.extra.extend(own.extra);
         base.models.extend(own.models);
@@ -125,6 +126,9 @@ impl Layer {
                 base.base_url_env.take_if(|_| !stated.contains_key("base_url_env"));
                 base.bearer_token_env.take_if(|_| !stated.contains_key("bearer_token_env"));
             }
+        }
+        if let Some(problem) = base.workspace_problem(|key| stated.contains_key(key)) {
+            return Err(Error::in_file(&path, problem));
         }
         match (base.protocol, base.command.is_empty()) {
             (None, true) => Err(Error::in_file(&path, "it needs protocol, command or extends")),

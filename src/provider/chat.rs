@@ -5,6 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::case::Tree;
+
 /// One question to a model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -38,6 +40,9 @@ pub struct Request {
     /// The digest of the files that the model can look at, beyond what `messages` show.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) tree: Option<String>,
+    /// Those files, for a command that runs in a copy of them.
+    #[serde(skip)]
+    pub(crate) files: Option<Arc<Tree>>,
     /// What has been said since `messages`. Empty in the first request of a conversation.
     #[serde(skip)]
     pub(crate) turns: Vec<Turn>,

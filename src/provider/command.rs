@@ -61,10 +61,13 @@ impl Program {
     ) -> Result<String, ProviderError> {
         let ran = process::run(command, stdin.as_bytes(), self.timeout, REPLY_LIMIT).await;
         let Exited { status, stdout, stderr } = ran.map_err(|why| self.unfinished(why))?;
+        let ran = status.code().is_some_and(|code| ok_exit.contains(&code));
+        // A scanner's status for "has findings" is often that of a crash too.
+        if ran && !stdout.trim_ascii().is_empty() {
+            return Ok(String::from_utf8_lossy(&stdout).into_owned());
+        }
+        let what = if ran { "printed no reply" } else { "failed" };
         let fault = match status.code() {
-            Some(code) if ok_exit.contains(&code) => {
-                return Ok(String::from_utf8_lossy(&stdout).into_owned());
-            }
             Some(EXIT_RETRY) => Fault::Transient(None),
             Some(EXIT_STOP) => Fault::StopRun,
             _ => Fault::FailCase,
@@ -72,7 +75,7 @@ impl Program {
         let stderr = String::from_utf8_lossy(&stderr);
         let lines: Vec<&str> = stderr.trim_end().lines().collect();
         let said = self.secrets.quote(&lines[lines.len().saturating_sub(3)..].join("\n"));
-        Err(self.error(fault, format!("failed ({status}) {said}").trim_end()))
+        Err(self.error(fault, format!("{what} ({status}) {said}").trim_end()))
     }
 
     /// An error that starts with the command line.

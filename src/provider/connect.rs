@@ -31,12 +31,7 @@ impl Descriptor {
     /// Finds the server and the key. Sends nothing.
     pub fn connect(&self, c: &Connection<'_>) -> Result<Endpoint> {
         if self.protocol.is_none() {
-            let required = !self.api_key_optional && !self.api_key_env.is_empty();
-            let key = self.named_key(c)?.or_else(|| self.usual_key(c.env));
-            if required && key.is_none() {
-                return Err(self.no_key(&self.api_key_env));
-            }
-            let provider = Arc::new(Program::new(self, c, key)?);
+            let provider = Arc::new(self.program(c)?);
             return Ok(Endpoint { provider, server: "command".to_owned(), batch: None });
         }
         let (base, from_env) = self.base(c)?;
@@ -81,6 +76,15 @@ impl Descriptor {
         });
         let batch = self.has_batch().then(|| batch::over(Arc::clone(&http)));
         Ok(Endpoint { provider: http, server, batch })
+    }
+
+    pub(super) fn program(&self, c: &Connection<'_>) -> Result<Program> {
+        let required = !self.api_key_optional && !self.api_key_env.is_empty();
+        let key = self.named_key(c)?.or_else(|| self.usual_key(c.env));
+        if required && key.is_none() {
+            return Err(self.no_key(&self.api_key_env));
+        }
+        Program::new(self, c, key)
     }
 
     /// The base URL, and whether it came from the vendor's variable.

@@ -18,6 +18,14 @@ pub(crate) struct Descriptor {
     pub(super) extends: Option<String>,
     pub(super) protocol: Option<Dialect>,
     pub(super) command: Vec<String>,
+    /// Whether the command runs in a copy of the code. The next five keys need it.
+    pub workspace: bool,
+    pub(super) ok_exit: Option<Vec<i32>>,
+    pub(super) isolate: Option<bool>,
+    pub(super) needs: Vec<PathBuf>,
+    pub(super) reads_prompt: Option<bool>,
+    /// The most US dollars that one run of the command spends.
+    pub max_cost: Option<f64>,
     pub(super) base_url: Option<String>,
     pub(super) base_url_env: Option<String>,
     /// The vendor's own domains, besides the host of `base_url`.
@@ -81,6 +89,9 @@ impl Descriptor {
         if !request.functions.is_empty() && request.reasoning_effort.is_none() {
             request.reasoning_effort = self.effort_for_functions(&request.model).map(str::to_owned);
         }
+        if self.workspace {
+            request.output = Some(Output::Text);
+        }
         if request.output.is_some() {
             return;
         }
@@ -114,6 +125,10 @@ impl Descriptor {
     /// Whether a schema goes to a server's strict mode, and not to a command as it is.
     pub fn enforces_schemas(&self) -> bool {
         self.protocol.is_some()
+    }
+
+    pub fn reads_prompt(&self) -> bool {
+        self.reads_prompt.unwrap_or(true)
     }
 
     pub fn has_batch(&self) -> bool {

@@ -20,6 +20,7 @@ mod protocol;
 mod secrets;
 #[cfg(test)]
 mod tests;
+pub(crate) mod workspace;
 
 use std::fmt::{self, Display};
 use std::time::Duration;

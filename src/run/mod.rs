@@ -22,9 +22,10 @@ pub(crate) mod record;
 mod replay;
 mod results;
 mod transcript;
+mod workspace;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::dataset::select::{Selection, Shard};
@@ -56,6 +57,8 @@ pub(crate) struct Options {
     pub batch: bool,
     pub max_cost: Option<f64>,
     pub verify_fixes: bool,
+    /// The output folder.
+    pub out: Option<PathBuf>,
 }
 
 impl Eval {

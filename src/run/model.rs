@@ -11,7 +11,8 @@ use crate::provider::chat::{Content, Message, Output, Request, Usage};
 use crate::provider::{Catalog, Descriptor, Price};
 use crate::run::config::{ModelConfig, StrategyName};
 use crate::strategy::agent::{Agent, DEFAULT_MAX_TURNS};
-use crate::strategy::prompt::{Prompt, Task};
+use crate::strategy::prompt::{Prompt, PromptConfig, Task};
+use crate::strategy::workspace::Workspace;
 use crate::strategy::{OnePrompt, Step, Strategy};
 use crate::support::error::{Error, Result, unknown};
 
@@ -36,8 +37,16 @@ pub(crate) struct Model {
 
 /// How this model is asked, given the dataset's task. The error is a key of the model's entry,
 /// and what is wrong with it.
-fn task_of(model: &ModelConfig, dataset: Task) -> Result<Task, (&'static str, &'static str)> {
+fn task_of(
+    model: &ModelConfig,
+    is_workspace: bool,
+    dataset: Task,
+) -> Result<Task, (&'static str, &'static str)> {
     let task = match (dataset, model.strategy) {
+        (_, Some(_)) if is_workspace => {
+            return Err(("strategy", "a workspace command reads the code by itself"));
+        }
+        (Task::File | Task::Lines | Task::Whole, None) if is_workspace => Task::Workspace,
         (Task::Whole, None | Some(StrategyName::Agent)) => Task::Agent,
         (_, Some(StrategyName::Agent)) => {
             let problem = "an agent explores a project, and this dataset holds single files";
@@ -61,6 +70,7 @@ fn strategy(task: Task, model: &ModelConfig, once: OnePrompt) -> Box<dyn Strateg
             let answer_name = once.prompt.schema.name.clone();
             Box::new(Agent { first: Box::new(once), answer_name, max_turns })
         }
+        Task::Workspace => Box::new(Workspace(once)),
         _ => Box::new(once),
     }
 }
@@ -74,10 +84,15 @@ pub(super) fn all(eval: &Eval, weaknesses: &Arc<Weaknesses>, task: Task) -> Resu
         let (provider, model_name) = model.parts().unwrap_or_default();
         let is_registered = eval.providers.contains_key(provider);
         let descriptor = catalog.get(provider).filter(|_| !is_registered);
-        let task = task_of(model, task).map_err(|(key, problem)| {
+        let is_workspace = descriptor.is_some_and(|descriptor| descriptor.workspace);
+        let task = task_of(model, is_workspace, task).map_err(|(key, problem)| {
             config.error(&format!("models.{}.{key}", entry.unwrap_or_default()), problem)
         })?;
-        let prompts = config.prompts(model);
+        // A scanner that ignores its prompt must not run again because the models' prompt changed.
+        let prompts = match descriptor.is_none_or(Descriptor::reads_prompt) {
+            true => config.prompts(model),
+            false => vec![PromptConfig::default()],
+        };
         for choice in &prompts {
             let prompt = Arc::new(Prompt::load(choice, config.folder(), task)?);
             let suffix =
@@ -201,7 +216,10 @@ impl Model {
     ) -> Result<Option<Question>> {
         let Step::Ask(messages) = self.step(id, input, &[])? else { return Ok(None) };
         let mut question = self.ask(messages, sample);
-        question.request.tree = self.strategy.explores(input).map(|tree| tree.digest().to_owned());
+        let request = &mut question.request;
+        request.files = self.strategy.copies(input);
+        let tree = request.files.as_deref().or(self.strategy.explores(input));
+        request.tree = tree.map(|tree| tree.digest().to_owned());
         Ok(Some(question))
     }
 
@@ -223,6 +241,7 @@ impl Model {
             sample,
             functions: self.strategy.functions().to_vec(),
             tree: None,
+            files: None,
             turns: Vec::new(),
         };
         Question { provider: self.provider.clone(), revision: model.revision.clone(), request }

@@ -86,6 +86,7 @@ impl<'a> Plan<'a> {
             if options.models.is_empty() || options.models.iter().any(|name| model.is_called(name))
             {
                 model.first_keys = plan.first_keys(&model)?;
+                plan.warn_of_refusals(&model);
                 plan.models.push(model);
             }
         }
@@ -104,6 +105,15 @@ impl<'a> Plan<'a> {
 
     pub(super) fn input(&self, target: usize) -> Input<'_> {
         self.projects.get(target).map_or_else(|| self.cases[target].input(), |p| p.input())
+    }
+
+    fn warn_of_refusals(&self, model: &Model) {
+        for target in 0..self.projects.len() {
+            if let Some(refusal) = model.prompt.refusal(self.input(target)) {
+                let (name, id, why) = (&model.name, self.id(target), refusal.reply);
+                self.progress.warn(format!("{name}: project {id} counts as refused: {why}"));
+            }
+        }
     }
 
     /// Renders every first question now, so that a faulty template is found before any spending.

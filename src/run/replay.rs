@@ -10,6 +10,7 @@ use super::{Outcome, Plan, assess, gates, load};
 use crate::case::{Answer, Place, ProjectAnswer, Row, Scan, Status};
 use crate::cassette::Cassette;
 use crate::dataset::view::View;
+use crate::provider::workspace::NOT_ISOLATED;
 use crate::score::{self, SummaryOptions};
 use crate::support::error::Result;
 use crate::support::text::count;
@@ -105,6 +106,7 @@ impl Plan<'_> {
             self.progress.warn(format!("{}: {}", model.name, notes[notes.len() - 1]));
         }
         notes.extend(self.remarks(model, &rows, &traces));
+        notes.extend(self.caveats(model, &coverage, &rows));
         let usage = spend(model, receipts().map(|(_, receipt)| receipt));
         let is_yes_or_no = model.prompt.is_yes_or_no(rows.iter().map(|row| &row.answer));
         // On a dataset of projects, a row so far stands for a whole project.
@@ -145,6 +147,18 @@ impl Plan<'_> {
         let notes: Vec<String> = notes.chain(effort_note(model)).collect();
         self.progress
             .warn_all(notes.iter().map(|note| format!("{}: {note}", model.name)).collect());
+        notes
+    }
+
+    /// Says where a verdict failed, and whether a command could see the labels.
+    fn caveats(&self, model: &Model, coverage: &Coverage, rows: &[Row]) -> Vec<String> {
+        let mut notes =
+            Vec::from_iter(model.prompt.note_of_failures(rows.iter().map(|r| &r.answer)));
+        if coverage.visited.iter().any(|key| coverage.cassette.server(key) == Some(NOT_ISOLATED)) {
+            let note = "It was not isolated (`isolate: false`), so it could have read the labels.";
+            notes.push(note.to_owned());
+        }
+        notes.iter().for_each(|note| self.progress.warn(format!("{}: {note}", model.name)));
         notes
     }
 

@@ -4,10 +4,12 @@
 //! no I/O, so recording, replaying, estimating and pruning all take the same steps.
 //! [`OnePrompt`] renders a [`prompt::Prompt`] and reads the one reply as an [`answer`].
 //! An [`agent::Agent`] lets the model call functions between that prompt and its answer.
+//! A [`workspace::Workspace`] gives that prompt to a command, with a copy of the code.
 
 pub(crate) mod agent;
 pub(crate) mod answer;
 pub(crate) mod prompt;
+pub(crate) mod workspace;
 
 use std::sync::Arc;
 
@@ -28,6 +30,11 @@ pub(crate) trait Strategy: Send + Sync {
 
     /// The files that the model can look at, beyond what its messages show. They enter the key.
     fn explores<'a>(&self, _input: Input<'a>) -> Option<&'a Tree> {
+        None
+    }
+
+    /// The files that the provider is handed a copy of. They enter the key too.
+    fn copies(&self, _input: Input<'_>) -> Option<Arc<Tree>> {
         None
     }
 }

@@ -8,6 +8,7 @@ mod datasets;
 mod faults;
 mod fixes;
 mod owasp;
+mod own_prompts;
 mod prompts;
 mod record;
 mod report;
@@ -18,3 +19,5 @@ mod starter;
 mod support;
 #[cfg(unix)]
 mod survival;
+#[cfg(unix)]
+mod workspaces;

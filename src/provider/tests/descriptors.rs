@@ -124,7 +124,7 @@ fn an_override_states_only_what_differs() {
     assert_eq!(openai.default_base_url(), Some("https://api.openai.com/v1"));
     let batching = catalog.names().filter(|name| catalog.get(name).unwrap().has_batch());
     assert_eq!(batching.collect::<Vec<_>>(), ["anthropic", "mine", "openai-responses"]);
-    assert_eq!(catalog.names().count(), 15);
+    assert_eq!(catalog.names().count(), 17);
 }
 
 #[test]

@@ -59,6 +59,7 @@ fn request() -> Request {
         output: None,
         functions: Vec::new(),
         tree: None,
+        files: None,
         turns: Vec::new(),
         temperature: None,
         reasoning_effort: None,

@@ -110,7 +110,11 @@ impl Plan<'_> {
             timeout: Duration::from_secs_f64(eval.config.timeout),
             env,
         };
-        descriptor.connect(&connection).map_err(|problem| model.error(eval, problem))
+        let endpoint = match descriptor.workspace {
+            true => descriptor.connect_workspace(&connection, self.surroundings()),
+            false => descriptor.connect(&connection),
+        };
+        endpoint.map_err(|problem| model.error(eval, problem))
     }
 
     fn warn_of_other_servers(&self, model: &Model, coverage: &Coverage, server: &str) {
@@ -133,6 +137,9 @@ impl Session<'_> {
             format!("--batch: provider {:?} has no batch API", model.provider)
         } else if eval.options.max_cost.is_none() || self.worst_case(request).is_some() {
             return Ok(());
+        } else if model.descriptor.as_ref().is_some_and(|descriptor| descriptor.workspace) {
+            let file = format!("providers/{}.yaml", model.provider);
+            format!("--max-cost needs the most that one run can cost; set `max_cost` in {file}")
         } else if model.price.is_none() {
             format!(
                 "--max-cost needs the price of {}; set `price: {{input: …, output: …}}`",
@@ -149,6 +156,9 @@ impl Session<'_> {
         /// For what a provider wraps around messages and tools.
         const FRAMING_TOKENS: u64 = 1000;
         let (model, batch) = (self.model, self.plan.eval.options.batch);
+        if let Some(cap) = model.descriptor.as_ref().and_then(|d| d.max_cost) {
+            return Some(cap);
+        }
         let price = model.price.as_ref()?;
         let bound =
             model.descriptor.as_ref().map_or(request.max_tokens, |d| d.output_bound(request));

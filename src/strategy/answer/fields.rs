@@ -129,7 +129,7 @@ impl Fields {
     }
 
     pub fn into_finding(mut self) -> Finding {
-        let mut cwes = cwes(&self.take_text(&CWE)).into_iter();
+        let mut cwes = Cwe::listed_in(&self.take_text(&CWE)).into_iter();
         let file = self.take_text(&FILE);
         let place = Place::parse(&file).unwrap_or(Place { file: plain_path(&file), lines: None });
         let line = self.take_line().or(place.lines.map(|(first, _)| first));
@@ -173,12 +173,6 @@ impl Fields {
     fn into_extra(self) -> Option<Box<Map<String, Value>>> {
         (!self.0.is_empty()).then(|| Box::new(self.0))
     }
-}
-
-pub(super) fn cwes(text: &str) -> Vec<Cwe> {
-    let read =
-        |cwe: &str| Cwe::parse(cwe).or_else(|| Cwe::parse(cwe.trim().split([':', ' ']).next()?));
-    text.split([',', '\n']).filter_map(read).collect()
 }
 
 fn as_text(value: &Value) -> String {

@@ -4,13 +4,17 @@ use minijinja::context;
 use minijinja::value::Serde;
 use serde_json::{Map, Value};
 
-use super::fields::{self, Fields, Item};
+use super::fields::{Fields, Item};
 use super::prose::Prose;
 use super::{add, arguments, is_usable, shapes, unanswered};
+use crate::case::cwe::Cwe;
 use crate::case::{Answer, Status};
 use crate::provider::chat::{Content, Finish};
 use crate::support::jinja::Expression;
-use crate::support::text::shorten;
+use crate::support::text::{one_line, shorten};
+
+/// What starts the first line of `reply` where the expression failed on it.
+const FAILED: &str = "[verdict failed: ";
 
 #[derive(Debug)]
 pub(crate) struct Verdict(Expression);
@@ -39,11 +43,16 @@ impl Verdict {
             Err(cause) => {
                 let mut answer = unanswered(content);
                 if answer.status == Status::Unreadable {
-                    answer.reply = format!("[verdict failed: {cause}]\n{}", answer.reply);
+                    answer.reply = format!("{FAILED}{}]\n{}", one_line(&cause), answer.reply);
                 }
                 answer
             }
         }
+    }
+
+    /// Why the expression failed on this answer's reply, if it did.
+    pub fn failure(answer: &Answer) -> Option<&str> {
+        answer.reply.strip_prefix(FAILED)?.lines().next()?.strip_suffix(']')
     }
 
     fn read_part(&self, part: &str, finish: Finish) -> Result<Answer, String> {
@@ -89,7 +98,7 @@ fn item(value: Value) -> Result<Item, String> {
             // The user says that it is a finding, whatever its fields are called.
             fields => Item::Flaw(fields.into_finding()),
         },
-        Value::String(ref name) if fields::cwes(name).is_empty() => {
+        Value::String(ref name) if Cwe::listed_in(name).is_empty() => {
             one("vulnerability", value).into_item()
         }
         Value::String(_) | Value::Number(_) => one("cwe", value).into_item(),

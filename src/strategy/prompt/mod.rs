@@ -173,6 +173,14 @@ impl Prompt {
             && findings.all(|finding| finding.cwe.is_none() && finding.vulnerability.is_empty())
     }
 
+    /// Says how many of these answers the verdict could not read, and why.
+    pub fn note_of_failures<'a>(&self, all: impl Iterator<Item = &'a Answer>) -> Option<String> {
+        self.verdict.as_ref()?;
+        let causes: Vec<&str> = all.filter_map(Verdict::failure).collect();
+        let (first, replies) = (causes.first()?, text::count(causes.len(), "reply"));
+        Some(format!("Its `verdict` failed on {replies}. On the first, the cause was: {first}."))
+    }
+
     /// Where no schema travels with the request and the prompt gives none, a message does.
     pub fn describe_answer(&self, request: &mut Request) {
         let is_told =

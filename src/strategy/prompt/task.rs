@@ -81,8 +81,8 @@ impl Task {
     pub(super) fn shape(self, named: Option<Shape>) -> Shape {
         match (self, named) {
             (Self::File, named) => named.unwrap_or(Shape::Findings),
-            (Self::Lines, None | Some(Shape::Findings)) => Shape::Lines,
-            (Self::Lines, Some(named)) => named,
+            (Self::Lines | Self::Workspace, Some(named)) if named != Shape::Findings => named,
+            (Self::Lines, _) => Shape::Lines,
             (Self::Whole | Self::Agent | Self::Workspace, _) => Shape::Located,
         }
     }

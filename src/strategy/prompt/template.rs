@@ -132,11 +132,11 @@ impl Template {
         let template = self.environment.get_template(MAIN).map_err(|error| self.error(&error))?;
         let rendered = template.render_captured(values.clone()).map_err(|error| {
             let failure = self.error(&error);
-            match self.absent_column(&values) {
-                Some(hint) if innermost(&error).kind() == ErrorKind::UndefinedError => {
-                    failure.about(hint)
-                }
-                _ => failure,
+            let kind = innermost(&error).kind();
+            let is_undefined = matches!(kind, ErrorKind::UndefinedError | ErrorKind::UnknownMethod);
+            match self.absent_column(&values).filter(|_| is_undefined) {
+                Some(hint) => failure.about(hint),
+                None => failure,
             }
         })?;
         let system = rendered.state().lookup("system").map(|text| text.to_string());
