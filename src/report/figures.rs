@@ -1,12 +1,12 @@
 //! Figures and fixed sentences, worded once for every output.
 
-use crate::score::summary::{Interval, Ranking, Rule, ScannerSummary, StatusCounts, Summary};
-use crate::support::text::{count, two_places};
+use crate::score::summary::{Interval, Rule, ScannerSummary, StatusCounts, Summary};
+use crate::support::text::{count, shorten, two_places};
 
 /// Stands for a figure that is undefined or was not measured.
-const NONE: &str = "-";
+pub(super) const NONE: &str = "-";
 
-pub(super) fn optional<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+fn optional<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
     value.map_or(NONE.to_owned(), show)
 }
 
@@ -22,14 +22,56 @@ pub(super) fn percent(rate: Option<f64>) -> String {
     optional(rate, |rate| format!("{:.1}%", rate * 100.0))
 }
 
-/// What was scored, in one line.
-pub(super) fn dataset(summary: &Summary) -> String {
+pub(super) fn capitalised(words: &str) -> String {
+    let mut rest = words.chars();
+    rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).collect()
+}
+
+/// The rule that the run's verdict goes by.
+pub(super) fn own_rule(summary: &Summary) -> Rule {
+    summary.verdicts.first().map_or(summary.headline, |verdict| verdict.rule)
+}
+
+pub(super) fn is_triage(summary: &Summary) -> bool {
+    summary.dataset.alerts.is_some()
+}
+
+/// In US dollars, where the cost is known.
+pub(super) fn cost_of_an_answer(scanner: &ScannerSummary) -> Option<f64> {
+    let answers = scanner.status.answered + scanner.status.without_answer();
+    Some(scanner.usage.cost_usd? / answers as f64).filter(|usd| usd.is_finite())
+}
+
+/// The unit of a table's counts, for its title. With one sample, answers and cases are the same.
+pub(super) fn in_answers(summary: &Summary) -> &'static str {
+    if summary.scanners.iter().any(|scanner| scanner.samples > 1) { ", in answers" } else { "" }
+}
+
+/// What was scored, in pieces: its name, its cases, its flaws, and the rest.
+pub(super) fn dataset_pieces(summary: &Summary) -> [String; 4] {
     let dataset = &summary.dataset;
     let name = dataset.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-    let view = dataset.view.as_ref().map(|view| format!(", {view} view")).unwrap_or_default();
-    let context = if dataset.context { ", with context" } else { "" };
-    let cases = count(dataset.cases, "case");
-    format!("{name}{cases}, {} vulnerable{view}{context}", dataset.vulnerable)
+    let (unit, flawed) =
+        if is_triage(summary) { ("alert", "real") } else { ("case", "vulnerable") };
+    let mut cases = count(dataset.cases, unit);
+    if dataset.projects > 0 {
+        cases += &format!(" in {}", count(dataset.projects, "project"));
+    }
+    let samples = || summary.scanners.iter().map(|scanner| scanner.samples);
+    let mut rest = match (samples().min(), samples().max()) {
+        (Some(least), Some(most @ 2..)) if least == most => format!(", {most} samples of each"),
+        (_, Some(most @ 2..)) => format!(", up to {most} samples of each"),
+        _ => String::new(),
+    };
+    rest.extend(dataset.view.as_ref().map(|view| format!(", {view} view")));
+    rest += if dataset.context { ", with context" } else { "" };
+    [name, cases, format!("{} {flawed}", dataset.vulnerable), rest]
+}
+
+/// What was scored, in one line.
+pub(super) fn dataset(summary: &Summary) -> String {
+    let [name, cases, flawed, rest] = dataset_pieces(summary);
+    format!("{name}{cases}, {flawed}{rest}")
 }
 
 /// The warning that every output of an incomplete run carries.
@@ -52,11 +94,18 @@ pub(super) fn unanswered(summary: &Summary) -> Option<String> {
     (!all.is_empty()).then(|| format!("Answers that count as no finding: {}.", all.join("; ")))
 }
 
-/// The run's notes, then the scanners'. One that names no scanner is given once, with the names.
-pub(super) fn notes(summary: &Summary) -> Vec<String> {
-    let mut notes: Vec<(Vec<&str>, &String)> = summary.notes.iter().map(|n| (vec![], n)).collect();
+/// The run's notes, then the scanners', as they stand under a rule. A note that several scanners
+/// have is given once, with their names.
+pub(super) fn notes(summary: &Summary, rule: Rule) -> Vec<String> {
+    let under = |rule: Rule| {
+        let verdict = summary.verdicts.iter().find(|verdict| verdict.rule == rule);
+        verdict.map_or(&[][..], |verdict| &verdict.notes)
+    };
+    let holds_always = |note: &&String| !under(own_rule(summary)).contains(note);
+    let general = summary.notes.iter().filter(holds_always).chain(under(rule));
+    let mut notes: Vec<(Vec<&str>, &String)> = general.map(|note| (vec![], note)).collect();
     for scanner in &summary.scanners {
-        for note in &scanner.notes {
+        for note in scanner.notes.iter().filter(holds_always) {
             let names_it = note.starts_with(&format!("{} ", scanner.name));
             match notes.iter_mut().find(|(names, known)| *known == note && !names.is_empty()) {
                 Some((names, _)) => names.push(&scanner.name),
@@ -80,7 +129,14 @@ pub(super) fn meaning(rule: Rule) -> &'static str {
     }
 }
 
-/// The names in a ranking, best first, without the baselines.
-pub(super) fn ranked(ranking: &Ranking) -> impl Iterator<Item = &str> {
-    ranking.entries.iter().filter(|entry| !entry.baseline).map(|entry| entry.name.as_str())
+/// A sentence for each scanner that gave names which mean no known weakness.
+pub(super) fn unmatched_names(summary: &Summary) -> impl Iterator<Item = String> {
+    const LISTED: usize = 3;
+    let affected = |s: &&ScannerSummary| s.typed.is_some() && !s.unmatched_names.is_empty();
+    summary.scanners.iter().filter(affected).map(|scanner| {
+        let names = scanner.unmatched_names.iter().take(LISTED);
+        let names: Vec<String> =
+            names.map(|n| format!("\"{}\" ({})", shorten(&n.name, 40), n.count)).collect();
+        format!("{} gave names that match no known weakness: {}.", scanner.name, names.join(", "))
+    })
 }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::tables::{self, Grid, Kind};
-use super::{PAGE, figures};
+use super::grid::{Grid, RowKind};
+use super::{PAGE, figures, tables};
 use crate::run::Outcome;
 use crate::score::summary::Summary;
 use crate::support::text::{one_line, shorten};
@@ -29,13 +29,17 @@ pub(super) fn render(summary: &Summary) -> String {
     });
     page.add(list("Gates", gates));
     tables::results(summary).iter().for_each(|each| page.add(table(each)));
-    page.add(list("Notes", figures::notes(summary).iter().map(|note| text(note))));
+    let notes = figures::notes(summary, figures::own_rule(summary));
+    page.add(list("Notes", notes.iter().map(|note| text(note))));
+    page.fold("Unlabelled findings", |page| {
+        page.add(table(&tables::measures::unlabelled(summary)))
+    });
     page.fold("Answers, fixes and cost", |page| {
-        tables::accounts(summary).iter().for_each(|each| page.add(table(each)));
-        page.add(list("Unmatched names", tables::unmatched_names(summary).map(|n| text(&n))));
+        tables::accounts::all(summary).iter().for_each(|each| page.add(table(each)));
+        page.add(list("Unmatched names", figures::unmatched_names(summary).map(|n| text(&n))));
     });
     page.fold("TP, TN, FP and FN", |page| {
-        tables::breakdowns(summary).iter().for_each(|each| page.add(table(each)));
+        tables::breakdowns::all(summary).iter().for_each(|each| page.add(table(each)));
     });
     if page.is_cut {
         page.text += &format!("Some tables are left out, to fit a comment. See `{PAGE}`.\n");
@@ -74,21 +78,26 @@ fn list(title: &str, items: impl Iterator<Item = String>) -> String {
 }
 
 fn table(table: &Grid) -> String {
-    let names = table.columns.iter().map(|(group, name)| format!("{group} {name}"));
+    if table.is_empty() {
+        return String::new();
+    }
+    // In a table, a bar ends the cell even inside a code span.
+    let cell = |words: &str| text(words).replace('|', "\\|");
+    let names = table.columns.iter().map(|(group, name)| cell(&format!("{group} {name}")));
     let names: String = names.map(|name| format!(" {} |", name.trim())).collect();
     let rule = "--:|".repeat(table.columns.len());
     let mut block =
         format!("### {}\n\n| {} |{names}\n|---|{rule}\n", text(&table.title), table.corner);
     for row in &table.rows {
-        // In a table, a bar ends the cell even inside a code span.
-        let label = text(&row.label).replace('|', "\\|");
+        let label = cell(&row.label);
         let label = match row.kind {
-            Kind::Plain => label,
-            Kind::Baseline => format!("*{label}*"),
-            Kind::Total => format!("**{label}**"),
-            Kind::Part => format!("&emsp;{label}"),
+            RowKind::Plain => label,
+            RowKind::Baseline => format!("*{label}*"),
+            RowKind::Total => format!("**{label}**"),
+            RowKind::Part => format!("&emsp;{label}"),
         };
-        block += &format!("| {label} | {} |\n", row.cells.join(" | "));
+        let cells: Vec<&str> = row.cells.iter().map(|cell| &*cell.text).collect();
+        block += &format!("| {label} | {} |\n", cells.join(" | "));
     }
     if !table.caption.is_empty() {
         block += &format!("\n{}\n", text(&table.caption));

@@ -1,10 +1,17 @@
 //! Turning an outcome into bytes. Nothing here knows the time or where files are.
+//!
+//! [`standings`] puts a ranking under one rule. [`tables`] makes each table once, as a
+//! [`grid::Grid`] whose counts carry a [`link::Link`] to their cases. [`terminal`], [`markdown`]
+//! and [`page`] lay those out, [`chart`] draws the plots, and [`rows`] writes the result files.
 
 mod chart;
 mod figures;
+mod grid;
+mod link;
 mod markdown;
 mod page;
 mod rows;
+mod standings;
 mod tables;
 pub(crate) mod terminal;
 

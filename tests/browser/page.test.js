@@ -1,139 +1,324 @@
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { launch, open, report } from "./support.js";
+import { readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { after, afterEach, test } from "node:test";
+import * as runs from "./runs.js";
+import { folderOf, launch, Report, run } from "./support.js";
 
 const browser = await launch();
 after(() => browser.close());
 
-/** Eight cases: the even ones are vulnerable, and the first four are `sqli`. */
-const cases = Array.from({ length: 8 }, (_, n) => ({
-  id: `c${n}`,
-  code: `def handle(x):\n    return ${n % 2 ? "fine" : "flaw"}(x, ${n})\n`,
-  vulnerable: n % 2 === 0,
-  cwe: n < 4 ? 89 : 79,
-  language: "python",
-  pair: `p${n >> 1}`,
-}));
+const [made, opened] = [new Map(), []];
 
-/** `sharp` is always right. `blunt` calls everything SQL injection, and babbles on c7. */
-const url = await report(cases, ["sharp", "blunt"], (model, prompt) => {
-  const [call, name, n] = prompt.match(/(flaw|fine)\(x, (\d)\)/);
-  if (model === "m1" && n === "7") return "I would rather talk about tulips.";
-  const cwe = model === "m1" || n < 4 ? 89 : 79;
-  const finding = { vulnerability: "Flaw", cwe, vulnerable_code: call, code_fix: "mended(x)" };
-  return JSON.stringify({ findings: model === "m0" && name === "fine" ? [] : [finding] });
+/** Opens the page of a kind of run, which is made only once. */
+async function open(kind, fragment = "", width = undefined) {
+  if (!made.has(kind)) made.set(kind, await kind());
+  const { url, summary } = made.get(kind);
+  opened.push(await Report.open(browser, url + fragment, width));
+  return Object.assign(opened.at(-1), { summary });
+}
+
+afterEach(async () => {
+  const reports = opened.splice(0);
+  await Promise.all(reports.map(({ page }) => page.close()));
+  assert.deepEqual(
+    reports.flatMap(({ troubles }) => troubles),
+    [],
+  );
 });
 
-const listed = (page) => page.locator("#cases tbody th").allTextContents();
-
 test("filters narrow the list, and the rule changes it", async () => {
-  const { page, troubles } = await open(browser, url);
-  assert.match(await page.locator("h1").textContent(), /sharp is best/);
-  assert.equal((await listed(page)).length, 8);
-  await page.getByLabel("Scanners disagree").check();
-  assert.deepEqual(await listed(page), ["c1", "c3", "c4", "c6"]);
-  await page.getByLabel("Scanners disagree").uncheck();
-  await page.selectOption("[name=scanner]", "blunt");
-  await page.selectOption("[name=outcome]", "wrong");
-  await page.selectOption("[name=category]", "xss");
-  assert.deepEqual(await listed(page), ["c4", "c6"]);
+  const report = await open(runs.plain);
+  assert.equal((await report.listed()).length, 8);
+  await report.click("label", "Scanners disagree");
+  assert.deepEqual(await report.listed(), ["c1", "c3", "c4", "c6"]);
+  await report.click("label", "Scanners disagree");
+  await report.choose("scanner", "blunt");
+  await report.choose("outcome", "wrong");
+  await report.choose("category", "xss");
+  assert.deepEqual(await report.listed(), ["c4", "c6"]);
 
-  const score = page.locator(".leaderboard:visible tr", { hasText: "blunt" }).locator(".score");
-  assert.equal(await score.textContent(), "0.00");
-  await page.locator("#rules label", { hasText: "any" }).click();
-  assert.equal(await score.textContent(), "0.25");
-  assert.deepEqual(await listed(page), ["c5"]);
+  const score = async () => (await report.texts(".leaderboard [data-name=Score]"))[1];
+  assert.equal(await score(), "0.00");
+  await report.click("#rules label", "any");
+  assert.equal(await score(), "0.25");
+  assert.deepEqual(await report.listed(), ["c5"]);
 
-  await page.goto(`${url}#status=unreadable`);
-  await page.waitForFunction(() => document.querySelector("[name=status]").value);
-  assert.deepEqual(await listed(page), ["c7"]);
-  await page.selectOption("[name=status]", "");
-  await page.fill("[name=search]", "FLAW(x, 2)");
-  assert.deepEqual(await listed(page), ["c2"]);
-  assert.deepEqual(troubles, []);
+  await report.go("#status=unreadable");
+  assert.deepEqual(await report.listed(), ["c7"]);
+  await report.click("a", "Clear the filters");
+  await report.page.type("[name=search]", "FLAW(x, 2)");
+  assert.deepEqual(await report.listed(), ["c2"]);
 });
 
 test("two clicks show why a case went wrong, and its link shows the same", async () => {
-  const first = await open(browser, url);
-  await first.page.locator(".heat:visible a", { hasText: "blunt on xss" }).click();
-  await first.page.locator("#cases tbody tr", { hasText: "c4" }).locator("td").first().click();
-  await first.page.locator("dialog[open]").waitFor();
+  const first = await open(runs.plain);
+  await first.clickCell(".heat", "xss", "blunt");
+  await first.click("#cases td", "xss");
 
-  const { page, troubles } = await open(browser, first.page.url());
-  assert.deepEqual(await listed(page), ["c4", "c6"]);
-  const blunt = page.locator("article", { hasText: "blunt" });
-  assert.match(await blunt.innerText(), /Nothing that it reported is CWE-79/);
-  assert.deepEqual(await page.locator(".quoted").allTextContents(), ["    return flaw(x, 4)"]);
-  assert.equal(await blunt.locator(".added").textContent(), "+    return mended(x)");
-  await blunt.getByText("The prompt as sent").click();
-  assert.match(await blunt.locator("details").innerText(), /<code>\ndef handle[^]*\n<\/code>/);
-
-  await page.locator("dialog").getByRole("link", { name: "c5" }).click();
-  await page.locator("#case-title", { hasText: "c5" }).waitFor();
-  assert.deepEqual([...first.troubles, ...troubles], []);
+  const report = await open(runs.plain, await first.page.evaluate(() => location.hash));
+  assert.deepEqual(await report.listed(), ["c4", "c6"]);
+  assert.match(await report.text("article"), /Nothing that it reported is CWE-79/);
+  assert.deepEqual(await report.texts(".quoted"), ["    return flaw(x, 4)"]);
+  assert.equal((await report.texts(".added"))[0], "+    return mended(x)");
+  assert.deepEqual(await report.texts(".fields > *"), ["origin", "ticket 4", "mood", "calm"]);
+  await report.click("summary", "The prompt as sent");
+  assert.match(await report.text("details span"), /<code>\ndef handle[^]*\n<\/code>/);
 });
 
-test("the keyboard opens, steps through and closes cases", async () => {
-  const { page, troubles } = await open(browser, url);
-  await page.getByRole("link", { name: "c6" }).press("Enter");
-  await page.locator("dialog[open]").waitFor();
-  await page.keyboard.press("ArrowRight");
-  assert.match(await page.locator("dialog").innerText(), /talk about tulips/);
-  await page.keyboard.press("Escape");
-  assert.equal(await page.locator("dialog").isVisible(), false);
-  assert.doesNotMatch(page.url(), /case=/);
-  assert.equal(await page.locator(":focus").textContent(), "c6");
-  assert.deepEqual(troubles, []);
+test("two of five scanners can be compared, also from their Head to head row", async () => {
+  const report = await open(runs.five);
+  await report.click("label", "Scanners disagree");
+  await report.choose("scanner", "sharp");
+  await report.choose("versus", "exacting");
+  assert.deepEqual(await report.listed(), ["c0"]);
+  await report.clickCell(".comparisons", "blunt", "Differ");
+  assert.deepEqual(await report.listed(), ["c1", "c3", "c4", "c6"]);
+  assert.deepEqual((await report.texts("#cases thead th")).slice(3), ["sharp", "blunt"]);
 });
 
-test("it fits a phone, in the dark or light that is asked for", async () => {
-  const options = { viewport: { width: 360, height: 700 }, colorScheme: "dark" };
-  const { page } = await open(browser, url, options);
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-  const red = () => page.evaluate(() => +getComputedStyle(document.body).color.match(/\d+/)[0]);
-  assert.ok((await red()) > 200);
-  await page.click("#theme");
-  assert.ok((await red()) < 50);
+test("the verdict, the notes and Head to head follow the rule", async () => {
+  const report = await open(runs.rivals);
+  assert.match(await report.text("h1"), /exacting is best/);
+  assert.match(await report.text(".comparisons tbody th"), /^exacting beats vague$/);
+  assert.match(await report.text(".notes"), /vague cannot be told from guessing/);
+  await report.click("#rules label", "any");
+  assert.match(await report.text("h1"), /vague is best/);
+  assert.match(await report.text(".leaderboard tbody th"), /^vague\nexacting/);
+  assert.match(await report.text(".comparisons tbody th"), /^vague \w+ exacting$/);
+  assert.doesNotMatch(await report.text(".notes"), /vague cannot be told/);
 });
 
-test("labels of scanners with equal scores do not overlap", async () => {
-  const names = Array.from({ length: 12 }, (_, n) => `${"Wm-model/".repeat(1 + (n % 4))}${n}`);
-  const { page } = await open(browser, await report(cases, names, () => '{"findings": []}'));
-  const charts = await page.locator(".chart:visible").all();
-  assert.equal(charts.length, 3);
-  assert.equal(await charts[0].locator(".label:not(.soft)").count(), 12);
-  for (const chart of charts) {
-    const boxes = await chart
-      .locator("text")
-      .evaluateAll((texts) => texts.map((text) => text.getBoundingClientRect().toJSON()));
-    const meet = (a, b) =>
-      a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+test("a run with samples says so, and each count has its unit", async () => {
+  const report = await open(runs.samples);
+  assert.match(await report.text("main .caption"), /: 8 cases, 4 vulnerable, 3 samples of each/);
+  await report.click("summary", "TP, TN, FP and FN");
+  assert.match(await report.text("h3"), /By category, in answers/);
+  await report.clickCell("details", "sharp", "typed TP");
+  assert.match(await report.text("#count"), /^4 of 8 cases, with 12 matching answers/);
+});
+
+test("after a live --verify-fixes, the verified fix is a click away", async () => {
+  const report = await open(runs.fixes);
+  await report.click(".leaderboard a", "1 of 3 verified");
+  assert.deepEqual(await report.listed(), ["c0"]);
+  await report.choose("fix", "still_vulnerable");
+  assert.deepEqual(await report.listed(), ["c4"]);
+  await report.clickCell(".fixes", "mender", "Verified");
+  await report.click("#cases a");
+  assert.match(await report.text("article"), /It passes the case's check/);
+});
+
+test("a fix that does not build and a failed request show what was said", async () => {
+  const report = await open(runs.fixes, "#case=c2");
+  assert.match(await report.text(".output"), /SyntaxError/);
+  await report.go("#case=c6");
+  assert.match(await report.text("article"), /The moon is in the wrong phase/);
+});
+
+test("a scope stays through a heat cell and a case", async () => {
+  const report = await open(runs.languages);
+  await report.click("#scopes label", "python");
+  assert.deepEqual(await report.listed(), ["c0", "c1", "c4", "c5"]);
+  await report.clickCell(".heat", "xss", "blunt");
+  assert.deepEqual(await report.listed(), ["c4"]);
+  await report.click("#cases a");
+  await report.click("#close");
+  assert.deepEqual(await report.listed(), ["c4"]);
+  assert.match(await report.text("#scopes label:has(:checked)"), /python/);
+});
+
+test("the arrow keys step after the prompt, the twin and the end of the list", async () => {
+  const report = await open(runs.plain, "#truth=vulnerable");
+  const stepsTo = async (key, id) => {
+    await report.press(key);
+    assert.equal(await report.text("#case-title"), id);
+  };
+  await report.page.focus("#cases a");
+  await stepsTo("Enter", "c0");
+  await report.click("summary", "The prompt as sent");
+  await stepsTo("ArrowRight", "c2");
+  await stepsTo("ArrowLeft", "c0");
+  await report.click("dialog a", "c1");
+  await stepsTo("ArrowRight", "c2");
+  await report.click("#next");
+  await report.click("#next");
+  await stepsTo("ArrowRight", "c6");
+  await stepsTo("ArrowLeft", "c4");
+  await stepsTo("Escape", "");
+  assert.equal(await report.text(":focus"), "c0");
+});
+
+test("Back undoes each step, and a link to something unknown says so", async () => {
+  const report = await open(runs.plain);
+  await report.choose("category", "sqli");
+  for (const id of ["c0", "c1", "c2"]) {
+    await report.click("#cases a", id);
+    await report.click("#close");
+  }
+  for (const id of ["c2", "", "c1", "", "c0", "", ""]) {
+    await report.go();
+    assert.equal(await report.text("#case-title"), id);
+  }
+  assert.equal((await report.listed()).length, 8);
+
+  await report.go("#case=c99&scanner=nobody");
+  const words = "This report has no scanner “nobody”. This report has no case “c99”.";
+  assert.equal(await report.text("#unknown"), words);
+  await report.go("#case=c1");
+  assert.equal(await report.text("#unknown"), "");
+});
+
+test("at 390 px every figure shows, under its column's name and its row's", async () => {
+  for (const kind of [runs.five, runs.longNames, runs.projects]) {
+    const report = await open(kind, "", 390);
+    const cells = await report.page.$$eval("main :is(td, th, .chart)", (all) =>
+      all
+        .filter((each) => each.checkVisibility())
+        .map((each) => ({
+          text: each.textContent,
+          fits: each.getBoundingClientRect().right <= 390 && each.scrollWidth <= 390,
+          isNamed: each.tagName !== "TD" || getComputedStyle(each, "::before").content !== "none",
+        })),
+    );
+    assert.ok(cells.length > 50);
     assert.deepEqual(
-      boxes.filter((a, n) => boxes.slice(n + 1).some((b) => meet(a, b))),
+      cells.filter((cell) => !cell.fits || !cell.isNamed),
       [],
     );
+    assert.ok(await report.page.evaluate(() => document.documentElement.scrollWidth <= 390));
   }
 });
 
-test("hostile text runs nothing and shows as typed", async () => {
-  const text = `</script><script>alert(1)</script><!--<img src=x onerror=alert(2)>"'&lt; =1+1 **b**`;
-  const escapes = "\u001b[31m\u202e";
-  const hostile = [true, false].map((vulnerable) => {
-    const id = `${text}${vulnerable}`;
-    return { id, code: id + escapes, vulnerable, cwe: 79, category: text };
-  });
-  const finding = { vulnerability: text, vulnerable_code: text, code_fix: "x", comment: text };
-  const reply = (model) => (model === "m0" ? JSON.stringify({ findings: [finding] }) : text);
-  const { page, troubles } = await open(browser, await report(hostile, [text, "other"], reply));
+test("the theme's button swaps light and dark", async () => {
+  const report = await open(runs.plain);
+  const isDark = () =>
+    report.page.evaluate(() => getComputedStyle(document.body).color.match(/\d+/)[0] > 128);
+  const before = await isDark();
+  await report.click("#theme");
+  assert.equal(await isDark(), !before);
+});
 
-  assert.equal(await page.locator("[name=category] option").last().textContent(), text);
-  assert.ok((await page.locator(".leaderboard:visible th").allTextContents()).includes(text));
-  await page.locator(".heat:visible a").first().click();
-  await page.getByRole("link", { name: `${text}true` }).click();
-  await page.locator("dialog[open]").waitFor();
-  assert.equal(await page.locator(".source").textContent(), `${text}true\\u{1b}[31m\\u{202e}`);
-  assert.equal(await page.locator("article h4").textContent(), text);
-  assert.equal(await page.locator("article").last().locator("pre").first().textContent(), text);
-  assert.equal(await page.locator("img, script").count(), 2);
-  assert.deepEqual(troubles, []);
+test("twelve long names that differ in the middle get twelve labels, clear of each other", async () => {
+  const report = await open(runs.longNames);
+  const charts = await report.page.$$eval(".chart", (all) =>
+    all
+      .filter((chart) => chart.checkVisibility())
+      .map((chart) =>
+        [...chart.querySelectorAll(".label:not(.soft)")].map((label) => {
+          return { text: label.textContent, ...label.getBoundingClientRect().toJSON() };
+        }),
+      ),
+  );
+  assert.equal(charts.length, 2);
+  // Firefox counts the halo around a label as part of it.
+  const meet = (a, b) =>
+    a.left < b.right - 4 && b.left < a.right - 4 && a.top < b.bottom - 4 && b.top < a.bottom - 4;
+  for (const labels of charts) {
+    assert.equal(new Set(labels.map(({ text }) => text.match(/\d+b/)[0])).size, 12);
+    assert.deepEqual(
+      labels.filter((a, n) => labels.slice(n + 1).some((b) => meet(a, b))),
+      [],
+    );
+  }
+  assert.equal(new Set(await report.texts(".heat thead th")).size, 13);
+});
+
+test("confidences, a numeric column, a prevalence and a scorer each show", async () => {
+  const report = await open(runs.measures);
+  const titles = await report.texts("h3");
+  for (const title of ["Score against depth", "ROC curves", "On code of which 1% is flawed"]) {
+    assert.ok(titles.includes(title), title);
+  }
+  assert.equal((await report.texts(".leaderboard [data-name=AUC]"))[0], "1.00");
+  assert.equal((await report.texts(".leaderboard [data-name=terse]"))[0], "0.50");
+  await report.clickCell(".heat", "12", "shallow");
+  assert.deepEqual(await report.listed(), ["c45", "c46"]);
+});
+
+test("a project shows its labels and findings at their lines, and how an agent read it", async () => {
+  const report = await open(runs.projects);
+  await report.click("#projects a", "shop");
+  const notes = await report.page.$$eval('[data-file="app.py"] .source > *', (all) => {
+    let line;
+    return all.flatMap((each) => {
+      line = each.dataset.line ?? line;
+      return each.matches(".note") ? `${line} ${each.textContent.split(" · ")[0]}` : [];
+    });
+  });
+  assert.deepEqual(notes, [
+    "10 Flaw shop-10",
+    "10 ✓ found reader",
+    "30 Safe shop-30",
+    "30 ✗ false alarm guesser",
+    "45 ? unlabelled reader",
+    "45 ? unlabelled guesser",
+    "60 Flaw shop-60",
+    "60 ✓ found guesser",
+    "61 repeat guesser",
+  ]);
+  assert.match(await report.text('[data-file="no.py"]'), /no such file/);
+  assert.doesNotMatch(await report.text("dialog"), /unrelated_code/);
+  assert.match(await report.text("article"), /2 turns · 200 tokens in, 40 out · \$0.0004/);
+  await report.click("summary", "The transcript");
+  assert.match(await report.text(".transcript"), /read_file.*app\.py.*20: step_20/);
+
+  await report.click("dialog a", "shop-60");
+  assert.match(await report.text("article"), /reader ✗ missed.*never read the labelled lines/);
+  await report.click("#close");
+  await report.click(".unlabelled a", "blog app.py:45");
+  assert.equal(await report.text("#case-title"), "blog");
+});
+
+/** Follows each whole number in a table, and gives those that their list does not add up to. */
+function wrongCounts(report) {
+  return report.page.$$eval("main td a.count", (links) => {
+    const counts = links.filter((link) => /^\d+( of .*)?$/.test(link.textContent));
+    const wrong = counts.flatMap((link) => {
+      const rule = link.closest("[data-rule]")?.dataset.rule ?? "typed";
+      document.querySelector(`#rules [value=${rule}]`).click();
+      const [column, count] = [link.closest("td").dataset.name, parseInt(link.textContent)];
+      // The table of projects is rebuilt with the rule, so a copy of the link is followed.
+      const copy = document.body.appendChild(link.cloneNode());
+      copy.click();
+      copy.remove();
+      const words = document.getElementById("count").textContent;
+      const inCases = ["Cases", "Differ", "Wins", "Losses", "Flaws"].includes(column);
+      const listed = parseInt((!inCases && words.match(/with (\d+)/)?.[1]) || words);
+      return listed === count ? [] : `${column} ${count} at ${link.hash}: ${words}`;
+    });
+    return counts.length > 20 ? wrong : ["too few counts"];
+  });
+}
+
+for (const kind of ["five", "samples", "languages", "fixes", "measures", "projects"]) {
+  test(`every count leads to as many cases, answers or findings: ${kind}`, async () => {
+    assert.deepEqual(await wrongCounts(await open(runs[kind])), []);
+  });
+}
+
+test("hostile text runs nothing and shows as typed", async () => {
+  const [report, text] = [await open(runs.hostile), runs.HOSTILE];
+  assert.ok((await report.texts(".leaderboard th")).includes(text));
+  await report.click(".heat td a");
+  assert.equal(await report.page.$eval("[name=category]", (select) => select.value), text);
+  await report.go(`#case=${encodeURIComponent(`${text}true`)}`);
+  assert.equal(await report.text(".line"), `${text}true\\u{1b}[31m\\u{202e}`);
+  assert.equal(await report.text("article h4"), text);
+  assert.deepEqual(await report.texts("article .fields > *"), [text, text]);
+  assert.equal((await report.texts("article pre")).at(-1), text);
+  assert.equal((await report.page.$$("img, script")).length, 2);
+});
+
+const data = process.env.VULNEVAL_DATA;
+
+test("GPT-4 and GPT-3.5 differ on 705 of BenchmarkJava's cases", { skip: !data }, async () => {
+  const files = ["notebook", "owasp-java/scorecards"].flatMap((folder) =>
+    readdirSync(join(data, folder)).map((name) => resolve(data, folder, name)),
+  );
+  const report = await open(() => run(folderOf({}), ["score", ...files]));
+  assert.equal(report.summary.scanners.length, 5);
+  await report.click(".comparisons td a", "705");
+  assert.match(await report.text("#count"), /^705 of 2740 cases/);
+  assert.match((await report.texts("#cases thead th")).slice(3).join(), /^.*gpt-4.*,.*gpt-3.5/);
 });

@@ -1,12 +1,12 @@
 // Times a report in Chromium: node speed.js results/report.html
 
 import { pathToFileURL } from "node:url";
-import { launch, open } from "./support.js";
+import { launch, Report } from "./support.js";
 
 const browser = await launch();
 const times = { open: [], filter: [], search: [] };
 for (let run = 0; run < 5; run++) {
-  const { page } = await open(browser, pathToFileURL(process.argv[2]).href);
+  const { page } = await Report.open(browser, pathToFileURL(process.argv[2]).href);
   const until = (name, value) =>
     page.evaluate(
       async ([name, value]) => {

@@ -105,13 +105,15 @@ fn an_incomplete_run_says_so_on_every_output() {
 }
 
 #[test]
-fn a_huge_run_gives_a_page_that_says_what_it_left_out() {
+fn a_huge_run_lists_every_case_and_says_which_texts_it_left_out() {
     let project = Project::with_cases(31_000);
     project.write("eval.yaml", "dataset: cases.csv\nmodels: [ollama/x]\nsamples: 2");
     project.run("run").exits(3);
-    let left_out = "30000 of the 31000 cases, spread over categories and labels; the first 1 of";
-    assert!(project.read("results/report.html").contains(left_out));
     let data = page_data(&project);
-    let flawed = data["cases"].as_array().unwrap().iter().filter(|case| case["vulnerable"] == true);
-    assert_eq!(flawed.count(), 15_000);
+    let left_out = ["holds the texts of 30000 cases", "holds the texts of 1 of 2 samples"];
+    assert_eq!(data["leftOut"], json!(left_out));
+    let cases = data["cases"].as_array().unwrap();
+    assert!(cases.iter().all(|case| case["marks"][0].as_array().unwrap().len() == 2));
+    let flawed = cases.iter().filter(|c| c["vulnerable"] == true && c["detail"].is_object());
+    assert_eq!((cases.len(), flawed.count()), (31_000, 15_000));
 }

@@ -1,9 +1,47 @@
-//! Placing labels near their points, clear of each other and of every point.
+//! Labels for points: short enough to fit, unlike each other, and clear of everything else.
 
+use crate::support::text::one_line;
+
+const LONGEST: usize = 28;
+/// A label that starts inside a name keeps this many characters around the part that differs.
+const CONTEXT: usize = 6;
 pub(super) const HEIGHT: f64 = 16.0;
 /// The room that a point's marker takes, on each side of it.
 const CLEARANCE: f64 = 10.0;
 const STEP: usize = 4;
+
+/// A label for each name. No two are the same.
+pub(super) fn distinct(names: &[&str]) -> Vec<String> {
+    let names: Vec<Vec<char>> = names.iter().map(|name| one_line(name).chars().collect()).collect();
+    let label = |name: &Vec<char>| {
+        let alike = || names.iter().filter(|other| *other != name && ends(other) == ends(name));
+        let start = alike().map(|other| shared(name.iter(), other.iter())).min();
+        let end = alike().map(|other| shared(name.iter().rev(), other.iter().rev())).min();
+        let Some((start, end)) = start.zip(end) else { return ends(name) };
+        let stop = (name.len() - end).max(start);
+        let middle = start.saturating_sub(CONTEXT)..(stop + CONTEXT).min(name.len());
+        format!("…{}…", ends(&name[middle]))
+    };
+    let labels: Vec<String> = names.iter().map(label).collect();
+    let numbered = |(index, label): (usize, &String)| {
+        let is_shared = labels.iter().filter(|other| *other == label).count() > 1;
+        if is_shared { format!("{label} #{}", index + 1) } else { label.clone() }
+    };
+    labels.iter().enumerate().map(numbered).collect()
+}
+
+/// A long name without its middle.
+fn ends(name: &[char]) -> String {
+    if name.len() <= LONGEST {
+        return name.iter().collect();
+    }
+    let half = LONGEST / 2;
+    name[..half - 1].iter().chain(&['…']).chain(&name[name.len() - half..]).collect()
+}
+
+fn shared<'a>(a: impl Iterator<Item = &'a char>, b: impl Iterator<Item = &'a char>) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).count()
+}
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Area {
@@ -39,21 +77,41 @@ pub(super) fn place(point: (f64, f64), width: f64, bounds: Area, taken: &[Area])
     };
     let cost = |area: &Area| {
         let (x, y) = area.nearest(point);
-        (x - point.0).hypot(y - point.1) + 0.5 * (area.y + HEIGHT / 2.0 - point.1).abs()
+        ((x - point.0).powi(2) + (y - point.1).powi(2)).sqrt()
+            + 0.5 * (area.y + HEIGHT / 2.0 - point.1).abs()
     };
-    steps(bounds.y, bounds.height - HEIGHT)
-        .flat_map(|y| {
-            steps(bounds.x, bounds.width - width).map(move |x| Area { x, y, width, height: HEIGHT })
-        })
-        .filter(|area| !taken.iter().any(|other| other.overlaps(area)))
-        .map(|area| (cost(&area), area))
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, area)| area)
+    let mut best: Option<(f64, Area)> = None;
+    for y in steps(bounds.y, bounds.height - HEIGHT) {
+        for x in steps(bounds.x, bounds.width - width) {
+            let area = Area { x, y, width, height: HEIGHT };
+            let is_nearer = best.is_none_or(|(least, _)| cost(&area) < least);
+            if is_nearer && !taken.iter().any(|other| other.overlaps(&area)) {
+                best = Some((cost(&area), area));
+            }
+        }
+    }
+    best.map(|(_, area)| area)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn long_names_keep_the_part_that_differs() {
+        let name =
+            |middle: &str| format!("a-vendor-with-a-long-name/{middle}-instruct-preview-latest");
+        let (small, large) = (name("7b"), name("70b"));
+        let labels = distinct(&["short", &small, &large]);
+        assert_eq!(labels, ["short", "…name/7b-inst…", "…name/70b-inst…"]);
+
+        let padding = "x".repeat(40);
+        let names = ["aaa", "aba", "bab", "bbb"].map(|bits| {
+            bits.chars().map(|bit| format!("{padding}{bit}{padding}")).collect::<String>()
+        });
+        let labels = distinct(&names.each_ref().map(String::as_str));
+        assert_eq!(labels.iter().collect::<std::collections::BTreeSet<_>>().len(), 4);
+    }
 
     #[test]
     fn twelve_long_labels_of_one_corner_point_all_find_room() {

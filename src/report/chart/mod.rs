@@ -1,25 +1,19 @@
 //! The report's charts, as SVG. Shapes, labels and figures carry the meaning; colour repeats it.
 
 mod cost;
-mod funnel;
-mod heat;
+mod curves;
 mod labels;
 mod plot;
 mod scorecard;
 
+use serde::Serialize;
 use unicode_width::UnicodeWidthChar;
 
-use crate::score::summary::{Ranking, Rule, Scores, Summary};
+use super::standings::Standings;
 use crate::support::text::one_line;
-pub(super) use cost::cost;
-pub(super) use funnel::funnel;
-pub(super) use heat::heat_map;
-pub(super) use scorecard::{scorecard, scorecard_file};
+pub(super) use scorecard::scorecard_file;
 
 pub(super) const STYLE: &str = include_str!("chart.css");
-/// A chart shows this many scanners, the best first. More could not be told apart.
-pub(super) const MOST_SCANNERS: usize = 12;
-const LONGEST_LABEL: usize = 28;
 
 /// Marker outlines around the origin. There are as many colours, and later rounds are hollow.
 const SHAPES: [&str; 6] = [
@@ -31,43 +25,24 @@ const SHAPES: [&str; 6] = [
     "M-2.5-7h5v4.5H7v5H2.5V7h-5V2.5H-7v-5h4.5Z",
 ];
 
-/// A ranking under one rule: what the charts draw and the leaderboard lists.
-pub(super) struct Standings<'a> {
-    pub summary: &'a Summary,
-    pub scope: &'a str,
-    pub rule: Rule,
-    /// Best first, and the baselines last.
-    pub entries: Vec<Standing<'a>>,
+#[derive(Serialize)]
+pub(super) struct Chart {
+    title: String,
+    svg: String,
+    caption: &'static str,
 }
 
-pub(super) struct Standing<'a> {
-    pub name: &'a str,
-    /// Its index among the summary's scanners, which picks its marker. `None` for a baseline.
-    pub scanner: Option<usize>,
-    pub scores: &'a Scores,
+impl Chart {
+    fn new(title: String, drawing: Svg, caption: &'static str) -> Self {
+        Self { svg: drawing.finish(&title, plot::SIZE), title, caption }
+    }
 }
 
-impl<'a> Standings<'a> {
-    pub fn new(summary: &'a Summary, ranking: &'a Ranking, rule: Rule) -> Self {
-        let mut entries: Vec<Standing> = (ranking.entries.iter())
-            .filter_map(|entry| {
-                let index = summary.scanners.iter().position(|scanner| scanner.name == entry.name);
-                let scanner = index.filter(|_| !entry.baseline);
-                Some(Standing { name: &entry.name, scanner, scores: entry.scores(rule)? })
-            })
-            .collect();
-        let merit = |entry: &Standing| {
-            let merit = entry.scores.owasp_score.or(entry.scores.mcc);
-            merit.filter(|_| entry.scanner.is_some()).unwrap_or(f64::MIN)
-        };
-        entries.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
-        Self { summary, scope: &ranking.scope, rule, entries }
-    }
-
-    /// The scanners that charts show, each with its index.
-    fn charted(&self) -> impl Iterator<Item = (usize, &Standing<'a>)> {
-        self.entries.iter().filter_map(|entry| Some((entry.scanner?, entry))).take(MOST_SCANNERS)
-    }
+/// Every chart that has something to show of these standings.
+pub(super) fn all(standings: &Standings) -> Vec<Chart> {
+    let trends = standings.columns().filter_map(|column| curves::trend(standings, column));
+    let others = [scorecard::scorecard(standings), curves::roc(standings), cost::cost(standings)];
+    trends.chain(others.into_iter().flatten()).collect()
 }
 
 /// The class that gives a scanner its colour.
@@ -96,10 +71,8 @@ impl Svg {
         self.add(format!(r#"<path class="{class}" d="M{x1:.1} {y1:.1} {x2:.1} {y2:.1}"/>"#));
     }
 
-    fn rect(&mut self, class: &str, (x, y): (f64, f64), (width, height): (f64, f64)) {
-        self.add(format!(
-            r#"<rect class="{class}" x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" rx="3"/>"#
-        ));
+    fn background(&mut self, (width, height): (f64, f64)) {
+        self.add(format!(r#"<rect class="paper" width="{width:.1}" height="{height:.1}"/>"#));
     }
 
     /// `y` is the middle of the line.
@@ -118,16 +91,6 @@ impl Svg {
 
 fn escaped(text: &str) -> String {
     quick_xml::escape::escape(one_line(text)).into_owned()
-}
-
-/// A name that fits a chart. Names differ at either end more than in the middle.
-fn label(name: &str) -> String {
-    let chars: Vec<char> = one_line(name).chars().collect();
-    if chars.len() <= LONGEST_LABEL {
-        return chars.into_iter().collect();
-    }
-    let half = LONGEST_LABEL / 2;
-    chars[..half - 1].iter().chain(&['…']).chain(&chars[chars.len() - half..]).collect()
 }
 
 /// At least the width of a text at 12px, in the widest of the usual system fonts.

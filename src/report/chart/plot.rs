@@ -1,7 +1,8 @@
-//! A scatter plot: two axes and labelled points.
+//! A plot: two axes, and for each scanner a labelled point, perhaps on a curve.
 
 use super::labels::{self, Area};
-use super::{Svg, escaped, label, marker, width_of};
+use super::{Svg, colour, escaped, marker, width_of};
+use crate::report::figures::{capitalised, score};
 
 pub(super) const SIZE: (f64, f64) = (460.0, 400.0);
 const INSIDE: Area = Area { x: 58.0, y: 14.0, width: 380.0, height: 336.0 };
@@ -9,24 +10,59 @@ const INSIDE: Area = Area { x: 58.0, y: 14.0, width: 380.0, height: 336.0 };
 const NEAR: f64 = 15.0;
 
 pub(super) struct Axis {
-    pub title: &'static str,
+    pub title: String,
     /// Each tick's value and text, from the low end to the high one.
     pub ticks: Vec<(f64, String)>,
 }
 
 impl Axis {
+    pub fn percent(title: &str) -> Self {
+        let ticks = (0..=5).map(|n| (f64::from(n) / 5.0, format!("{}%", n * 20))).collect();
+        Self { title: title.to_owned(), ticks }
+    }
+
+    /// An axis that holds zero, and every point and stem.
+    pub fn of_scores(name: &str, points: &[Point]) -> Self {
+        let values = || {
+            let stems = points.iter().flat_map(|point| &point.stems).flat_map(|(_, ends)| *ends);
+            let curves = points.iter().flat_map(|point| point.curve.iter().chain([&point.at]));
+            stems.chain(curves.map(|(_, y)| *y))
+        };
+        let ticks = ticks(values().fold(0.0, f64::min), values().fold(0.1, f64::max));
+        let ticks = ticks.into_iter().map(|value| (value, score(Some(value)))).collect();
+        Self { title: capitalised(name), ticks }
+    }
+
+    /// The line of zero along this axis.
+    pub fn floor(&self) -> [(f64, f64); 2] {
+        [(self.ticks[0].0, 0.0), (self.ticks[self.ticks.len() - 1].0, 0.0)]
+    }
+
     fn share(&self, value: f64) -> f64 {
         let (low, high) = (self.ticks[0].0, self.ticks[self.ticks.len() - 1].0);
         (value - low) / (high - low)
     }
 }
 
+/// Round values, evenly spaced, that reach at least from `low` to `high`.
+pub(super) fn ticks(low: f64, high: f64) -> Vec<f64> {
+    let rough = (high - low) / 5.0;
+    let unit = 10f64.powf(rough.log10().floor());
+    let step = [1.0, 2.0, 5.0].into_iter().find(|step| step * unit >= rough).unwrap_or(10.0) * unit;
+    ((low / step).floor() as i64..=(high / step).ceil() as i64).map(|n| n as f64 * step).collect()
+}
+
+/// Where guessing lies when both axes are rates.
+pub(super) const DIAGONAL: [(f64, f64); 2] = [(0.0, 0.0), (1.0, 1.0)];
+
+#[derive(Default)]
 pub(super) struct Point<'a> {
     pub scanner: usize,
     pub name: &'a str,
     pub at: (f64, f64),
-    /// The ends of a vertical line through it.
-    pub stem: [f64; 2],
+    /// Vertical lines, each as its x and its two ends.
+    pub stems: Vec<(f64, [f64; 2])>,
+    pub curve: Vec<(f64, f64)>,
     /// Its figures, for a tooltip and for screen readers.
     pub detail: String,
 }
@@ -53,9 +89,9 @@ impl Plot {
             svg.line("grid", (left, at), (right, at));
             svg.text("soft end", (left - 10.0, at), text);
         }
-        svg.text("middle", ((left + right) / 2.0, bottom + 38.0), x.title);
+        svg.text("middle", ((left + right) / 2.0, bottom + 38.0), &x.title);
         svg.add(r#"<g transform="rotate(-90)">"#);
-        svg.text("middle", (-(top + bottom) / 2.0, 7.0), y.title);
+        svg.text("middle", (-(top + bottom) / 2.0, 7.0), &y.title);
         svg.add("</g>");
         Self { svg, x, y, taken: Vec::new() }
     }
@@ -65,19 +101,22 @@ impl Plot {
         (INSIDE.x + x * INSIDE.width, INSIDE.y + y * INSIDE.height)
     }
 
-    /// Draws the line that guessing would lie on, the points, and a label for each.
-    pub fn finish(mut self, guessing: [(f64, f64); 2], points: &[Point]) -> Svg {
-        let [from, to] = guessing.map(|end| self.spot(end));
-        self.svg.line("guess", from, to);
-        for point in points {
-            let [low, high] = point.stem.map(|y| self.spot((point.at.0, y)));
-            self.svg.line("stem", low, high);
-            self.taken.push(Area::around(self.spot(point.at)));
+    /// Draws any line that guessing would lie on, the points, and a label for each.
+    pub fn finish(mut self, guessing: Option<[(f64, f64); 2]>, points: &[Point]) -> Svg {
+        let guessing = guessing.map(|ends| ends.map(|end| self.spot(end)));
+        if let Some([from, to]) = guessing {
+            self.svg.line("guess", from, to);
         }
-        points.iter().for_each(|point| self.name("label", self.spot(point.at), &label(point.name)));
-        let along = (from.0 + 0.4 * (to.0 - from.0), from.1 + 0.4 * (to.1 - from.1));
-        self.taken.push(Area::around(along));
-        self.name("label soft", along, "guessing");
+        points.iter().for_each(|point| self.lines_of(point));
+        let names: Vec<&str> = points.iter().map(|point| point.name).collect();
+        for (point, label) in points.iter().zip(labels::distinct(&names)) {
+            self.name("label", self.spot(point.at), &label);
+        }
+        if let Some([from, to]) = guessing {
+            let along = (from.0 + 0.4 * (to.0 - from.0), from.1 + 0.4 * (to.1 - from.1));
+            self.taken.push(Area::around(along));
+            self.name("label soft", along, "guessing");
+        }
         // The best is drawn last, so that nothing hides it.
         for point in points.iter().rev() {
             let ((x, y), tip) = (self.spot(point.at), format!("{}: {}", point.name, point.detail));
@@ -85,6 +124,26 @@ impl Plot {
             self.svg.add(format!("<g><title>{}</title>{marker}</g>", escaped(&tip)));
         }
         self.svg
+    }
+
+    fn lines_of(&mut self, point: &Point) {
+        let colour = colour(point.scanner);
+        for (x, ends) in &point.stems {
+            let [low, high] = ends.map(|y| self.spot((*x, y)));
+            self.svg.line(&format!("stem {colour}"), low, high);
+        }
+        let mut corners: Vec<String> = point
+            .curve
+            .iter()
+            .map(|at| self.spot(*at))
+            .map(|(x, y)| format!("{x:.0},{y:.0}"))
+            .collect();
+        corners.dedup();
+        if !corners.is_empty() {
+            let corners = corners.join(" ");
+            self.svg.add(format!(r#"<polyline class="curve {colour}" points="{corners}"/>"#));
+        }
+        self.taken.push(Area::around(self.spot(point.at)));
     }
 
     fn name(&mut self, class: &str, spot: (f64, f64), text: &str) {
@@ -103,5 +162,16 @@ impl Plot {
         };
         self.svg.text(&format!("{class} {side}"), (x, area.y + labels::HEIGHT / 2.0), text);
         self.taken.push(area);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ticks;
+
+    #[test]
+    fn ticks_are_round_and_cover_the_range() {
+        assert_eq!(ticks(0.0, 37.0), [0.0, 10.0, 20.0, 30.0, 40.0]);
+        assert_eq!(ticks(-0.3, 1.0), [-0.5, 0.0, 0.5, 1.0]);
     }
 }

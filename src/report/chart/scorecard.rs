@@ -1,54 +1,107 @@
-//! The OWASP scorecard: true against false positive rate.
+//! The scorecard: flaws found against false alarms.
 
 use std::io::{self, Write};
 
-use super::plot::{Axis, Plot, Point, SIZE};
-use super::{STYLE, Standings, Svg, width_of};
-use crate::report::figures::{percent, score};
+use super::plot::{Axis, DIAGONAL, Plot, Point, SIZE};
+use super::{Chart, STYLE, Svg, width_of};
+use crate::report::figures::{is_triage, percent};
+use crate::report::standings::Standings;
 use crate::run::Outcome;
-use crate::score::summary::Scores;
+use crate::score::summary::{Metric, Scores};
 use crate::support::text::{shorten, with_lf};
 
-pub(in crate::report) fn scorecard(standings: &Standings) -> String {
-    draw(Some(standings)).finish(&title(standings), SIZE)
+/// What a scorecard plots.
+struct Scorecard {
+    title: &'static str,
+    axes: [&'static str; 2],
+    at: fn(&Scores) -> Option<(f64, f64)>,
+    /// Whether guessing lies on the diagonal.
+    has_diagonal: bool,
+    caption: &'static str,
 }
 
-/// `scorecard.svg`: the widest ranking under the headline rule, with its own style and caption.
+const OWASP: Scorecard = Scorecard {
+    title: "OWASP scorecard",
+    axes: ["False positive rate", "True positive rate"],
+    at: mean_rates,
+    has_diagonal: true,
+    caption: "Rates are means over categories, so the height above the diagonal is the score.",
+};
+
+const POOLED: Scorecard = Scorecard {
+    title: "Scorecard",
+    at: |scores| scores.fpr.zip(scores.tpr),
+    caption: "Rates are over all cases. The top left corner is perfect.",
+    ..OWASP
+};
+
+const TRIAGE: Scorecard = Scorecard { axes: ["False alarms kept", "Real flaws kept"], ..POOLED };
+
+const LOCATED: Scorecard = Scorecard {
+    title: "Flaws found against precision",
+    axes: ["Precision", "Flaws found"],
+    at: |scores| scores.located.as_ref()?.precision.zip(scores.tpr),
+    has_diagonal: false,
+    caption: "Precision counts unlabelled findings as false. The top right corner is perfect.",
+};
+
+impl Scorecard {
+    fn of(standings: &Standings) -> Self {
+        match standings.ranking.metric {
+            _ if is_triage(standings.summary) => TRIAGE,
+            Metric::OwaspScore => OWASP,
+            Metric::LocatedF1 => LOCATED,
+            _ => POOLED,
+        }
+    }
+
+    fn points<'a>(&self, standings: &'a Standings) -> Vec<Point<'a>> {
+        let [across, up] = self.axes;
+        let points = standings.charted().filter_map(|(scanner, entry)| {
+            let (x, y) = (self.at)(entry.scores)?;
+            let detail = format!("{up} {}, {across} {}", percent(Some(y)), percent(Some(x)));
+            let stems = if self.has_diagonal { vec![(x, [x, y])] } else { Vec::new() };
+            let name = &entry.ranked.name;
+            Some(Point { scanner, name, at: (x, y), stems, curve: Vec::new(), detail })
+        });
+        points.collect()
+    }
+
+    fn draw(&self, points: &[Point]) -> Svg {
+        let [x, y] = self.axes.map(Axis::percent);
+        Plot::new(x, y).finish(self.has_diagonal.then_some(DIAGONAL), points)
+    }
+}
+
+/// `None` where no scanner has both rates, as on a dataset with one label.
+pub(super) fn scorecard(standings: &Standings) -> Option<Chart> {
+    let card = Scorecard::of(standings);
+    let points = card.points(standings);
+    (!points.is_empty())
+        .then(|| Chart::new(card.title.to_owned(), card.draw(&points), card.caption))
+}
+
+/// `scorecard.svg`: the widest ranking under its own rule, with its own style and caption.
 pub(in crate::report) fn scorecard_file(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let summary = &outcome.summary;
-    let standings = summary.rankings.first().map(|r| Standings::new(summary, r, summary.headline));
-    let title = standings.as_ref().map_or("No answer was scored".to_owned(), title);
+    let (title, plot) = match Standings::all(summary).next() {
+        Some(standings) => {
+            let (card, scope) = (Scorecard::of(&standings), &standings.ranking.scope);
+            let title = format!("{} on {scope}, {} rule", card.title, standings.rule.name());
+            (title, card.draw(&card.points(&standings)))
+        }
+        None => ("No answer was scored".to_owned(), OWASP.draw(&[])),
+    };
     let caption = if summary.complete { title } else { format!("Incomplete run. {title}") };
     let caption = shorten(&caption, 120);
     let size = (SIZE.0.max(width_of(&caption)) + 24.0, SIZE.1 + 48.0);
 
     let mut svg = Svg(format!("<style>{}</style>", with_lf(STYLE.to_owned())));
-    svg.rect("paper", (0.0, 0.0), size);
+    svg.background(size);
     svg.text("middle", (size.0 / 2.0, 20.0), &caption);
-    let (left, plot) = ((size.0 - SIZE.0) / 2.0, draw(standings.as_ref()).0);
-    svg.add(format!(r#"<g transform="translate({left:.0} 36)">{plot}</g>"#));
+    let left = (size.0 - SIZE.0) / 2.0;
+    svg.add(format!(r#"<g transform="translate({left:.0} 36)">{}</g>"#, plot.0));
     writeln!(out, "{}", svg.finish(&caption, size))
-}
-
-fn title(standings: &Standings) -> String {
-    format!("OWASP scorecard on {}, {} rule", standings.scope, standings.rule.name())
-}
-
-fn draw(standings: Option<&Standings>) -> Svg {
-    let axis = |title| Axis {
-        title,
-        ticks: (0..=5).map(|n| (f64::from(n) / 5.0, format!("{}%", n * 20))).collect(),
-    };
-    let points: Vec<Point> = (standings.into_iter().flat_map(Standings::charted))
-        .filter_map(|(scanner, entry)| {
-            let (fpr, tpr) = mean_rates(entry.scores)?;
-            let (found, alarms) = (percent(Some(tpr)), percent(Some(fpr)));
-            let detail = format!("TPR {found}, FPR {alarms}, score {}", score(Some(tpr - fpr)));
-            Some(Point { scanner, name: entry.name, at: (fpr, tpr), stem: [fpr, tpr], detail })
-        })
-        .collect();
-    let plot = Plot::new(axis("False positive rate"), axis("True positive rate"));
-    plot.finish([(0.0, 0.0), (1.0, 1.0)], &points)
 }
 
 /// FPR and TPR as means over categories, so that the height above the diagonal is the score.

@@ -1,50 +1,73 @@
-//! The cells of a leaderboard.
+//! The page's leaderboard: the shared table, with two more columns and each interval drawn.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use crate::report::chart::{Standing, Standings, colour, marker};
-use crate::report::figures::{interval, optional, percent, score};
-use crate::score::summary::{Fixes, ScannerSummary};
-use crate::support::text::dollars;
+use crate::report::chart::{colour, marker};
+use crate::report::figures::is_triage;
+use crate::report::grid::{Figure, Grid};
+use crate::report::link::Link;
+use crate::report::standings::{Standing, Standings};
+use crate::report::tables::{accounts, leaderboard};
+use crate::score::summary::{Merit, ScannerSummary};
 
-pub(super) fn of(standings: &Standings) -> Value {
-    let ends =
-        || standings.entries.iter().filter_map(|entry| entry.scores.owasp_score_ci).flatten();
-    let (low, high) = (ends().fold(-0.02, f64::min), ends().fold(0.25, f64::max));
-    let along = |value: f64| format!("{:.1}%", 4.0 + 92.0 * (value - low) / (high - low));
-    let row = |entry: &Standing| {
-        let scores = entry.scores;
-        let scanner = entry.scanner.map(|index| &standings.summary.scanners[index]);
-        let bar = scores.owasp_score.zip(scores.owasp_score_ci).map(|(value, [low, high])| {
-            json!({"low": along(low), "value": along(value), "high": along(high)})
-        });
-        json!({
-            "name": entry.name,
-            "marker": entry.scanner.map(|index| marker(index, 0.0, 0.0)),
-            "colour": entry.scanner.map(colour).unwrap_or_default(),
-            "score": score(scores.owasp_score),
-            "interval": interval(scores.owasp_score_ci),
-            "bar": bar,
-            "tpr": percent(scores.tpr),
-            "fpr": percent(scores.fpr),
-            "f1": score(scores.f1),
-            "unanswered": optional(scanner, unanswered),
-            "fixes": optional(scanner.and_then(|scanner| furthest(&scanner.fixes)), |text| text),
-            "cost": optional(scanner.and_then(|scanner| scanner.usage.cost_usd), dollars),
-        })
-    };
-    let rows: Vec<Value> = standings.entries.iter().map(row).collect();
-    json!({"scope": standings.scope, "zero": along(0.0), "rows": rows})
+#[derive(Serialize)]
+pub(super) struct Leaderboard {
+    table: Grid,
+    /// How far along a drawing zero lies.
+    zero: String,
+    /// One for each row.
+    drawings: Vec<Drawing>,
 }
 
-fn unanswered(scanner: &ScannerSummary) -> String {
-    (scanner.status.without_answer() + scanner.status.without_reply()).to_string()
+#[derive(Serialize)]
+struct Drawing {
+    marker: Option<String>,
+    colour: String,
+    /// How far along the interval's low end, the value and the high end lie.
+    bar: Option<[String; 3]>,
+}
+
+pub(super) fn of(standings: &Standings) -> Leaderboard {
+    let extent = |merit: Merit| {
+        let [low, high] = merit.interval.unwrap_or([merit.value; 2]);
+        [low, merit.value, high]
+    };
+    let ends = || standings.entries.iter().filter_map(|entry| entry.merit).flat_map(extent);
+    let (low, high) = (ends().fold(-0.02, f64::min), ends().fold(0.25, f64::max));
+    let along = |value: f64| format!("{:.1}%", 4.0 + 92.0 * (value - low) / (high - low));
+    let drawing = |entry: &Standing| Drawing {
+        marker: entry.index.map(|index| marker(index, 0.0, 0.0)),
+        colour: entry.index.map(colour).unwrap_or_default(),
+        bar: entry.merit.map(|merit| extent(merit).map(along)),
+    };
+    let mut table = leaderboard::columns(standings)
+        .column("Unanswered", |entry| unanswered(entry.scanner?))
+        .column("Fixes", |entry| furthest(entry.scanner?).filter(|_| !is_triage(standings.summary)))
+        .finish("");
+    for (row, entry) in table.rows.iter_mut().zip(&standings.entries) {
+        row.link = entry.link.clone();
+    }
+    let drawings = standings.entries.iter().map(drawing).collect();
+    Leaderboard { table, zero: along(0.0), drawings }
+}
+
+fn unanswered(scanner: &ScannerSummary) -> Option<Figure> {
+    let count = scanner.status.without_answer() + scanner.status.without_reply();
+    let link = Link::to_scanner(&scanner.name).with("status", "unanswered");
+    (count > 0).then(|| Figure::linked(count, link))
 }
 
 /// The last step of the funnel that was measured.
-fn furthest(fixes: &Fixes) -> Option<String> {
-    let steps = [(fixes.verified, "verified"), (fixes.parses, "parse"), (fixes.applies, "apply")];
-    let measured = steps.into_iter().find_map(|(reached, step)| Some((reached?, step)));
-    let (reached, step) = measured.unwrap_or((fixes.offered, "offered"));
-    (fixes.offered > 0).then(|| format!("{reached} of {} {step}", fixes.vulnerable))
+fn furthest(scanner: &ScannerSummary) -> Option<Figure> {
+    let fixes = Some(&scanner.fixes).filter(|fixes| fixes.offered > 0)?;
+    let steps = [
+        (fixes.verified, "verified", "verified"),
+        (fixes.parses, "parse", "parses"),
+        (fixes.applies, "apply", "applies"),
+        (Some(fixes.offered), "offered", "offered"),
+    ];
+    steps.into_iter().find_map(|(reached, word, tag)| {
+        let text = format!("{} of {} {word}", reached?, fixes.vulnerable);
+        Some(Figure::linked(text, accounts::link_to_fixes(scanner, tag)))
+    })
 }

@@ -7,15 +7,17 @@ use std::path::Path;
 use console::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::tables::{self, Grid, Kind};
+use super::figures::own_rule;
+use super::grid::{Grid, RowKind};
+use super::tables::{self, accounts, breakdowns, measures};
 use super::{PAGE, figures};
 use crate::score::summary::{GateResult, Summary};
 use crate::support::text::{count, one_line, shorten};
 use screen::{Screen, WIDTH};
 
 const MOST_LINES: usize = 35;
-/// The leaderboards end by this line, which leaves room for what needs attention.
-const LEADERBOARDS_END: usize = 24;
+/// The tables end by this line, which leaves room for what needs attention.
+const TABLES_END: usize = 24;
 const LONGEST_VERDICT: usize = 600;
 const LONGEST_NOTE: usize = 300;
 
@@ -30,8 +32,8 @@ pub(crate) fn brief(summary: &Summary, folder: &Path, colour: bool) -> String {
     if let Some(first) = leaderboards.next() {
         best_rows(&mut screen, first);
     }
-    for other in leaderboards {
-        screen.draw_within(LEADERBOARDS_END, |screen| screen.table(&other));
+    for other in leaderboards.chain(measures::all(summary, own_rule(summary))) {
+        screen.draw_within(TABLES_END, |screen| screen.first_columns(&other));
     }
 
     let path = report_path(folder);
@@ -65,11 +67,12 @@ pub(crate) fn verbose(summary: &Summary, folder: &Path, colour: bool) -> String 
     if let Some(warning) = figures::incomplete(summary) {
         screen.paragraph("", &warning, &verdict_style(summary));
     }
-    for tables in [tables::breakdowns, tables::accounts, tables::results] {
-        tables(summary).iter().for_each(|table| screen.table(table));
-    }
-    let mut notes = figures::notes(summary);
-    notes.extend(tables::unmatched_names(summary));
+    let unlabelled = vec![measures::unlabelled(summary)];
+    let all =
+        [breakdowns::all(summary), accounts::all(summary), unlabelled, tables::results(summary)];
+    all.iter().flatten().filter(|table| !table.is_empty()).for_each(|table| screen.table(table));
+    let mut notes = figures::notes(summary, own_rule(summary));
+    notes.extend(figures::unmatched_names(summary));
     if !notes.is_empty() {
         screen.heading("Notes");
         notes.iter().for_each(|note| screen.paragraph("- ", note, &Style::new()));
@@ -93,8 +96,8 @@ fn verdict_style(summary: &Summary) -> Style {
 /// Drops a leaderboard's worst scanners until it fits.
 fn best_rows(screen: &mut Screen, mut table: Grid) {
     let mut dropped = 0;
-    while !screen.draw_within(LEADERBOARDS_END, |screen| screen.table(&table)) {
-        let Some(worst) = table.rows.iter().rposition(|row| row.kind == Kind::Plain) else {
+    while !screen.draw_within(TABLES_END, |screen| screen.first_columns(&table)) {
+        let Some(worst) = table.rows.iter().rposition(|row| row.kind == RowKind::Plain) else {
             return;
         };
         table.rows.remove(worst);
@@ -110,7 +113,8 @@ type Concern = (&'static str, String, Style);
 fn concerns(summary: &Summary) -> Vec<Concern> {
     let incomplete = figures::incomplete(summary).map(|text| ("- ", text, Style::new().yellow()));
     let failed = summary.gates.iter().filter(|gate| !gate.passed).map(gate);
-    let notes = figures::unanswered(summary).into_iter().chain(figures::notes(summary));
+    let notes =
+        figures::unanswered(summary).into_iter().chain(figures::notes(summary, own_rule(summary)));
     incomplete
         .into_iter()
         .chain(failed)

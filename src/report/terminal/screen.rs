@@ -1,15 +1,18 @@
 //! Paragraphs and tables, laid out for 80 columns.
 
+use std::ops::Range;
+
 use console::Style;
 use unicode_width::UnicodeWidthStr;
 
-use crate::report::tables::{Grid, Kind};
+use crate::report::grid::{Grid, RowKind};
 use crate::support::text::{one_line, shorten};
 
 pub(super) const WIDTH: usize = 80;
-/// Columns move closer together before labels get less room than this.
-const LABEL_ROOM: usize = 18;
+/// Columns that would leave labels less room than this go into a table of their own.
+const LEAST_LABEL_ROOM: usize = 12;
 const LONGEST_LABEL: usize = 200;
+const LONGEST_COLUMN_NAME: usize = 30;
 
 pub(super) struct Screen {
     pub text: String,
@@ -49,39 +52,69 @@ impl Screen {
         self.paragraph("", title, &Style::new().bold().cyan());
     }
 
+    /// A table that is too wide continues below itself.
     pub fn table(&mut self, table: &Grid) {
-        let widest = |(index, (_, name)): (usize, &(&str, &str))| {
-            table.rows.iter().map(|row| row.cells[index].len()).fold(name.len(), usize::max)
+        self.heading(&table.title);
+        let mut done = 0;
+        while done < table.columns.len() {
+            done = self.columns_from(table, done);
+        }
+        self.caption(table);
+    }
+
+    /// As many of a table's columns as fit.
+    pub fn first_columns(&mut self, table: &Grid) {
+        self.heading(&table.title);
+        self.columns_from(table, 0);
+        self.caption(table);
+    }
+
+    fn caption(&mut self, table: &Grid) {
+        if !table.caption.is_empty() {
+            self.paragraph("", &table.caption, &Style::new().dim());
+        }
+    }
+
+    /// Draws as many columns as fit, and returns the index of the next.
+    fn columns_from(&mut self, table: &Grid, first: usize) -> usize {
+        let name = |index: usize| {
+            shorten(&one_line(&table.columns[index].1), LONGEST_COLUMN_NAME).into_owned()
         };
-        let mut widths: Vec<usize> = table.columns.iter().enumerate().map(widest).collect();
-        let is_roomy = widths.iter().sum::<usize>() + 2 * widths.len() + LABEL_ROOM <= WIDTH;
-        widths.iter_mut().for_each(|width| *width += if is_roomy { 2 } else { 1 });
+        let widest = |index: usize| {
+            let cells = table.rows.iter().map(|row| row.cells[index].text.len());
+            cells.fold(name(index).width(), usize::max)
+        };
+        let mut widths: Vec<usize> = (first..table.columns.len()).map(widest).collect();
+        let needed = |widths: &[usize], gap: usize| widths.iter().map(|w| w + gap).sum::<usize>();
+        while widths.len() > 1 && needed(&widths, 1) + LEAST_LABEL_ROOM > WIDTH {
+            widths.pop();
+        }
         let labels = table.rows.iter().map(|row| one_line(&row.label).width() + indent(row.kind));
-        let room = WIDTH.saturating_sub(widths.iter().sum());
-        let room = labels.fold(table.corner.len(), usize::max).min(room);
-        let aligned = |cells: &mut dyn Iterator<Item = &str>| -> String {
-            cells.zip(&widths).map(|(cell, width)| format!("{cell:>width$}")).collect()
+        let longest_label = labels.fold(table.corner.len(), usize::max);
+        let gap = if needed(&widths, 2) + longest_label <= WIDTH { 2 } else { 1 };
+        widths.iter_mut().for_each(|width| *width += gap);
+        let shown = first..first + widths.len();
+        let room = longest_label.min(WIDTH.saturating_sub(widths.iter().sum()));
+        let aligned = |text_of: &dyn Fn(usize) -> String| -> String {
+            let pad = |(text, width): (String, &usize)| " ".repeat(width - text.width()) + &text;
+            shown.clone().map(text_of).zip(&widths).map(pad).collect()
         };
 
-        self.heading(&table.title);
         let dim = Style::new().dim();
         if table.columns.iter().any(|(group, _)| !group.is_empty()) {
-            self.line(&format!("{:room$}{}", "", groups(table, &widths)), &dim);
+            self.line(&format!("{:room$}{}", "", groups(table, shown.clone(), &widths)), &dim);
         }
-        let header = aligned(&mut table.columns.iter().map(|(_, name)| *name));
-        self.row(table.corner, 0, room, &header, &dim);
+        self.row(&table.corner, 0, room, &aligned(&name), &dim);
         for row in &table.rows {
             let style = match row.kind {
-                Kind::Baseline => Style::new().dim(),
-                Kind::Total => Style::new().bold(),
-                Kind::Plain | Kind::Part => Style::new(),
+                RowKind::Baseline => Style::new().dim(),
+                RowKind::Total => Style::new().bold(),
+                RowKind::Plain | RowKind::Part => Style::new(),
             };
-            let cells = aligned(&mut row.cells.iter().map(String::as_str));
+            let cells = aligned(&|index| row.cells[index].text.clone());
             self.row(&shorten(&row.label, LONGEST_LABEL), indent(row.kind), room, &cells, &style);
         }
-        if !table.caption.is_empty() {
-            self.paragraph("", &table.caption, &dim);
-        }
+        shown.end
     }
 
     /// A label with too little room goes above its figures: cut short, two could look the same.
@@ -95,13 +128,13 @@ impl Screen {
     }
 }
 
-fn indent(kind: Kind) -> usize {
-    if kind == Kind::Part { 2 } else { 0 }
+fn indent(kind: RowKind) -> usize {
+    if kind == RowKind::Part { 2 } else { 0 }
 }
 
 /// Each group's name, in a rule that spans its columns.
-fn groups(table: &Grid, widths: &[usize]) -> String {
-    let columns: Vec<_> = table.columns.iter().map(|(group, _)| group).zip(widths).collect();
+fn groups(table: &Grid, shown: Range<usize>, widths: &[usize]) -> String {
+    let columns: Vec<_> = table.columns[shown].iter().map(|(group, _)| group).zip(widths).collect();
     let span = |group: &[(&&str, &usize)]| {
         let width = group.iter().map(|(_, width)| *width).sum::<usize>() - 2;
         format!("  {:─^width$}", format!(" {} rule ", group[0].0))

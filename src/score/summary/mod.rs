@@ -60,6 +60,9 @@ pub struct DatasetSummary {
     pub vulnerable: usize,
     /// How many projects they lie in. 0 on a dataset of single files.
     pub projects: usize,
+    /// Where the cases are a scanner's alerts to triage, the path of its log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alerts: Option<String>,
     /// The dataset's name, where a config gives one.
     pub name: Option<String>,
     /// SHA-256 of the cases' ids, labels and shown code, where the code is known.

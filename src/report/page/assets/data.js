@@ -1,50 +1,112 @@
-// The run's cases and answers, as explorer.rs writes them, and what follows from them.
+// The run's cases and answers, as the files in `page/data` write them, and what follows from them.
 
 /** @typedef {number[]} Lines A text, as indexes into `data.lines`. */
+/** @typedef {[number, number]} Span A first and a last line, counted from 1. */
+/** @typedef {number} Mark One answer to one case, with a bit for each of `data.tags`. */
+/** @typedef {[string, Lines][]} Fields Names and values that vulneval gives no meaning. */
 /**
  * @typedef {object} Finding
  * @property {Lines} name
  * @property {number | null} cwe
  * @property {Lines} quote
- * @property {[number, number] | null} lines The first and last quoted line, counted from 1.
+ * @property {string} file
+ * @property {Span | null} lines
  * @property {Lines} fix
  * @property {Lines} comment
+ * @property {Fields} [fields]
  */
-/** @typedef {{patch: Lines, parses: boolean | null, verdict: string | null}} Fix */
-/** @typedef {{status: string, flags: number, findings: Finding[], reply?: Lines, fix?: Fix}} Answer */
-/** @typedef {{prompt: [string, Lines[]][], answers: Answer[]}} Scan */
+/** @typedef {{findings: Finding[], reply?: Lines, fields?: Fields}} Answer */
+/** @typedef {Answer & {patch?: Lines, output?: Lines}} CaseAnswer `output` is its check's. */
+/** @typedef {{prompt: [string, Lines[]][], answers: CaseAnswer[]}} Scan */
+/**
+ * @typedef {object} Detail
+ * @property {Lines} source
+ * @property {Lines} context
+ * @property {Fields} fields
+ * @property {Fields} alert
+ * @property {Scan[]} scans One for each scanner.
+ */
 /**
  * @typedef {object} Case
+ * @property {number} index Its place among all the run's cases.
  * @property {string} id
  * @property {boolean} vulnerable
  * @property {string} category
  * @property {number[]} cwes
- * @property {string | null} pair
- * @property {Lines} source
- * @property {Lines} context
- * @property {(Scan | null)[]} scans
+ * @property {string} [pair]
+ * @property {string} [project]
+ * @property {[string, Span | null][]} [places]
+ * @property {string[]} [parts] Its `--by` columns, each as "name: value".
+ * @property {Mark[][]} marks For each scanner, one for each sample.
+ * @property {Detail} [detail] Left out where the run is too large.
+ */
+/** @typedef {["flags" | "repeats" | "unselected" | "unlabelled" | "made_up", number?]} Match */
+/**
+ * @typedef {object} ProjectAnswer
+ * @property {number} scanner
+ * @property {number} sample
+ * @property {string} status
+ * @property {string} spend
+ * @property {Answer} answer
+ * @property {Record<string, Match>[]} matches For each finding, under each rule.
+ * @property {[string, Lines][]} transcript
+ */
+/**
+ * @typedef {object} Project
+ * @property {string} id
+ * @property {Fields} fields
+ * @property {Record<string, Lines>} files Those with a label or a finding, where they were read.
+ * @property {ProjectAnswer[]} answers
+ */
+/**
+ * @typedef {object} Data
+ * @property {string[]} scanners
+ * @property {string[]} tags
+ * @property {{name: string, scanners: number[]}[]} scopes One for each leaderboard.
+ * @property {boolean} triage
+ * @property {string[]} leftOut How the page falls short of the run, as ends of a sentence.
+ * @property {Case[]} cases
+ * @property {Project[]} projects
+ * @property {string[]} lines
  */
 /** @typedef {"tp" | "fp" | "tn" | "fn"} Outcome */
 
-/** @type {{scanners: string[], cases: Case[], lines: string[]}} */
+/** @type {Data} */
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
+data.cases.sort((a, b) => a.index - b.index);
 
-/** @type {Record<string, number>} */
-const FLAGS = { any: 1, typed: 2, exact: 4 };
+const BITS = new Map(data.tags.map((tag, index) => [tag, 1 << index]));
+const CASES = new Map(data.cases.map((item) => [item.index, item]));
+const STATUSES = ["answered", "refused", "truncated", "unreadable", "failed", "missing"];
 
 /** @param {Lines} lines */
 function textOf(lines) {
   return lines.map((index) => data.lines[index]).join("\n");
 }
 
+/** @param {Mark} mark @param {string} tag */
+function has(mark, tag) {
+  return (mark & (BITS.get(tag) ?? 0)) !== 0;
+}
+
+/** @param {Mark} mark */
+function statusOf(mark) {
+  return STATUSES.find((status) => has(mark, status)) ?? "missing";
+}
+
+/** @param {Case} item @param {number} scanner */
+function isScored(item, scanner) {
+  return item.marks[scanner].some((mark) => has(mark, "scored"));
+}
+
 /**
  * The answer's cell in the confusion matrix, if it has one.
- * @param {Case} item @param {Answer} answer @param {string} rule
+ * @param {Case} item @param {Mark} mark @param {string} rule
  * @returns {Outcome | null}
  */
-function outcomeOf(item, answer, rule) {
-  if (answer.status === "failed" || answer.status === "missing") return null;
-  if (answer.flags & FLAGS[rule]) return item.vulnerable ? "tp" : "fp";
+function outcomeOf(item, mark, rule) {
+  if (!has(mark, "scored")) return null;
+  if (has(mark, rule)) return item.vulnerable ? "tp" : "fp";
   return item.vulnerable ? "fn" : "tn";
 }
 
@@ -54,60 +116,22 @@ function rightOrWrong(outcome) {
 }
 
 /**
- * Whether some scanner is right more often than another.
- * @param {Case} item @param {string} rule
+ * The share of a scanner's scored answers to a case that are right. NaN where it has none.
+ * @param {Case} item @param {Mark[]} marks @param {string} rule
  */
-function isDisputed(item, rule) {
-  const shares = item.scans.flatMap((scan) => {
-    const outcomes = (scan?.answers ?? []).flatMap((answer) => outcomeOf(item, answer, rule) ?? []);
-    const right = outcomes.filter((outcome) => rightOrWrong(outcome) === "right");
-    return outcomes.length ? right.length / outcomes.length : [];
-  });
-  return new Set(shares).size > 1;
+function shareRight(item, marks, rule) {
+  const scored = marks.filter((mark) => has(mark, "scored"));
+  return scored.filter((mark) => has(mark, rule) === item.vulnerable).length / scored.length;
 }
 
 /**
- * A test for cases that hold each of the words, in any letter case.
- * @param {string} search
- * @returns {(item: Case, answers: Answer[]) => boolean}
+ * A finding in a project, with what became of it under one rule.
+ * @typedef {{project: Project, by: ProjectAnswer, finding: Finding, match: Match}} Located
  */
-function searchFor(search) {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const hits = words.map((word) => data.lines.map((line) => line.toLowerCase().includes(word)));
-  return (item, answers) =>
-    words.every((word, index) => {
-      const has = (/** @type {Lines} */ lines) => lines.some((line) => hits[index][line]);
-      const inFinding = (/** @type {Finding} */ found) =>
-        `cwe-${found.cwe}` === word ||
-        [found.name, found.quote, found.fix, found.comment].some(has);
-      return (
-        `${item.id} ${item.category}`.toLowerCase().includes(word) ||
-        item.cwes.some((cwe) => `cwe-${cwe}` === word) ||
-        has(item.source) ||
-        answers.some((answer) => has(answer.reply ?? []) || answer.findings.some(inFinding))
-      );
-    });
-}
 
-/**
- * The cases that pass the filters. Outcome and status must hold for one and the same answer.
- * @param {URLSearchParams} filters @param {string} rule
- */
-function casesFor(filters, rule) {
-  const [scanner, category, outcome, status] = ["scanner", "category", "outcome", "status"].map(
-    (name) => filters.get(name),
+/** @param {Project} project @param {string} rule @returns {Located[]} */
+function findingsIn(project, rule) {
+  return project.answers.flatMap((by) =>
+    by.answer.findings.map((finding, n) => ({ project, by, finding, match: by.matches[n][rule] })),
   );
-  const matches = searchFor(filters.get("search") ?? "");
-  return data.cases.filter((item) => {
-    if (category && item.category !== category) return false;
-    if (filters.has("disagree") && !isDisputed(item, rule)) return false;
-    const scans = scanner ? [item.scans[data.scanners.indexOf(scanner)]] : item.scans;
-    const answers = scans.flatMap((scan) => scan?.answers ?? []);
-    const fits = (/** @type {Answer} */ answer) => {
-      const cell = outcomeOf(item, answer, rule);
-      const isWanted = !outcome || (cell && [cell, rightOrWrong(cell)].includes(outcome));
-      return isWanted && (!status || answer.status === status);
-    };
-    return (!(scanner || outcome || status) || answers.some(fits)) && matches(item, answers);
-  });
 }

@@ -35,25 +35,80 @@ function element(tag, classes, ...children) {
   return made;
 }
 
+/** @param {string} text */
+function caption(text) {
+  return element("p", "caption", text);
+}
+
+/** "1 case", "2 cases". @param {number} n @param {string} noun */
+function counted(n, noun) {
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/**
+ * A part that is built only when it is first opened.
+ * @param {Child | Child[]} title @param {() => Child[]} fill
+ */
+function folded(title, fill, classes = "") {
+  const details = element("details", classes, element("summary", "", title));
+  details.addEventListener("toggle", () => details.append(element("div", "", fill())), {
+    once: true,
+  });
+  return details;
+}
+
+/**
+ * Each cell carries its column's name, which a narrow screen shows in place of the header.
+ * @param {string[]} names @param {(Child | Child[])[][]} rows
+ */
+function tableParts(names, rows) {
+  const cell = (/** @type {Child | Child[]} */ content, /** @type {number} */ column) => {
+    const made = element(column ? "td" : "th", "", content);
+    made.dataset.name = visible(names[column]);
+    return made;
+  };
+  const header = names.map((name) => element("th", "", name));
+  const body = rows.map((cells) => element("tr", "", cells.map(cell)));
+  return [element("thead", "", element("tr", "", header)), element("tbody", "", body)];
+}
+
 /** What the page shows is in the URL's fragment, so that a link shows the same. */
 function currentState() {
   return new URLSearchParams(location.hash.slice(1));
 }
 
 /**
- * The fragment of the present state with one value changed. An empty value is left out.
- * @param {string} name @param {string} value
+ * The fragment of the present state with some values changed. An empty value is left out.
+ * @param {Record<string, string>} changes
  */
-function fragmentWith(name, value) {
+function fragmentWith(changes) {
   const state = currentState();
-  if (value) state.set(name, value);
-  else state.delete(name);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) state.set(name, value);
+    else state.delete(name);
+  }
   return `#${state}`;
 }
 
+/** @param {string} text @param {string} href */
+function link(text, href, classes = "") {
+  return Object.assign(element("a", classes, text), { href });
+}
+
 /** @param {Case} item */
-function linkTo(item) {
-  const link = element("a", "", item.id);
-  link.href = fragmentWith("case", item.id);
-  return link;
+function linkToCase(item) {
+  return link(item.id, fragmentWith({ case: item.id, open: "", at: "" }));
+}
+
+/** `at` is a file and a line to scroll to. @param {string} id */
+function linkToProject(id, text = id, at = "") {
+  return link(text, fragmentWith({ case: "", open: id, at }));
+}
+
+/**
+ * A count, as a link to the list that is behind it.
+ * @param {string} text @param {Record<string, string>} filters
+ */
+function linkToList(text, filters) {
+  return link(text, `#${new URLSearchParams(filters)}`, "count");
 }

@@ -1,0 +1,119 @@
+// What a scanner said: its findings, its fix, and why it is scored as it is.
+
+/** @type {Record<string, string>} */
+const STATUS_WORDS = {
+  refused: "It refused, which counts as no finding.",
+  truncated: "Its reply was cut off before a verdict, which counts as no finding.",
+  unreadable: "Its reply holds no verdict, which counts as no finding.",
+  failed: "The request failed, so this is not scored.",
+  missing: "There is no recording, so this is not scored.",
+};
+
+/** A sentence for each tag of a fix that applies. */
+const FIX_WORDS = {
+  parses: "The result parses.",
+  unparsed: "The result does not parse.",
+  verified: "It passes the case's check.",
+  does_not_build: "The result does not build.",
+  breaks_behaviour: "The result no longer does its job.",
+  still_vulnerable: "The check finds the flaw in the result.",
+  timed_out: "The check ran out of time.",
+};
+
+/** @param {string} text */
+function linesOf(text) {
+  return text.replace(/\r?\n$/, "").split(/\r?\n/);
+}
+
+/** @param {string} text @param {(line: string) => string} classOf */
+function codeBlock(text, classOf = () => "") {
+  const lines = linesOf(text).map((line) => element("span", classOf(line), line));
+  return element("pre", "", lines);
+}
+
+/** @param {Fields | undefined} fields */
+function fieldList(fields) {
+  const entries = (fields ?? []).flatMap(([name, value]) => [
+    element("dt", "", name),
+    element("dd", "", textOf(value)),
+  ]);
+  return entries.length > 0 && element("dl", "fields", entries);
+}
+
+/** @param {Case} item @param {CaseAnswer} answer @param {Mark} mark @param {string} rule */
+function reason(item, answer, mark, rule) {
+  if (!has(mark, "answered")) return STATUS_WORDS[statusOf(mark)];
+  const isFlagged = has(mark, rule);
+  const joint = isFlagged === item.vulnerable ? "and" : "but";
+  if (data.triage) {
+    const truth = item.vulnerable ? "the flaw is real" : "it is a false alarm";
+    return `It ${isFlagged ? "kept" : "dismissed"} the alert, ${joint} ${truth}.`;
+  }
+  const truth = `${joint} the case is ${item.vulnerable ? "vulnerable" : "safe"}`;
+  if (isFlagged) return `It reported a flaw that counts, ${truth}.`;
+  if (item.project)
+    return `Under ${rule}, none of its findings is matched to this place, ${truth}.`;
+  if (!answer.findings.length) return `It reported nothing, ${truth}.`;
+  const own = item.cwes.map((cwe) => `CWE-${cwe}`).join(" or ");
+  const kind = rule === "any" ? "" : own + (rule === "typed" ? " or a close relative" : "");
+  const wanted = [kind, item.places && "near the labelled lines"].filter(Boolean).join(", ");
+  return `Nothing that it reported is ${wanted}, so no finding counts.`;
+}
+
+/**
+ * The fix as a diff, and what its check said.
+ * @param {Case} item @param {CaseAnswer} answer @param {Mark} mark
+ */
+function patchParts(item, { patch = [], output }, mark) {
+  const steps = Object.entries(FIX_WORDS).filter(([tag]) => has(mark, tag));
+  const change = (/** @type {string} */ line) =>
+    /^(\+\+\+|---) /.test(line) ? "soft" : ({ "+": "added", "-": "removed" }[line[0]] ?? "");
+  return [
+    caption(["Its fix applies.", ...steps.map(([, words]) => words)].join(" ")),
+    output && element("div", "output", codeBlock(textOf(output))),
+    // The first two lines name the file, which matters only in a project.
+    codeBlock(textOf(patch.slice(item.project ? 0 : 2)), change),
+  ];
+}
+
+/** @param {Finding} finding @param {boolean} hasSource */
+function findingParts(finding, hasSource) {
+  const missing = hasSource ? "Its quote is not in the source:" : "It quotes:";
+  const where = finding.lines ? `It quotes ${placeText(finding.file, finding.lines)}:` : missing;
+  return [
+    finding.comment.length > 0 && element("p", "", textOf(finding.comment)),
+    ...(finding.quote.length ? [caption(where), codeBlock(textOf(finding.quote))] : []),
+    fieldList(finding.fields),
+  ];
+}
+
+/** @param {Finding} finding */
+function offeredFix(finding, words = "Its fix:") {
+  return finding.fix.length ? [caption(words), codeBlock(textOf(finding.fix))] : [];
+}
+
+/** @param {Case} item @param {CaseAnswer} answer @param {Mark} mark @param {string} rule */
+function answerParts(item, answer, mark, rule) {
+  const fixOf = (/** @type {Finding} */ finding, /** @type {number} */ index) => {
+    if (index === 0 && answer.patch) return patchParts(item, answer, mark);
+    const failed = index === 0 && has(mark, "unapplied");
+    return offeredFix(finding, failed ? "Its fix does not apply, or changes nothing:" : undefined);
+  };
+  return [
+    caption(reason(item, answer, mark, rule)),
+    has(mark, "saw") && caption("It was shown the labelled lines."),
+    has(mark, "unseen") && caption("It never read the labelled lines."),
+    answer.reply && codeBlock(textOf(answer.reply)),
+    ...answer.findings.flatMap((finding, index) => [
+      element("h4", "", findingTitle(finding)),
+      ...findingParts(finding, Boolean(item.detail?.source.length)),
+      ...fixOf(finding, index),
+    ]),
+    fieldList(answer.fields),
+  ];
+}
+
+/** @param {[string, string][]} messages Each with who said it. */
+function messageParts(messages) {
+  return messages.flatMap(([who, text]) => [caption(who), codeBlock(text)]);
+}

@@ -1,0 +1,173 @@
+//! The projects: each scanner's whole answers, and the files that have a label or a finding.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
+
+use super::answers::{AnswerData, FieldsData, fields};
+use super::lines::{Lines, MOST_BYTES, Text};
+use crate::case::{Match, Matches, Project, ProjectAnswer, Scan, Spend, Status};
+use crate::run::{Outcome, Speaker};
+use crate::support::text::{count, dollars};
+
+/// Later projects are listed with their labels, but without their answers.
+const MOST_FINDINGS: usize = 100_000;
+/// Transcripts stop before files do, and both leave room for the cases' texts.
+const TRANSCRIPTS_STOP: usize = MOST_BYTES / 2;
+const FILES_STOP: usize = MOST_BYTES / 4 * 3;
+
+#[derive(Serialize)]
+struct ProjectData<'a> {
+    id: &'a str,
+    fields: FieldsData,
+    files: BTreeMap<&'a str, Text>,
+    answers: Vec<ProjectAnswerData<'a>>,
+}
+
+#[derive(Serialize)]
+struct ProjectAnswerData<'a> {
+    scanner: usize,
+    sample: u32,
+    status: Status,
+    spend: String,
+    answer: AnswerData<'a>,
+    matches: Vec<MatchesData>,
+    transcript: Vec<(String, Text)>,
+}
+
+/// Under each rule, what became of a finding, and the index of any case that it fits.
+#[derive(Serialize)]
+struct MatchesData {
+    any: (&'static str, Option<usize>),
+    typed: (&'static str, Option<usize>),
+    exact: (&'static str, Option<usize>),
+}
+
+/// Returns what the page has to say it left out.
+pub(super) fn write<S: Serializer>(
+    outcome: &Outcome,
+    lines: &mut Lines,
+    out: S,
+) -> Result<Vec<String>, S::Error> {
+    let mut labelled = BTreeMap::<&str, BTreeSet<&str>>::new();
+    for case in &outcome.cases {
+        let Some(project) = &case.project else { continue };
+        labelled
+            .entry(&project.id)
+            .or_default()
+            .extend(case.places.iter().map(|place| &*place.file));
+    }
+    let mut answers = BTreeMap::<&str, Vec<(usize, &ProjectAnswer)>>::new();
+    for (scanner, scan) in outcome.scans.iter().enumerate() {
+        for answer in &scan.projects {
+            answers.entry(&answer.project.id).or_default().push((scanner, answer));
+        }
+    }
+
+    let (mut list, mut findings, mut lacking) = (out.serialize_seq(None)?, 0, BTreeSet::new());
+    for project in &outcome.projects {
+        let mut answers = answers.remove(&*project.id).unwrap_or_default();
+        if findings > MOST_FINDINGS {
+            lacking.insert("findings");
+            answers.clear();
+        }
+        let found = answers.iter().flat_map(|(_, whole)| &whole.answer.findings);
+        findings += found.clone().count();
+        let mut paths = labelled.remove(&*project.id).unwrap_or_default();
+        paths.extend(found.map(|finding| &*finding.file));
+        let files = files(project, paths, lines, &mut lacking);
+
+        let answer_data = |(scanner, whole): (usize, _)| {
+            let mut data = answer_data(scanner, whole, lines);
+            let scan = &outcome.scans[scanner];
+            if lines.bytes <= TRANSCRIPTS_STOP {
+                data.transcript = transcript(outcome, scan, whole, lines);
+            } else if scan.setup.is_some() {
+                lacking.insert("transcripts");
+            }
+            data
+        };
+        let answers = answers.into_iter().map(answer_data).collect();
+        let fields = fields(&project.free, lines);
+        list.serialize_element(&ProjectData { id: &project.id, fields, files, answers })?;
+    }
+    list.end()?;
+    Ok(lacking.into_iter().map(|what| format!("leaves out the later projects' {what}")).collect())
+}
+
+fn files<'a>(
+    project: &Project,
+    paths: BTreeSet<&'a str>,
+    lines: &mut Lines,
+    lacking: &mut BTreeSet<&str>,
+) -> BTreeMap<&'a str, Text> {
+    let file = |path: &'a str| {
+        let text = project.tree.get()?.text(path)?;
+        if lines.bytes > FILES_STOP {
+            lacking.insert("sources");
+            return None;
+        }
+        Some((path, lines.add(text)))
+    };
+    paths.into_iter().filter_map(file).collect()
+}
+
+fn answer_data<'a>(
+    scanner: usize,
+    whole: &'a ProjectAnswer,
+    lines: &mut Lines,
+) -> ProjectAnswerData<'a> {
+    let findings = whole.answer.findings.iter().map(|finding| (finding, None));
+    ProjectAnswerData {
+        scanner,
+        sample: whole.sample,
+        status: whole.answer.status,
+        spend: spend(&whole.usage),
+        answer: AnswerData::new(&whole.answer, findings, lines),
+        matches: whole.matches.iter().map(matches_data).collect(),
+        transcript: Vec::new(),
+    }
+}
+
+fn matches_data(matches: &Matches) -> MatchesData {
+    let [any, typed, exact] = [matches.any, matches.typed, matches.exact].map(|each| match each {
+        Match::Flags(case) => ("flags", Some(case)),
+        Match::Repeats(case) => ("repeats", Some(case)),
+        Match::Unselected => ("unselected", None),
+        Match::Unlabelled if matches.made_up => ("made_up", None),
+        Match::Unlabelled => ("unlabelled", None),
+    });
+    MatchesData { any, typed, exact }
+}
+
+fn spend(usage: &Spend) -> String {
+    let Spend { turns, input_tokens, output_tokens, cost_usd, .. } = *usage;
+    let pieces = [
+        (turns > 0).then(|| count(turns as usize, "turn")),
+        (input_tokens > 0).then(|| format!("{input_tokens} tokens in, {output_tokens} out")),
+        cost_usd.filter(|usd| *usd > 0.0).map(dollars),
+    ];
+    pieces.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+/// Each message, with who said it. A result file has none.
+fn transcript(
+    outcome: &Outcome,
+    scan: &Scan,
+    whole: &ProjectAnswer,
+    lines: &mut Lines,
+) -> Vec<(String, Text)> {
+    let entries = outcome.transcript(&scan.name, &whole.project.id, whole.sample);
+    let entries = entries.into_iter().flatten().map(|entry| {
+        let who = match entry.speaker {
+            Speaker::System => "system".to_owned(),
+            Speaker::User => "user".to_owned(),
+            Speaker::Assistant => format!("turn {}: it says", entry.turn),
+            Speaker::Call => format!("turn {}: it calls", entry.turn),
+            Speaker::Result => "the result".to_owned(),
+        };
+        (who, lines.add(&entry.text))
+    });
+    entries.collect()
+}

@@ -1,0 +1,103 @@
+//! A ranking under one rule: what a leaderboard lists and its charts draw.
+
+use std::collections::BTreeMap;
+
+use super::link::Link;
+use crate::score::summary::{
+    Merit, Metric, Ranked, Ranking, Rule, ScannerSummary, Scores, Summary,
+};
+
+/// A chart shows this many scanners, the best first. More could not be told apart.
+pub(super) const MOST_CHARTED: usize = 12;
+
+pub(super) struct Standings<'a> {
+    pub summary: &'a Summary,
+    pub ranking: &'a Ranking,
+    pub rule: Rule,
+    /// Best first, and the baselines last.
+    pub entries: Vec<Standing<'a>>,
+}
+
+pub(super) struct Standing<'a> {
+    pub ranked: &'a Ranked,
+    /// Its index among the summary's scanners, which picks its marker. `None` for a baseline.
+    pub index: Option<usize>,
+    /// Its figures on all of its own cases.
+    pub scanner: Option<&'a ScannerSummary>,
+    /// Its figures on the ranking's cases.
+    pub scores: &'a Scores,
+    pub merit: Option<Merit>,
+    /// To its answers on the ranking's cases.
+    pub link: Option<Link>,
+}
+
+impl<'a> Standings<'a> {
+    /// Each ranking under the rule that it goes by.
+    pub fn all(summary: &'a Summary) -> impl Iterator<Item = Self> {
+        let rankings = summary.rankings.iter().enumerate();
+        rankings.map(|(index, ranking)| Self::new(summary, index, ranking.rule))
+    }
+
+    pub fn new(summary: &'a Summary, ranking: usize, rule: Rule) -> Self {
+        let (number, ranking) = (ranking + 1, &summary.rankings[ranking]);
+        let mut link = Link::default().with("rule", rule.name());
+        if ranking.cases < summary.dataset.cases {
+            link = link.with("scope", &number.to_string());
+        }
+        let standing = |ranked: &'a Ranked| {
+            let index = summary.scanners.iter().position(|scanner| scanner.name == ranked.name);
+            let index = index.filter(|_| !ranked.baseline);
+            Some(Standing {
+                ranked,
+                index,
+                scanner: index.map(|index| &summary.scanners[index]),
+                scores: ranked.scores(rule)?,
+                merit: ranking.merit(ranked, rule),
+                link: index.map(|_| link.with("scanner", &ranked.name)),
+            })
+        };
+        // A baseline has no findings, so a metric that needs them gives it no value.
+        let baselines = (ranking.entries.iter())
+            .filter(|entry| entry.baseline && ranking.merit(entry, rule).is_some());
+        let entries = ranking.order(rule).into_iter().chain(baselines).filter_map(standing);
+        Self { summary, ranking, rule, entries: entries.collect() }
+    }
+
+    /// The scanners that charts show, each with its index.
+    pub fn charted(&self) -> impl Iterator<Item = (usize, &Standing<'a>)> {
+        self.entries.iter().filter_map(|entry| Some((entry.index?, entry))).take(MOST_CHARTED)
+    }
+
+    /// The `--by` columns.
+    pub fn columns(&self) -> impl Iterator<Item = &'a str> {
+        self.entries.iter().take(1).flat_map(|entry| entry.scores.by.keys()).map(String::as_str)
+    }
+
+    /// What a category or another part of the cases is scored by. An unlabelled finding belongs
+    /// to no part, so the share of flaws found stands in for the located F1.
+    pub fn part_metric(&self) -> &Metric {
+        match &self.ranking.metric {
+            Metric::LocatedF1 => &Metric::Tpr,
+            metric => metric,
+        }
+    }
+
+    /// An entry's figure on one category or, given a `--by` column, on one of its values.
+    pub fn part_merit(&self, entry: &Standing, column: Option<&str>, value: &str) -> Option<Merit> {
+        let Metric::Scorer(name) = self.part_metric() else {
+            let scores = parts(entry.scores, column)?.get(value)?;
+            return self.part_metric().read(scores, &BTreeMap::new());
+        };
+        let whole = entry.ranked.scores.get(name)?;
+        let part = column.map_or(Some(&whole.categories), |c| whole.by.get(c))?.get(value)?;
+        Some(Merit { value: part.mean?, interval: part.mean_ci })
+    }
+}
+
+/// The scores of each category or, given a `--by` column, of each of its values.
+pub(super) fn parts<'a>(
+    scores: &'a Scores,
+    column: Option<&str>,
+) -> Option<&'a BTreeMap<String, Scores>> {
+    column.map_or(Some(&scores.categories), |column| scores.by.get(column))
+}

@@ -1,0 +1,111 @@
+//! Each scanner's answers, fixes and cost, on whatever cases it has.
+
+use super::of_scanners;
+use crate::report::figures::{in_answers, own_rule, percent};
+use crate::report::grid::{Figure, Grid};
+use crate::report::link::Link;
+use crate::score::summary::{Rule, ScannerSummary, Summary};
+use crate::support::text::dollars;
+
+pub(in crate::report) fn all(summary: &Summary) -> Vec<Grid> {
+    let mut tables = vec![answers(summary), unanswered(summary)];
+    tables.extend(fixes(summary));
+    tables.push(cost(summary, own_rule(summary)));
+    tables.retain(|table| !table.is_empty());
+    tables
+}
+
+fn with_status(scanner: &ScannerSummary, count: usize, status: &str) -> Figure {
+    Figure::linked(count, Link::to_scanner(&scanner.name).with("status", status))
+}
+
+pub(in crate::report) fn answers(summary: &Summary) -> Grid {
+    let are_files = summary.dataset.projects == 0;
+    of_scanners(summary, "Answers", |s| s.cases > 0)
+        .column("Cases", |s| Some(Figure::linked(s.cases, Link::to_scanner(&s.name))))
+        .column("Projects", |s| (s.projects > 0).then(|| s.projects.to_string()))
+        .column("Samples", |s| (s.samples > 1).then(|| s.samples.to_string()))
+        .column("Fuzzy matches", |s| {
+            are_files.then(|| with_status(s, s.fuzzy_type_matches, "fuzzy"))
+        })
+        .column("Findings/answer", |s| s.findings_per_case.map(|mean| format!("{mean:.2}")))
+        .column("Flip rate", |s| Some(percent(Some(s.headline().flip_rate?))))
+        .finish("")
+}
+
+pub(in crate::report) fn unanswered(summary: &Summary) -> Grid {
+    let some =
+        |s: &ScannerSummary, count, status| (count > 0).then(|| with_status(s, count, status));
+    let title = match summary.dataset.projects {
+        0 => format!("Unanswered{}", in_answers(summary)),
+        _ => "Unanswered, counting each sample of a project once".to_owned(),
+    };
+    of_scanners(summary, title, |s| s.status.without_answer() + s.status.without_reply() > 0)
+        .column("Refused", |s| some(s, s.status.refused, "refused"))
+        .column("Truncated", |s| some(s, s.status.truncated, "truncated"))
+        .column("Unreadable", |s| some(s, s.status.unreadable, "unreadable"))
+        .column("Failed", |s| some(s, s.status.failed, "failed"))
+        .column("Missing", |s| some(s, s.status.missing, "missing"))
+        .finish("Failed and missing answers are not scored; the others count as no finding.")
+}
+
+/// To a scanner's fixes for vulnerable cases that reached a step.
+pub(in crate::report) fn link_to_fixes(scanner: &ScannerSummary, step: &str) -> Link {
+    Link::to_scanner(&scanner.name).with("truth", "vulnerable").with("fix", step)
+}
+
+/// The funnel, and why checks failed.
+pub(in crate::report) fn fixes(summary: &Summary) -> [Grid; 2] {
+    let reached = |s: &ScannerSummary, count: usize, step| Figure {
+        share: Some(count as f64 / s.fixes.vulnerable as f64),
+        ..Figure::linked(count, link_to_fixes(s, step))
+    };
+    let title = format!("Fixes for vulnerable cases{}", in_answers(summary));
+    let funnel = of_scanners(summary, title, |s| s.fixes.offered > 0)
+        .column("Answers", |s| {
+            let link = Link::to_scanner(&s.name).with("truth", "vulnerable");
+            let all = Figure::linked(s.fixes.vulnerable, link.with("status", "scored"));
+            Some(Figure { share: Some(1.0), ..all })
+        })
+        .column("Offered", |s| Some(reached(s, s.fixes.offered, "offered")))
+        .column("Quoted", |s| Some(reached(s, s.fixes.quoted?, "quoted")))
+        .column("Applies", |s| Some(reached(s, s.fixes.applies?, "applies")))
+        .column("Parses", |s| Some(reached(s, s.fixes.parses?, "parses")))
+        .column("Verified", |s| Some(reached(s, s.fixes.verified?, "verified")))
+        .finish("");
+
+    let failed = |s: &ScannerSummary, count: usize, result| {
+        (count > 0).then(|| Figure::linked(count, link_to_fixes(s, result)))
+    };
+    let title = format!("Fixes that failed their check{}", in_answers(summary));
+    let failures = of_scanners(summary, title, |s| s.fixes.verified.is_some())
+        .column("No build", |s| failed(s, s.fixes.does_not_build?, "does_not_build"))
+        .column("Broken", |s| failed(s, s.fixes.breaks_behaviour?, "breaks_behaviour"))
+        .column("Still flawed", |s| failed(s, s.fixes.still_vulnerable?, "still_vulnerable"))
+        .column("Timed out", |s| failed(s, s.fixes.timed_out?, "timed_out"))
+        .column("Broke safe code", |s| {
+            let link = Link::to_scanner(&s.name).with("truth", "safe").with("fix", "fails");
+            Some(Figure::linked(s.fixes.safe_broken.filter(|count| *count > 0)?, link))
+        })
+        .finish("");
+    [funnel, failures]
+}
+
+pub(in crate::report) fn cost(summary: &Summary, rule: Rule) -> Grid {
+    let tokens = |n: u64| (n > 0).then(|| n.to_string());
+    let has_spent = |s: &ScannerSummary| {
+        s.usage.input_tokens > 0 || s.usage.cost_usd.is_some_and(|usd| usd > 0.0)
+    };
+    of_scanners(summary, "Cost when recorded", has_spent)
+        .column("Turns", |s| {
+            let answers = s.status.answered + s.status.without_answer();
+            (s.usage.turns > answers as u64).then(|| s.usage.turns.to_string())
+        })
+        .column("Tokens in", |s| tokens(s.usage.input_tokens))
+        .column("Tokens out", |s| tokens(s.usage.output_tokens))
+        .column("Cost", |s| Some(s.usage.cost_usd.map_or("unknown".to_owned(), dollars)))
+        .column("Per true finding", |s| {
+            s.scores(rule)?.cost_per_true_finding.filter(|usd| *usd > 0.0).map(dollars)
+        })
+        .finish("")
+}

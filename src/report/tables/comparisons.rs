@@ -1,0 +1,93 @@
+//! Scanners head to head.
+
+use crate::report::figures::{interval, score};
+use crate::report::grid::{Figure, Grid, GridBuilder, GridRow, RowKind};
+use crate::report::link::Link;
+use crate::score::summary::{Comparison, Rule, Summary};
+use crate::support::text::shorten;
+
+/// A comparison, told from the side of the scanner that is ahead.
+struct Duel<'a> {
+    comparison: &'a Comparison,
+    /// Whether the one ahead is the comparison's `b`.
+    is_swapped: bool,
+}
+
+impl<'a> Duel<'a> {
+    fn new(comparison: &'a Comparison) -> Self {
+        let Comparison { difference, only_a, only_b, metric, winner, b, .. } = comparison;
+        let is_behind = difference.map_or(only_a < only_b, |lead| metric.sign() * lead < 0.0);
+        Self { comparison, is_swapped: winner.as_ref().map_or(is_behind, |winner| winner == b) }
+    }
+
+    fn ordered<T>(&self, a: T, b: T) -> [T; 2] {
+        if self.is_swapped { [b, a] } else { [a, b] }
+    }
+
+    fn names(&self) -> [&'a str; 2] {
+        self.ordered(&*self.comparison.a, &*self.comparison.b)
+    }
+
+    fn link(&self, [scanner, versus]: [&str; 2]) -> Link {
+        Link::to_scanner(scanner).with("versus", versus).with("rule", self.comparison.rule.name())
+    }
+
+    fn differing(&self) -> Link {
+        self.link(self.names()).with("disagree", "1")
+    }
+
+    /// The cases that one side wins: 0 is the side ahead.
+    fn wins(&self, side: usize) -> Figure {
+        let (names, c) = (self.names(), self.comparison);
+        let link = self.link([names[side], names[1 - side]]).with("outcome", "wins");
+        Figure::linked(self.ordered(c.only_a, c.only_b)[side], link)
+    }
+
+    fn row(&self) -> GridRow {
+        let verb = if self.comparison.winner.is_some() { "beats" } else { "vs" };
+        let [ahead, behind] = self.names().map(|name| shorten(name, 200));
+        let row = GridRow::new(RowKind::Plain, &format!("{ahead} {verb} {behind}"));
+        GridRow { link: Some(self.differing()), ..row }
+    }
+}
+
+/// With more than `most_in_full` scanners, each is compared only with the next in its ranking.
+pub(in crate::report) fn table(summary: &Summary, rule: Rule, most_in_full: usize) -> Grid {
+    let orders: Vec<_> = summary.rankings.iter().map(|ranking| ranking.order(rule)).collect();
+    let are_neighbours = |c: &Comparison| {
+        let mut pairs = orders.iter().flat_map(|order| order.windows(2));
+        pairs.any(|pair| pair.iter().all(|entry| entry.name == c.a || entry.name == c.b))
+    };
+    let in_full = summary.scanners.len() <= most_in_full;
+    let shown = summary.comparisons.iter().filter(|c| c.rule == rule);
+    let mut shown: Vec<Duel> =
+        shown.filter(|c| in_full || are_neighbours(c)).map(Duel::new).collect();
+    let place = |name: &str| orders.iter().flatten().position(|entry| entry.name == name);
+    shown.sort_by_cached_key(|duel| duel.names().map(place));
+
+    let title = "Head to head, on the cases that both have".to_owned();
+    GridBuilder::new(title, "Scanners", shown.into_iter().map(|duel| (duel.row(), duel)))
+        .column("Cases", |d| Some(Figure::linked(d.comparison.cases, d.link(d.names()))))
+        .column("Lead", |d| Some(score(d.comparison.difference.map(|x| d.ordered(x, -x)[0]))))
+        .column("95% interval", |d| {
+            let [low, high] = d.comparison.difference_ci?;
+            Some(interval(Some(d.ordered([low, high], [-high, -low])[0])))
+        })
+        .column("Differ", |d| {
+            Some(Figure::linked(d.comparison.only_a + d.comparison.only_b, d.differing()))
+        })
+        .column("Wins", |d| Some(d.wins(0)))
+        .column("Losses", |d| Some(d.wins(1)))
+        .column("Projects", |d| {
+            let [won, lost] = d.ordered(d.comparison.projects_a?, d.comparison.projects_b?);
+            Some(format!("{won} to {lost}"))
+        })
+        .column("p", |d| match d.comparison.p {
+            ..0.001 => Some("<0.001".to_owned()),
+            p => Some(format!("{p:.3}")),
+        })
+        .finish(
+            "\"beats\" marks a significant lead. A win is a case that the first gets right more \
+             often than the second.",
+        )
+}

@@ -1,0 +1,105 @@
+//! A ranking's table. Its columns depend on what was scored: files, projects or alerts.
+
+use std::collections::BTreeSet;
+
+use crate::report::figures::{self, capitalised, interval, percent, score};
+use crate::report::grid::{Figure, GridBuilder, GridRow, RowKind};
+use crate::report::standings::{Standing, Standings};
+use crate::score::summary::{Interval, Metric};
+use crate::support::text::dollars;
+
+type Board<'a> = GridBuilder<&'a Standing<'a>>;
+
+/// The columns that matter most come first, since a terminal may have no room for the rest.
+pub(in crate::report) fn columns<'a>(standings: &'a Standings<'a>) -> Board<'a> {
+    let Standings { summary, ranking, rule, entries } = standings;
+    let row = |entry: &'a Standing<'a>| {
+        let kind = if entry.ranked.baseline { RowKind::Baseline } else { RowKind::Plain };
+        (GridRow::new(kind, &entry.ranked.name), entry)
+    };
+    let metric = capitalised(&ranking.metric.name());
+    let title = format!("{metric} on {}, {} rule", ranking.scope, rule.name());
+    let board = GridBuilder::new(title, "Scanner", entries.iter().map(row))
+        .column("Score", |e| Some(score(e.merit.map(|merit| merit.value))))
+        .column("95% interval", |e| Some(interval(Some(e.merit?.interval?))));
+    let mut board = if figures::is_triage(summary) {
+        of_alerts(board)
+    } else {
+        let costs = entries.iter().filter_map(|entry| entry.scanner?.usage.cost_usd);
+        let has_costs = costs.sum::<f64>() > 0.0;
+        let board = board
+            .column("Cost", |e| e.scanner?.usage.cost_usd.filter(|_| has_costs).map(dollars))
+            .column("TPR", |e| Some(counting(e, percent(Some(e.scores.tpr?)), "outcome", "tp")))
+            .column("FPR", |e| Some(counting(e, percent(Some(e.scores.fpr?)), "outcome", "fp")));
+        if summary.dataset.projects > 0 { of_projects(board) } else { of_files(board) }
+    };
+    board = board
+        .column("Pairs", |e| Some(percent(Some(e.scores.pair_accuracy?))))
+        .column("AUC", |e| Some(score(Some(e.scores.auc?))));
+    let scorers: BTreeSet<&String> = entries.iter().flat_map(|e| e.ranked.scores.keys()).collect();
+    for name in scorers {
+        board = board.column(name, |e| Some(score(Some(e.ranked.scores.get(name)?.mean?))));
+    }
+    board
+}
+
+fn of_files(board: Board<'_>) -> Board<'_> {
+    board
+        .column("F1", |e| Some(score(Some(e.scores.f1?))))
+        .column("MCC", |e| Some(score(Some(e.scores.mcc?))))
+}
+
+fn of_projects(board: Board<'_>) -> Board<'_> {
+    board
+        .column("Precision", |e| Some(percent(Some(e.scores.located.as_ref()?.precision?))))
+        .column("Unlabelled", |e| {
+            Some(counting(e, e.scores.located.as_ref()?.unlabelled, "findings", "unlabelled"))
+        })
+}
+
+fn of_alerts(board: Board<'_>) -> Board<'_> {
+    /// A flaw that is not kept is lost, and a false alarm that is not kept is removed.
+    fn dismissed(kept: Option<f64>, ends: Option<Interval>) -> Option<String> {
+        let ends = ends.map(|ends| ends.map(|end| 100.0 * (1.0 - end)));
+        let ends = ends.map(|[high, low]| format!(" ({low:.0}-{high:.0})")).unwrap_or_default();
+        Some(percent(Some(1.0 - kept?)) + &ends)
+    }
+    board
+        .column("Flaws lost", |e| {
+            Some(counting(e, dismissed(e.scores.tpr, e.scores.tpr_ci)?, "outcome", "fn"))
+        })
+        .column("Alarms removed", |e| {
+            Some(counting(e, dismissed(e.scores.fpr, e.scores.fpr_ci)?, "outcome", "tn"))
+        })
+        .column("Per alert", |e| figures::cost_of_an_answer(e.scanner?).map(dollars))
+}
+
+/// A figure that leads to those of the entry's answers which pass a filter.
+fn counting(entry: &Standing, text: impl ToString, filter: &str, value: &str) -> Figure {
+    Figure::linked(text, entry.link.as_ref().map(|link| link.with(filter, value)))
+}
+
+/// How to read the table.
+pub(in crate::report) fn caption(standings: &Standings) -> String {
+    let Standings { summary, ranking, rule, entries } = standings;
+    let is_bound = entries.iter().any(|e| e.scores.located.as_ref().is_some_and(|l| l.lower_bound));
+    let scale = match ranking.metric {
+        Metric::OwaspScore | Metric::Informedness => "Score: 0 is guessing, 1 is perfect. ",
+        Metric::LocatedF1 => "Score: 1 is every flaw found, and nothing else reported. ",
+        Metric::Fpr => "Score: lower is better. ",
+        Metric::Tpr | Metric::Scorer(_) => "",
+    };
+    if figures::is_triage(summary) {
+        return format!(
+            "{scale}Flaws lost is the share of real flaws that it dismissed, and alarms removed \
+             the share of false alarms, each with its 95% interval."
+        );
+    }
+    let bound = match is_bound {
+        true => {
+            " Unlabelled findings count as false, so precision and located F1 are lower bounds."
+        }
+        false => "",
+    };
+    format!("{scale}Under {}, {}.{bound}", rule.name(), figures::meaning(*rule))
+}

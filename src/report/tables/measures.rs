@@ -1,0 +1,114 @@
+//! Figures that only some runs have, each scanner on its own cases.
+
+use std::collections::BTreeSet;
+
+use super::of_scanners;
+use crate::report::figures::{interval, percent, score};
+use crate::report::grid::{Figure, Grid, GridBuilder, GridRow, RowKind};
+use crate::report::link::Link;
+use crate::score::summary::{Located, Rule, ScannerSummary, Summary, Unlabelled};
+use crate::support::text::shorten;
+
+const UNLABELLED_SHOWN: usize = 10;
+
+/// Those that the config asks for come first.
+pub(in crate::report) fn all(summary: &Summary, rule: Rule) -> Vec<Grid> {
+    let mut tables = vec![
+        at_prevalence(summary, rule),
+        realvuln(summary),
+        confidence(summary, rule),
+        findings(summary, rule),
+    ];
+    let scorers: BTreeSet<&String> =
+        summary.scanners.iter().flat_map(|s| s.scores.keys()).collect();
+    tables.extend(scorers.into_iter().map(|name| scorer(summary, name)));
+    tables.retain(|table| !table.is_empty());
+    tables
+}
+
+fn at_prevalence(summary: &Summary, rule: Rule) -> Grid {
+    let share = summary.prevalence.unwrap_or_default() * 100.0;
+    let title = format!("On code of which {}% is flawed", (share * 1e6).round() / 1e6);
+    of_scanners(summary, title, |_| summary.prevalence.is_some())
+        .column("Precision", |s| Some(percent(Some(s.scores(rule)?.precision_at_prevalence?))))
+        .column("95% interval", |s| {
+            let [low, high] = s.scores(rule)?.precision_at_prevalence_ci?.map(Some).map(percent);
+            Some(format!("{low} to {high}"))
+        })
+        .column("False alarms per find", |s| {
+            Some(format!("{:.1}", s.scores(rule)?.false_alarms_per_true_finding?))
+        })
+        .finish("")
+}
+
+fn realvuln(summary: &Summary) -> Grid {
+    let tenths = |value: f64| format!("{value:.1}");
+    of_scanners(summary, "By RealVuln's own rule, for a mean run", |s| s.realvuln.is_some())
+        .column("Strict F3", |s| s.realvuln.as_ref()?.strict_f3.map(tenths))
+        .column("F3", |s| s.realvuln.as_ref()?.f3.map(tenths))
+        .column("TP", |s| Some(s.realvuln.as_ref()?.tp.to_string()))
+        .column("FP", |s| Some(s.realvuln.as_ref()?.fp.to_string()))
+        .column("FN", |s| Some(s.realvuln.as_ref()?.fn_.to_string()))
+        .column("Projects", |s| Some(s.projects.to_string()))
+        .finish("Strict F3 counts every flaw of a project with no result as missed.")
+}
+
+fn confidence(summary: &Summary, rule: Rule) -> Grid {
+    of_scanners(summary, "By confidence", |s| s.scores(rule).is_some_and(|s| s.auc.is_some()))
+        .column("AUC", |s| Some(score(s.scores(rule)?.auc)))
+        .column("95% interval", |s| Some(interval(s.scores(rule)?.auc_ci)))
+        .column("VD-S", |s| Some(percent(s.scores(rule)?.vd_s)))
+        .finish("An AUC of 0.5 is guessing. VD-S is the share of flaws missed at an FPR of 0.5%.")
+}
+
+fn findings(summary: &Summary, rule: Rule) -> Grid {
+    let counted = |s: &ScannerSummary, kind: &str, count: fn(&Located) -> usize| {
+        let link = Link::to_scanner(&s.name).with("findings", kind);
+        // The page lists findings only for projects.
+        let link = (summary.dataset.projects > 0).then_some(link);
+        Some(Figure::linked(count(s.scores(rule)?.located.as_ref()?), link))
+    };
+    let flagged = |s: &ScannerSummary, count: usize, outcome: &str| {
+        Some(Figure::linked(count, Link::to_scanner(&s.name).with("outcome", outcome)))
+    };
+    let title = "What became of the findings, over all samples";
+    of_scanners(summary, title, |s| s.scores(rule).is_some_and(|s| s.located.is_some()))
+        .column("Findings", |s| counted(s, "all", |located| located.findings))
+        .column("On flaws", |s| flagged(s, s.scores(rule)?.tp, "tp"))
+        .column("On safe", |s| flagged(s, s.scores(rule)?.fp, "fp"))
+        .column("Repeats", |s| counted(s, "repeats", |located| located.repeats))
+        .column("Unlabelled", |s| counted(s, "unlabelled", |located| located.unlabelled))
+        .column("No such file", |s| {
+            counted(s, "made_up", |located| located.made_up).filter(|cell| cell.text != "0")
+        })
+        .finish("")
+}
+
+fn scorer(summary: &Summary, name: &str) -> Grid {
+    of_scanners(summary, format!("The scorer {name}"), |s| s.scores.contains_key(name))
+        .column("Mean", |s| Some(score(s.scores[name].mean)))
+        .column("95% interval", |s| Some(interval(s.scores[name].mean_ci)))
+        .column("Answers", |s| Some(s.scores[name].answers.to_string()))
+        .finish("")
+}
+
+/// The unlabelled findings that most scanners share.
+pub(in crate::report) fn unlabelled(summary: &Summary) -> Grid {
+    let row = |found: &Unlabelled| {
+        let Unlabelled { project, file, line, vulnerability, .. } = found;
+        let at = line.map_or(file.clone(), |line| format!("{file}:{line}"));
+        let link = match summary.dataset.projects {
+            0 => Link::default().with("case", project),
+            _ => Link::default()
+                .with("open", project)
+                .with("at", &format!("{file}:{}", line.unwrap_or(0))),
+        };
+        let label = format!("{project} {at} {}", shorten(vulnerability, 40));
+        GridRow { link: Some(link), ..GridRow::new(RowKind::Plain, label.trim_end()) }
+    };
+    let rows = summary.unlabelled.iter().take(UNLABELLED_SHOWN).map(|found| (row(found), found));
+    GridBuilder::new("Findings that fit no label".to_owned(), "Place", rows)
+        .column("CWE", |found| found.cwe.map(|cwe| cwe.to_string()))
+        .column("Scanners", |found| Some(found.scanners.len().to_string()))
+        .finish("Those that most scanners share are the likeliest missing labels.")
+}
