@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use crate::provider::chat::{FollowUp, Output, Reply, Request, Role, Turn};
+use crate::provider::secrets::redact_extra;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Key(#[serde(with = "hex")] [u8; 32]);
@@ -111,16 +112,18 @@ impl Question {
         (1..=samples).map(key).collect()
     }
 
-    /// The settings that the config gives, by their names there.
+    /// The settings that the config gives, by their names there, without any secret.
     pub fn parameters(&self) -> Map<String, Value> {
         let request = &self.request;
+        let mut extra = request.extra.clone();
+        redact_extra(&mut extra);
         let all = serde_json::json!({
             "temperature": request.temperature,
             "reasoning_effort": request.reasoning_effort,
             "max_tokens": request.max_tokens,
             "output": request.output,
             "revision": self.revision,
-            "extra": Some(&request.extra).filter(|extra| !extra.is_empty()),
+            "extra": Some(extra).filter(|extra| !extra.is_empty()),
         });
         let set = all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         set.map(|(name, value)| (name.clone(), value.clone())).collect()

@@ -7,6 +7,11 @@ use std::path::{Path, PathBuf};
 use super::Key;
 use crate::support::error::{Error, Result};
 
+/// Where a cassette's locks are. Git ignores the folder.
+pub(super) fn folder(cassette: &Path) -> PathBuf {
+    cassette.join(".locks")
+}
+
 /// Held until it is dropped.
 #[derive(Debug)]
 pub(crate) struct Lock {
@@ -25,13 +30,13 @@ impl Lock {
         Self::take(cassette, "cassette", File::try_lock)
     }
 
-    /// The right to pay for one key.
+    /// The right to pay for the conversation that starts with this key.
     pub fn claim(cassette: &Path, key: &Key) -> Result<Option<Self>> {
         Self::take(cassette, &key.to_string(), File::try_lock)
     }
 
-    /// Ends a claim whose key is recorded. Only then may its file go: two processes could
-    /// afterwards lock different files of that name, but both will find the recording.
+    /// Ends a claim whose conversation is recorded to its end. Only then may its file go: two
+    /// processes could afterwards lock different files of that name, but neither has to ask.
     pub fn settle(self) {
         let _ = fs::remove_file(&self.path);
     }
@@ -41,7 +46,7 @@ impl Lock {
         name: &str,
         lock: fn(&File) -> Result<(), TryLockError>,
     ) -> Result<Option<Self>> {
-        let folder = cassette.join(".locks");
+        let folder = folder(cassette);
         let path = folder.join(name);
         let open = || {
             if !folder.exists() {

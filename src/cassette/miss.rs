@@ -37,6 +37,9 @@ impl Cassette {
             }
         }
         Ok(match closest {
+            Some(found) if found.is_empty() && !wanted.request.extra.is_empty() => {
+                "the closest recording was made with another secret in `extra`".to_owned()
+            }
             Some(found) => format!("the closest recording differs in {}", found.join(" and ")),
             None if self.index.is_empty() => {
                 format!("{} holds no recordings", self.folder.display())

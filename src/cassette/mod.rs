@@ -8,6 +8,7 @@ mod recording;
 #[cfg(test)]
 mod tests;
 pub(crate) mod upkeep;
+mod writer;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
@@ -17,11 +18,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::provider::chat::Reply;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::segments::{self, Span};
 pub(crate) use key::{Key, Question};
 pub(crate) use recording::{Asked, LaterTurn, Recording};
 use recording::{IndexFields, Replied};
+pub(crate) use writer::Writer;
 
 /// The folder of one model's recordings. Two names may share one, as keys tell them apart.
 pub(crate) fn folder(root: &Path, provider: &str, model: &str) -> PathBuf {
@@ -68,24 +70,35 @@ impl Cassette {
 
     /// Indexes what has been appended since the last call. Returns warnings about torn lines.
     pub fn refresh(&mut self) -> Result<Vec<String>> {
-        let mut warnings = Vec::new();
-        for path in segments::list(&self.folder)? {
-            let segment: Arc<Path> = path.into();
-            let last = self.segments.entry(segment.clone()).or_default();
-            // Another process removes its segment again if it recorded nothing.
-            if fs::metadata(&segment).map_or(!segment.is_symlink(), |file| file.len() == last.end) {
-                continue;
-            }
-            warnings.extend(segments::read(&segment, last, |head: IndexFields, span| {
-                let IndexFields { key, case, time, server, .. } = head;
-                let entry = Indexed { time, segment: segment.clone(), span, case, server };
-                if self.index.get(&key).is_none_or(|known| entry.seniority() < known.seniority()) {
-                    self.index.insert(key, entry);
-                }
-                Ok(())
-            })?);
+        if self.is_stale() {
+            *self = Self::new(self.folder.clone());
         }
-        Ok(warnings)
+        let paths = segments::list(&self.folder)?.into_iter();
+        paths.filter_map(|path| self.index_segment(path).transpose()).collect()
+    }
+
+    /// Whether a segment has lost lines since it was indexed, as it does when it is pruned.
+    pub fn is_stale(&self) -> bool {
+        let length = |path| fs::metadata(path).map_or(0, |file| file.len());
+        self.segments.iter().any(|(path, last)| length(path) < last.end)
+    }
+
+    fn index_segment(&mut self, path: PathBuf) -> Result<Option<String>> {
+        let segment: Arc<Path> = path.into();
+        let last = self.segments.entry(segment.clone()).or_default();
+        if fs::metadata(&segment).is_ok_and(|file| file.len() <= last.end) {
+            return Ok(None);
+        }
+        let read = segments::read(&segment, last, |head: IndexFields, span| {
+            let IndexFields { key, case, time, server, .. } = head;
+            let entry = Indexed { time, segment: segment.clone(), span, case, server };
+            if self.index.get(&key).is_none_or(|known| entry.seniority() < known.seniority()) {
+                self.index.insert(key, entry);
+            }
+            Ok(())
+        });
+        // Another process removes its segment again if it recorded nothing.
+        if read.is_err() && fs::symlink_metadata(&segment).is_err() { Ok(None) } else { read }
     }
 
     pub fn has(&self, key: &Key) -> bool {
@@ -102,7 +115,12 @@ impl Cassette {
     }
 
     pub fn reply(&self, key: &Key) -> Result<Option<Reply>> {
-        let read = |entry: &Indexed| segments::read_at::<Replied>(&entry.segment, entry.span);
-        Ok(self.index.get(key).map(read).transpose()?.map(|line| line.reply))
+        let Some(entry) = self.index.get(key) else { return Ok(None) };
+        let line: Replied = segments::read_at(&entry.segment, entry.span)?;
+        if line.key != *key {
+            let segment = entry.segment.display();
+            return Err(Error::stopped(format!("{segment} changed while it was read; run again")));
+        }
+        Ok(Some(line.reply))
     }
 }

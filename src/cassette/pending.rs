@@ -9,6 +9,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Key, Question};
+use crate::provider::chat::Output;
+use crate::provider::secrets::redact_extra;
 use crate::support::error::{Error, Result, json_cause};
 use crate::support::{files, segments};
 
@@ -33,6 +35,16 @@ pub(crate) struct PendingBatch {
 pub(crate) struct Item {
     pub case: String,
     pub question: Question,
+    /// How the answer was asked for, which a descriptor may have decided.
+    #[serde(default)]
+    pub output: Option<Output>,
+}
+
+impl Item {
+    pub fn new(case: &str, mut question: Question, output: Option<Output>) -> Self {
+        redact_extra(&mut question.request.extra);
+        Self { case: case.to_owned(), question, output }
+    }
 }
 
 impl PendingBatch {
@@ -66,7 +78,11 @@ impl PendingBatch {
         files::replace_durably(&self.path, &json)
     }
 
+    /// It is no error if another process has removed the file already.
     pub fn remove(&self) -> Result<()> {
-        fs::remove_file(&self.path).map_err(|cause| Error::writing(&self.path, cause))
+        match fs::remove_file(&self.path) {
+            Err(cause) if self.path.exists() => Err(Error::writing(&self.path, cause)),
+            _ => Ok(()),
+        }
     }
 }

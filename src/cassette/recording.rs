@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::key::Link;
 use super::{Key, Question};
 use crate::provider::chat::{Reply, Request, Usage};
+use crate::provider::secrets::{is_redacted, redact_extra};
 use crate::support::segments::Versioned;
 
 /// The newest format, which only an agent's turns need. Any other line is written as format 1.
@@ -56,7 +57,8 @@ impl Recording {
         let format = if question.request.functions.is_empty() { 1 } else { FORMAT };
         let last = question.request.turns.pop();
         let before = question.key();
-        let Question { provider, revision, request } = question;
+        let Question { provider, revision, mut request } = question;
+        redact_extra(&mut request.extra);
         let (key, request) = match last {
             None => (before, Asked::First(request)),
             Some(last) => {
@@ -103,6 +105,10 @@ impl Recording {
 
     /// What is wrong, if the key is not the request's.
     pub fn check_key(&self) -> Result<(), &'static str> {
+        // The key was made with the secret, and cannot be made again without it.
+        if matches!(&self.request, Asked::First(request) if is_redacted(&request.extra)) {
+            return Ok(());
+        }
         let later = || self.later_turn().map(|later| later.link.key());
         if Some(self.key) == self.question().map(|question| question.key()).or_else(later) {
             return Ok(());
@@ -136,6 +142,7 @@ pub(super) struct IndexFields {
 /// What a replay needs of a line.
 #[derive(Deserialize)]
 pub(super) struct Replied {
+    pub key: Key,
     pub reply: Reply,
 }
 

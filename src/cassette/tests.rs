@@ -108,6 +108,21 @@ fn a_cassette_cut_at_any_byte_keeps_its_whole_lines() {
     }
 }
 
+#[test]
+fn a_cassette_that_is_pruned_while_it_is_read_never_gives_another_reply() {
+    let folder = tempfile::tempdir().unwrap();
+    let recordings = [recording("a", "1"), recording("b", "2"), recording("c", "3")];
+    let mut segment = Appender::create(folder.path()).unwrap();
+    recordings.iter().for_each(|line| segment.append(&line.line().unwrap()).unwrap());
+    let (mut cassette, _) = open(folder.path()).unwrap();
+
+    upkeep::delete(folder.path(), |line| line.key == recordings[0].key).unwrap();
+    assert!(cassette.is_stale() && cassette.reply(&recordings[1].key).is_err());
+    cassette.refresh().unwrap();
+    assert_eq!(cassette.reply(&recordings[1].key).unwrap().unwrap(), recordings[1].reply);
+    assert!(!cassette.has(&recordings[0].key));
+}
+
 proptest! {
     #![proptest_config(seeded(128))]
 

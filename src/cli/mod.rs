@@ -5,6 +5,7 @@ mod cases;
 mod cassettes;
 mod init;
 mod run;
+mod signals;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use super::args::{OutputArgs, RunArgs, ScoreArgs};
-use super::{Exit, print, table};
+use super::{Exit, print, signals, table};
 use crate::dataset::select::Selection;
 use crate::report::{self, terminal};
 use crate::run::estimate::Estimate;
-use crate::run::record::{Halt, Recorded, Stop};
+use crate::run::record::{Recorded, Stop};
 use crate::run::{Eval, FileOptions, Options, Outcome, Plan, score_files};
 use crate::support::error::{Error, Result};
 use crate::support::progress::Progress;
@@ -33,7 +33,8 @@ pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {
     }
     let recorded = if args.record {
         check_writable(&args.output.out)?;
-        let Some(recorded) = record(&plan)? else { return Ok(Exit::Interrupted) };
+        let recorded = signals::until_signal(async |halt| plan.record(halt).await)?;
+        let Some(recorded) = recorded else { return Ok(Exit::Interrupted) };
         recorded
     } else {
         Recorded::default()
@@ -76,35 +77,6 @@ pub(super) fn score(args: ScoreArgs, progress: &Progress) -> Result<Exit> {
 fn check_writable(folder: &Path) -> Result<()> {
     let probe = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
     probe.map(drop).map_err(|cause| Error::writing(folder, cause))
-}
-
-/// The first Ctrl-C waits for replies in flight. The second leaves at once, with `None`.
-fn record(plan: &Plan<'_>) -> Result<Option<Recorded>> {
-    let halt = Halt::default();
-    let (leave, mut left) = tokio::sync::mpsc::unbounded_channel();
-    let listener = halt.clone();
-    let on_interrupt = move || {
-        if listener.reason().is_none() {
-            listener.stop(Stop::Interrupted);
-            let waiting = "\nWaiting for the replies in flight; Ctrl-C again leaves without them.";
-            Progress::new(true).say(waiting);
-        } else if leave.send(()).is_err() {
-            std::process::exit(Exit::Interrupted as i32);
-        }
-    };
-    ctrlc::set_handler(on_interrupt).map_err(Error::stopped)?;
-    let runtime = tokio::runtime::Runtime::new().map_err(Error::stopped)?;
-    // Dropping the recording, unlike exiting, also ends any commands that it started.
-    let recorded = runtime.block_on(async {
-        tokio::select! {
-            recorded = plan.record(&halt) => recorded.map(Some),
-            _ = left.recv() => Ok(None),
-        }
-    });
-    runtime.shutdown_background();
-    // Nothing is in flight any more, so from here on one Ctrl-C is enough.
-    halt.stop(Stop::Interrupted);
-    recorded
 }
 
 fn finish(outcome: &Outcome, output: &OutputArgs, progress: &Progress) -> Result<Exit> {

@@ -113,6 +113,7 @@ impl Layer {
         replace!(outputs max_tokens max_tokens_field reasoning_is_unbounded tool_choice);
         replace!(spaces_in_tool_fields drop_schema_keywords batch);
         replace!(workspace ok_exit isolate needs reads_prompt max_cost);
+        replace!(retries_after_timeout);
         base.headers.extend(own.headers);
         base.extra.extend(own.extra);
         base.models.extend(own.models);

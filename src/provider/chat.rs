@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::terms::Terms;
 use crate::case::Tree;
 
 /// One question to a model.
@@ -227,4 +228,12 @@ pub(crate) struct Usage {
     /// The charge, where the provider states it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
+    #[serde(skip)]
+    pub terms: Terms,
+}
+
+impl Usage {
+    pub fn has_tokens(&self) -> bool {
+        self.input_tokens > 0 || self.output_tokens > 0
+    }
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::error_body::{codes, error_of, inner_error, message};
 use super::json::items;
-use super::protocol;
+use super::{protocol, window};
 use crate::provider::chat::Protocol;
 
 /// What came with a body.
@@ -101,7 +101,11 @@ pub(super) fn implied_status(body: &Value) -> Option<u16> {
 pub(super) fn classify(status: u16, head: &Head, body: &Value, prompt_bytes: usize) -> Class {
     let (codes, words) = (&codes(body), &message(body).unwrap_or_default().to_lowercase());
     let class = match status {
-        _ if says!(codes, "cyber_policy") => return Class::Policy,
+        _ if says!(codes, "cyber_policy", "organization_on_hold", "account_deactivated") => {
+            return Class::Policy;
+        }
+        _ if says!(codes, "misalignment_policy") => return Class::TurnedDown,
+        _ if says!(codes, "data_residency_mismatch") => return Class::Model,
         _ if says!(codes, "insufficient_quota", "billing_", "credit_balance", "spend_limit") => {
             return Class::Money;
         }
@@ -159,12 +163,14 @@ fn bad_request(status: u16, body: &Value, codes: &str, words: &str) -> Class {
         || (status == 403
             && (error["metadata"]["reasons"].is_array() || words.contains("input was flagged")));
     let parameter = error["param"].as_str().unwrap_or_default();
-    if too_long && says!(words, "max_(new_|completion_)?tokens") {
+    if too_long && window::prompt_would_fit(words) {
         Class::NoRoomToAnswer
     } else if too_long || filtered || error["failed_generation"].is_string() {
         Class::TurnedDown
     } else if says!(words, "credit balance", "usage limits", "billing", "insufficient (bal|cred)") {
         Class::Money
+    } else if says!(words, "organization (has been|is) (disabled|suspended|on hold)") {
+        Class::Policy
     } else if status == 403 || codes.contains("api_key") || says!(words, "api[ _-]?key") {
         Class::Key
     } else if says!(codes, "model_not_found", "invalid_model", "model_decommissioned")

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 
 use super::connection::ApiKey;
 use super::protocol::{self, plain};
-use super::secrets::{Secrets, names_a_secret};
+use super::secrets::{Secrets, names_a_secret, redact_extra};
 use super::{Connection, Descriptor, Env, Fault, Provider, ProviderError, REPLY_LIMIT};
 use crate::provider::chat::{Reply, Request};
 use crate::support::error::Result;
@@ -35,7 +35,8 @@ impl Program {
         // The program sees every variable, and its stack trace may show any of them.
         let secret = c.env.iter().filter(|(name, _)| names_a_secret(name));
         let secrets = secret.map(|(_, value)| value.trim()).chain(key.map(|key| key.value));
-        let secrets = Secrets::new(secrets)?;
+        let in_extra = redact_extra(&mut descriptor.extra.clone());
+        let secrets = Secrets::new(secrets.chain(in_extra.iter().chain(c.secrets).map(|s| &**s)))?;
         Ok(Self { descriptor: descriptor.clone(), env: c.env.clone(), timeout: c.timeout, secrets })
     }
 

@@ -12,7 +12,7 @@ use super::command::Program;
 use super::connection::{ApiKey, Connection};
 use super::descriptor::Dialect;
 use super::http::Http;
-use super::secrets::{Secrets, names_a_secret};
+use super::secrets::{self, Secrets, names_a_secret};
 use super::{BatchApi, Descriptor, Env, Provider, batch};
 use crate::support::error::{Error, Result};
 
@@ -25,6 +25,13 @@ pub(crate) struct Endpoint {
     /// The base URL without any secret, or "command".
     pub server: String,
     pub batch: Option<Arc<dyn BatchApi>>,
+}
+
+impl Endpoint {
+    /// Whether it is an HTTP server on this machine.
+    pub fn is_local(&self) -> bool {
+        Url::parse(&self.server).is_ok_and(|url| is_loopback(&url))
+    }
 }
 
 impl Descriptor {
@@ -42,6 +49,9 @@ impl Descriptor {
         let in_headers = self.headers.iter().filter(|(name, _)| names_a_secret(name));
         let secrets = (in_query.map(|(_, value)| value).chain(in_url))
             .chain(in_headers.map(|(_, value)| value.trim_start_matches("Bearer ").into()))
+            .chain(base.path().split('/').filter(|part| secrets::is_token(part)).map(Into::into))
+            .chain(secrets::redact_extra(&mut self.extra.clone()).into_iter().map(Into::into))
+            .chain(c.secrets.iter().map(Into::into))
             .chain(key.map(|key| key.value.into()));
 
         // It fails only where a program has chosen its cryptography already, which then serves.
@@ -62,7 +72,7 @@ impl Descriptor {
             }
         }
         let server = format!("{}{}", base.origin().ascii_serialization(), base.path());
-        let server = server.trim_end_matches('/').to_owned();
+        let server = secrets::redact_server(server.trim_end_matches('/'));
         let http = Arc::new(Http {
             client: client
                 .build()

@@ -12,6 +12,8 @@ pub(crate) struct Connection<'a> {
     /// For one attempt.
     pub timeout: Duration,
     pub env: &'a Env,
+    /// Those in the model's `extra`, which a server may echo.
+    pub secrets: &'a [String],
 }
 
 /// A key, and the variable that it came from.

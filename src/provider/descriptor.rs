@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::Price;
 use super::json::merge;
+use super::{Price, Terms};
 use crate::provider::chat::{Output, Protocol, Request};
 
 /// One provider. `docs/providers.md` explains each key.
@@ -47,6 +47,7 @@ pub(crate) struct Descriptor {
     pub(super) spaces_in_tool_fields: bool,
     pub(super) drop_schema_keywords: Vec<String>,
     pub(super) batch: bool,
+    pub(super) retries_after_timeout: Option<u32>,
     pub(super) prices: BTreeMap<String, Price>,
 
     #[serde(skip)]
@@ -119,7 +120,20 @@ impl Descriptor {
     }
 
     pub fn price(&self, model: &str) -> Option<Price> {
-        for_model(&self.prices, model).cloned()
+        for_model(&self.prices, model).map(Price::in_table)
+    }
+
+    /// The dearest terms that a request asks for.
+    pub fn terms(&self, request: &Request) -> Terms {
+        let mut extra = Value::Object(self.extra.clone());
+        merge(&mut extra, &request.extra);
+        Terms::asked(&extra)
+    }
+
+    /// How often a request may time out and still be tried again, if not as often as usual. One
+    /// run of a workspace command can cost as much as hundreds of requests.
+    pub fn retries_after_timeout(&self) -> Option<u32> {
+        self.retries_after_timeout.or(self.workspace.then_some(0))
     }
 
     /// Whether a schema goes to a server's strict mode, and not to a command as it is.

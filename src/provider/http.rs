@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::classify::{self, Class, Head};
 use super::descriptor::Dialect;
 use super::secrets::Secrets;
-use super::{Descriptor, Fault, Provider, ProviderError, REPLY_LIMIT, protocol};
+use super::{Bill, Descriptor, Fault, Provider, ProviderError, REPLY_LIMIT, protocol};
 use crate::provider::chat::{Reply, Request};
 use crate::provider::error_body;
 
@@ -35,7 +35,7 @@ impl Provider for Http {
         let body = protocol::encode(&self.descriptor, request);
         let post = self.client.post(self.url_for(&request.model)).json(&body);
         let (head, bytes) = self.send(post, REPLY_LIMIT).await?;
-        self.judge(&head, self.parse(&head, &bytes)?, request.bytes())
+        self.judge(&head, self.parse(&head, &bytes)?, Some(request))
     }
 
     fn calls_functions(&self) -> bool {
@@ -115,7 +115,7 @@ impl Http {
             (Fault::Unreachable, format!("cannot connect to {server}: {cause}; {advice}"))
         } else if error.is_timeout() {
             let advice = "raise timeout or lower concurrency";
-            (Fault::Cut, format!("{server} timed out; {advice}"))
+            (Fault::TimedOut, format!("{server} timed out; {advice}"))
         } else {
             (Fault::Cut, format!("the connection to {server} broke: {cause}"))
         };
@@ -137,17 +137,20 @@ impl Http {
         }
     }
 
-    /// A reply to record, or the reason why this is none.
+    /// A reply to record, or the reason why this is none. A batch's results have no `request`.
     pub fn judge(
         &self,
         head: &Head,
         mut body: Value,
-        prompt_bytes: usize,
+        request: Option<&Request>,
     ) -> Result<Reply, ProviderError> {
         let protocol = self.descriptor.wire();
-        let mut status = 200;
+        let (mut status, prompt_bytes) = (200, request.map_or(0, Request::bytes));
         if let Some((meant, class)) = classify::failure(protocol, head, &body, prompt_bytes) {
-            if class != Class::TurnedDown {
+            // A new `max_tokens` would start the conversation afresh, so this is where it ends.
+            let is_full = class == Class::NoRoomToAnswer
+                && request.is_some_and(|request| !request.turns.is_empty());
+            if class != Class::TurnedDown && !is_full {
                 return Err(self.error(class, head, &body));
             }
             status = meant;
@@ -202,7 +205,11 @@ impl Http {
         let said = self.secrets.quote(&error_body::words(body));
         let said = if said.is_empty() { said } else { format!(": \"{said}\"") };
         let message = format!("{} answered {}{said}. {advice}", self.server, head.status);
-        ProviderError::new(fault, message.trim_end())
+        // A gateway that gives up waiting does not stop the model behind it.
+        let may_have_run = (head.is_success() && class != Class::RateLimited)
+            || matches!(head.status, 408 | 502 | 504 | 520 | 524);
+        let bill = Bill::in_body(self.descriptor.wire(), body, may_have_run);
+        ProviderError::new(fault, message.trim_end()).billed(bill)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Asking a model once: descriptors, wire formats, and what to do about each kind of failure.
 //!
-//! Retries, pacing, budgets and recording wrap [`Provider`] from outside, so that every provider
-//! gets them.
+//! A [`Descriptor`] from the [`Catalog`] connects to an [`Endpoint`], whose [`Provider`] turns a
+//! [`Request`] into a [`Reply`] or a [`ProviderError`]. Either has a [`Bill`], which a [`Price`]
+//! turns into dollars. Retries, pacing, budgets and recording wrap the provider from outside,
+//! so that every provider gets them.
 
 mod batch;
 mod catalog;
@@ -17,9 +19,11 @@ mod http;
 mod json;
 mod price;
 mod protocol;
-mod secrets;
+pub(crate) mod secrets;
+mod terms;
 #[cfg(test)]
 mod tests;
+mod window;
 pub(crate) mod workspace;
 
 use std::fmt::{self, Display};
@@ -27,14 +31,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-pub(crate) use self::batch::{BatchApi, BatchState};
+pub(crate) use self::batch::{BatchApi, BatchState, Ended};
 pub(crate) use self::catalog::Catalog;
 pub(crate) use self::connect::Endpoint;
 pub(crate) use self::connection::Connection;
 pub(crate) use self::descriptor::Descriptor;
 pub(crate) use self::env::Env;
 pub(crate) use self::price::Price;
-pub(crate) use self::protocol::decode;
+pub(crate) use self::protocol::{Bill, decode};
+pub(crate) use self::terms::Terms;
 use crate::provider::chat::{Reply, Request};
 use crate::support::files::MIB;
 
@@ -61,6 +66,7 @@ pub trait Provider: Send + Sync {
 pub struct ProviderError {
     pub(crate) fault: Fault,
     pub(crate) message: String,
+    pub(crate) bill: Box<Bill>,
 }
 
 /// What to do after a failed attempt. A duration is the wait that the provider asked for.
@@ -80,7 +86,16 @@ pub(crate) enum Fault {
 
 impl ProviderError {
     pub(crate) fn new(fault: Fault, message: impl Display) -> Self {
-        Self { fault, message: message.to_string() }
+        let bill = match fault {
+            Fault::RateLimited(_) | Fault::Unreachable | Fault::StopRun => Bill::Nothing,
+            Fault::Transient(_) | Fault::Cut | Fault::TimedOut | Fault::FailCase => Bill::Unknown,
+        };
+        Self { fault, message: message.to_string(), bill: Box::new(bill) }
+    }
+
+    /// The same error, where more is known of its cost than its fault tells.
+    pub(crate) fn billed(self, bill: Bill) -> Self {
+        Self { bill: Box::new(bill), ..self }
     }
 
     /// A passing fault: try again, no sooner than `after` if that is given.

@@ -1,10 +1,13 @@
 //! What tokens cost.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use crate::provider::chat::Usage;
+use super::chat::Usage;
+use super::terms::{Terms, Tier};
 
 /// US dollars per million tokens.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
@@ -18,15 +21,24 @@ pub(crate) struct Price {
     cached_input: Option<Dollars>,
     /// For input tokens written to the provider's cache. Defaults to `input`.
     cache_write: Option<Dollars>,
-    /// A dearer tier for long prompts.
+    /// For input tokens written to a cache that lasts an hour or longer.
+    long_cache_write: Option<Dollars>,
+    /// Higher prices for long prompts.
     long_context: Option<LongContext>,
+    /// By how much each service tier multiplies the price.
+    #[serde(default)]
+    tiers: BTreeMap<Tier, Dollars>,
+    /// A descriptor's table gives only the prices that it lists. A price in the config is the
+    /// user's word on what this model costs, on whatever terms it is served.
+    #[serde(skip)]
+    is_from_table: bool,
 }
 
 /// What all of a request's tokens cost once its prompt is long.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct LongContext {
-    /// The tier applies to prompts of more tokens than this.
+    /// It applies to prompts of more tokens than this.
     above: u64,
     /// Multiplies the prices of input, cached or not.
     input_times: Dollars,
@@ -48,21 +60,48 @@ impl<'de> Deserialize<'de> for Dollars {
 }
 
 impl Price {
-    /// What one reply cost by this price. `usage.cost_usd` plays no part.
-    pub fn cost(&self, usage: &Usage, batch: bool) -> f64 {
-        let cached = usage.cached_input_tokens.min(usage.input_tokens);
-        let written = usage.cache_write_tokens.min(usage.input_tokens - cached);
-        let input = (usage.input_tokens - cached - written) as f64 * self.input.0
-            + cached as f64 * self.cached_input.unwrap_or(self.input).0
-            + written as f64 * self.cache_write.unwrap_or(self.input).0;
-        self.total(usage.input_tokens, input, usage.output_tokens, batch)
+    pub(super) fn in_table(&self) -> Self {
+        Self { is_from_table: true, ..self.clone() }
     }
 
-    /// The most that a reply can cost: a provider may write the whole prompt to its cache unasked.
-    pub fn worst_case(&self, input_tokens: u64, output_tokens: u64, batch: bool) -> f64 {
+    pub fn is_free(&self) -> bool {
+        self.worst_case(1, 1, Terms::default(), false) == Some(0.0)
+    }
+
+    /// What one reply cost, if its terms have a price. `usage.cost_usd` plays no part.
+    pub fn cost(&self, usage: &Usage, batch: bool) -> Option<f64> {
+        let cached = usage.cached_input_tokens.min(usage.input_tokens);
+        let written = usage.cache_write_tokens.min(usage.input_tokens - cached);
+        let kept_long = usage.terms.long_cache_write_tokens.min(written);
+        let input = (usage.input_tokens - cached - written) as f64 * self.input.0
+            + cached as f64 * self.cached_input.unwrap_or(self.input).0
+            + (written - kept_long) as f64 * self.cache_write.unwrap_or(self.input).0
+            + kept_long as f64 * self.long_write_rate(usage.terms)?;
+        let standard = self.total(usage.input_tokens, input, usage.output_tokens, batch);
+        Some(standard * self.times(usage.terms)?)
+    }
+
+    /// The most that a reply can cost. A provider may write the whole prompt to its cache unasked,
+    /// and may serve a cheaper tier's request at the standard price.
+    pub fn worst_case(&self, input: u64, output: u64, terms: Terms, batch: bool) -> Option<f64> {
         let rates = [self.cached_input, self.cache_write].into_iter().flatten();
         let dearest = rates.fold(self.input.0, |dearest, rate| dearest.max(rate.0));
-        self.total(input_tokens, input_tokens as f64 * dearest, output_tokens, batch)
+        let dearest = dearest.max(self.long_write_rate(terms)?);
+        Some(self.total(input, input as f64 * dearest, output, batch) * self.times(terms)?.max(1.0))
+    }
+
+    fn long_write_rate(&self, terms: Terms) -> Option<f64> {
+        if terms.long_cache_write_tokens == 0 {
+            return Some(0.0);
+        }
+        let usual = self.cache_write.unwrap_or(self.input);
+        Some(self.long_cache_write.or((!self.is_from_table).then_some(usual))?.0)
+    }
+
+    fn times(&self, terms: Terms) -> Option<f64> {
+        let covers_all = !self.is_from_table && self.tiers.is_empty();
+        let times = |tier| self.tiers.get(&tier).map(|times| times.0).or(covers_all.then_some(1.0));
+        terms.tier.into_iter().chain(terms.in_us.then_some(Tier::Us)).map(times).product()
     }
 
     fn total(&self, input_tokens: u64, input: f64, output_tokens: u64, batch: bool) -> f64 {

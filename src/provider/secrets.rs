@@ -1,10 +1,11 @@
-//! Takes keys out of what a server or command sends back, before anything else sees it.
+//! Keeping secrets out of all that is stored or shown: out of what a server or command sends
+//! back, out of a request's `extra` fields, and out of a server's address.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::support::error::{Error, Result};
 use crate::support::text;
@@ -28,6 +29,11 @@ struct Secret {
 impl Secrets {
     pub fn new<S: Into<String>>(values: impl IntoIterator<Item = S>) -> Result<Self> {
         let mut values: Vec<String> = values.into_iter().map(Into::into).collect();
+        // A secret of several lines may be quoted in part, or with its line breaks escaped.
+        let several = values.iter().filter(|value| value.contains('\n'));
+        let lines = several.flat_map(|value| value.lines().map(str::trim));
+        let lines = lines.filter(|line| line.len() >= 4 && !line.starts_with("-----"));
+        values.extend(lines.map(str::to_owned).collect::<Vec<_>>());
         values.retain(|value| !value.is_empty());
         // One secret may hold another.
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
@@ -105,8 +111,60 @@ impl Secret {
     }
 }
 
-/// Whether a variable's or a header's name says that its value is secret.
+/// Whether a variable's, header's or field's name says that its value is secret.
 pub(super) fn names_a_secret(name: &str) -> bool {
-    let last_word = name.rsplit(['_', '-']).next().unwrap_or_default().to_lowercase();
-    ["key", "apikey", "token", "secret", "password", "authorization"].contains(&last_word.as_str())
+    static LAST_WORD: LazyLock<Regex> = LazyLock::new(|| {
+        let words = "key|apikey|token|secret|password|passwd|authorization|credentials?";
+        Regex::new(&format!("(^|[_-])(?i:{words})$|[a-z](Key|Token|Secret|Password)$"))
+            .expect("a valid pattern")
+    });
+    LAST_WORD.is_match(name)
+}
+
+/// Replaces each secret among a request's `extra` fields, and returns those that it replaced.
+pub(crate) fn redact_extra(extra: &mut Map<String, Value>) -> Vec<String> {
+    fn visit(name: &str, value: &mut Value, found: &mut Vec<String>) {
+        const SETTINGS: [&str; 5] =
+            ["prompt_cache_key", "bos_token", "eos_token", "pad_token", "stop_token"];
+        match value {
+            Value::Object(fields) => fields.iter_mut().for_each(|(name, v)| visit(name, v, found)),
+            Value::Array(items) => items.iter_mut().for_each(|item| visit(name, item, found)),
+            Value::String(text)
+                if (names_a_secret(name) && !SETTINGS.contains(&name))
+                    || text.starts_with("sk-")
+                    || text.starts_with("Bearer ") =>
+            {
+                found.push(text.trim_start_matches("Bearer ").to_owned());
+                *text = REDACTED.to_owned();
+            }
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    extra.iter_mut().for_each(|(name, value)| visit(name, value, &mut found));
+    found
+}
+
+/// Whether [`redact_extra`] has taken a secret out of these fields.
+pub(crate) fn is_redacted(extra: &Map<String, Value>) -> bool {
+    Value::Object(extra.clone()).to_string().contains(REDACTED)
+}
+
+/// A server's address, without the parts of its path that are long enough to be a token.
+pub(crate) fn redact_server(server: &str) -> String {
+    let may_be_token = |part: &str| part.len() >= 16 || is_token(part);
+    // The scheme, an empty part and the host come before the path.
+    let parts = server.split('/').enumerate();
+    let parts = parts.map(|(at, part)| if at > 2 && may_be_token(part) { REDACTED } else { part });
+    parts.collect::<Vec<_>>().join("/")
+}
+
+/// Whether a part of a path looks random. A model's name, which replies repeat, does not.
+pub(super) fn is_token(part: &str) -> bool {
+    let is_random = |word: &str| {
+        let has = |kind: fn(&u8) -> bool| word.as_bytes().iter().any(kind);
+        let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
+        word.len() >= 20 || (word.len() >= 10 && is_mixed)
+    };
+    part.starts_with("sk-") || part.split(['-', '_', '.']).any(is_random)
 }

@@ -156,12 +156,37 @@ impl Plan<'_> {
         model: &Model,
         keep: impl Fn(Conversation<'_>) -> T + Sync,
     ) -> Result<(Coverage, Vec<T>)> {
-        let mut cassette = Cassette::new(model.folder.clone());
-        self.progress.warn_all(cassette.refresh()?);
+        self.drive_on(model, Cassette::new(model.folder.clone()), keep)
+    }
+
+    /// [`Self::drive`], where the cassette may be indexed in part already.
+    pub(super) fn drive_on<T: Send>(
+        &self,
+        model: &Model,
+        mut cassette: Cassette,
+        keep: impl Fn(Conversation<'_>) -> T + Sync,
+    ) -> Result<(Coverage, Vec<T>)> {
+        loop {
+            self.progress.warn_all(cassette.refresh()?);
+            let walked = self.walk(model, &cassette, &keep);
+            // Another process may have pruned the cassette meanwhile, which moves its lines.
+            if !cassette.is_stale() {
+                let (visited, misses, kept) = walked?;
+                return Ok((Coverage { cassette, visited, misses }, kept));
+            }
+        }
+    }
+
+    fn walk<T: Send>(
+        &self,
+        model: &Model,
+        cassette: &Cassette,
+        keep: impl Fn(Conversation<'_>) -> T + Sync,
+    ) -> Result<(Vec<Key>, Vec<Miss>, Vec<T>)> {
         let samples = self.eval.config.samples as usize;
         let step = |index: usize| {
             let (target, sample) = (index / samples, (index % samples) as u32 + 1);
-            let conversation = self.conversation(model, &cassette, target, sample)?;
+            let conversation = self.conversation(model, cassette, target, sample)?;
             Ok(((conversation.keys.clone(), conversation.miss()), keep(conversation)))
         };
         let all = (0..model.first_keys.len() * samples).into_par_iter();
@@ -176,7 +201,7 @@ impl Plan<'_> {
         }
         let mut seen = HashSet::new();
         misses.retain(|miss| seen.insert(miss.key));
-        Ok((Coverage { cassette, visited, misses }, kept))
+        Ok((visited, misses, kept))
     }
 
     /// The key of every recording that the config uses, with the status of the conversation that

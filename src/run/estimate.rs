@@ -136,6 +136,7 @@ impl Plan<'_> {
             let usage = Usage {
                 input_tokens: (size(&request) as f64 / per_token).ceil() as u64,
                 output_tokens: (reply.ceil() as u64).min(request.max_tokens.unwrap_or(u64::MAX)),
+                terms: model.descriptor.as_ref().map(|d| d.terms(&request)).unwrap_or_default(),
                 ..Usage::default()
             };
             estimate.input_tokens = estimate.input_tokens.saturating_add(usage.input_tokens);

@@ -264,11 +264,11 @@ impl Model {
 
     /// What a reply cost: by the config's price, else the provider's own figure, else its table.
     pub fn cost(&self, usage: Option<&Usage>, batch: bool) -> Option<f64> {
-        let stated = usage.and_then(|usage| usage.cost_usd).filter(|_| self.config.price.is_none());
+        let is_repriced = |usage: &Usage| self.config.price.is_some() && usage.has_tokens();
+        let stated = usage.filter(|usage| !is_repriced(usage)).and_then(|usage| usage.cost_usd);
         stated.or_else(|| {
             let price = self.price.as_ref()?;
-            let is_free = price.worst_case(1, 1, batch) == 0.0;
-            if is_free { Some(0.0) } else { Some(price.cost(usage?, batch)) }
+            if price.is_free() { Some(0.0) } else { price.cost(usage?, batch) }
         })
     }
 

@@ -6,6 +6,7 @@ use super::driver::{Conversation, Position};
 use super::model::Model;
 use crate::case::{Case, Spend, Status};
 use crate::cassette::Key;
+use crate::provider::Bill;
 use crate::provider::chat::Usage;
 
 /// No server's window is smaller, so a lower count of tokens is made up, not cut.
@@ -16,7 +17,7 @@ pub(super) struct Receipt {
     key: Key,
     usage: Option<Usage>,
     batch: bool,
-    /// Whether the model ran at all: a request that was turned down is not billed.
+    /// Whether the model ran at all: a request that was turned down is seldom billed.
     billed: bool,
     pub version: Option<String>,
 }
@@ -28,7 +29,7 @@ impl Conversation<'_> {
             key: *key,
             usage: content.usage,
             batch: turn.reply.batch,
-            billed: turn.reply.status == 200,
+            billed: Bill::of(&turn.reply) != Bill::Nothing,
             version: content.model.clone(),
         });
         receipts.collect()

@@ -65,8 +65,9 @@ impl Plan<'_> {
     }
 
     fn scan(&self, model: &Model, recorded: &Recorded) -> Result<(Scan, Cassette)> {
-        let (coverage, ended) =
-            self.drive(model, |conversation| end(conversation, model, recorded))?;
+        let (coverage, ended) = self.drive_on(model, recorded.cassette(model), |conversation| {
+            end(conversation, model, recorded)
+        })?;
         if !recorded.was_live {
             self.explain(model, &coverage)?;
         }

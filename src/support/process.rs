@@ -1,4 +1,5 @@
-//! Running another program to its end, and leaving nothing of it behind.
+//! Running another program to its end, and leaving nothing of it behind; and this process's own
+//! limit on open files.
 
 use std::io;
 use std::process::{Command, ExitStatus, Stdio};
@@ -144,4 +145,23 @@ impl Family {
             memchr::memmem::find(&variables, self.mark.as_bytes()).map(|_| id)
         })
     }
+}
+
+/// Raises this process's limit on open files to `wanted`, as far as the system lets it, and
+/// returns the limit.
+#[cfg(unix)]
+pub(crate) fn allow_open_files(wanted: usize) -> usize {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let raised = (wanted as u64).min(maximum.unwrap_or(u64::MAX));
+    if current.is_some_and(|current| current < raised) {
+        // Where it fails, the old limit stands.
+        setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum }).ok();
+    }
+    getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn allow_open_files(wanted: usize) -> usize {
+    wanted
 }

@@ -1,129 +1,7 @@
-//! `--batch`, against made-up batch services that follow the vendors' contracts.
+//! `--batch`: resuming, lost confirmations, late results and the budget.
 
-use std::sync::{Arc, Mutex, MutexGuard};
-
-use serde_json::{Value, json};
-use wiremock::{Request, ResponseTemplate};
-
-use crate::server::*;
+use crate::batch_service::*;
 use crate::support::*;
-
-const PROVIDERS: [&str; 2] = ["openai/gpt-6.1-terra", "anthropic/claude-sonnet-5-5"];
-
-#[derive(Default)]
-struct State {
-    uploaded: Vec<Value>,
-    /// Each batch's items and metadata.
-    batches: Vec<(Vec<Value>, Value)>,
-    polls: usize,
-    is_running: bool,
-    loses_next_confirmation: bool,
-    /// How many items of the first batch expire.
-    expired: usize,
-}
-
-struct Service {
-    server: Server,
-    state: Arc<Mutex<State>>,
-}
-
-impl Service {
-    fn start(id: &str, cases: usize, state: State) -> (Self, Project) {
-        let state = Arc::new(Mutex::new(state));
-        let shared = state.clone();
-        let server = Server::new(move |request, _| shared.lock().unwrap().respond(request));
-        let base = if id.starts_with("openai") { server.url() } else { server.origin() };
-        let project = Project::with_cases(cases);
-        let model = format!(
-            "{{id: {id}, base_url: '{base}', max_tokens: 20, price: {{input: 0, output: 1000}}}}"
-        );
-        project.write("eval.yaml", format!("dataset: cases.csv\nmodels: [{model}]"));
-        (Self { server, state }, project)
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap()
-    }
-
-    fn sizes(&self) -> Vec<usize> {
-        self.state().batches.iter().map(|(items, _)| items.len()).collect()
-    }
-}
-
-impl State {
-    fn respond(&mut self, request: &Request) -> ResponseTemplate {
-        let path: Vec<&str> = request.url.path().split('/').skip(2).collect();
-        let is_anthropic = path[0] == "messages";
-        match (request.method.as_str(), &path[usize::from(is_anthropic)..]) {
-            ("POST", ["files"]) => {
-                let form = String::from_utf8_lossy(&request.body);
-                self.uploaded =
-                    form.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-                ok(json!({"id": "upload"}))
-            }
-            ("POST", ["batches"]) => {
-                let body: Value = request.body_json().unwrap();
-                let items = body["requests"].as_array().unwrap_or(&self.uploaded).clone();
-                self.batches.push((items, body["metadata"].clone()));
-                if std::mem::take(&mut self.loses_next_confirmation) {
-                    return ResponseTemplate::new(502);
-                }
-                ok(self.describe(self.batches.len() - 1, request))
-            }
-            ("GET", ["batches"]) => {
-                let all: Vec<Value> =
-                    (0..self.batches.len()).rev().map(|n| self.describe(n, request)).collect();
-                ok(json!({"data": all, "has_more": false}))
-            }
-            ("GET", ["batches", id]) => {
-                self.polls += 1;
-                ok(self.describe(id.parse().unwrap(), request))
-            }
-            ("GET", ["files", id, "content"] | ["batches", id, "results"]) => {
-                let number: usize = id.parse().unwrap();
-                let line = |(index, item)| result(item, number == 0 && index < self.expired);
-                let lines: Vec<String> =
-                    self.batches[number].0.iter().enumerate().rev().map(line).collect();
-                ResponseTemplate::new(200).set_body_string(lines.join("\n"))
-            }
-            _ => error(404, "not_found", "Only batches are served"),
-        }
-    }
-
-    /// Both vendors' fields at once.
-    fn describe(&self, number: usize, request: &Request) -> Value {
-        let ((items, metadata), now) = (&self.batches[number], jiff::Timestamp::now());
-        let is_anthropic = request.url.path().contains("messages");
-        let host = request.headers["host"].to_str().unwrap();
-        json!({
-            "id": number.to_string(),
-            "metadata": metadata,
-            "created_at": if is_anthropic { json!(now) } else { json!(now.as_second()) },
-            "status": if self.is_running { "in_progress" } else { "completed" },
-            "processing_status": if self.is_running { "in_progress" } else { "ended" },
-            "request_counts": {"processing": items.len(), "succeeded": 0, "errored": 0, "canceled": 0, "expired": 0},
-            "output_file_id": number.to_string(),
-            "results_url": format!("http://{host}/v1/messages/batches/{number}/results"),
-        })
-    }
-}
-
-fn result(item: &Value, has_expired: bool) -> String {
-    let (id, text) = (&item["custom_id"], verdict(&item.to_string()).to_string());
-    let message = json!({
-        "type": "message", "model": "mock-1", "stop_reason": "end_turn",
-        "content": [{"type": "text", "text": text}], "usage": {"input_tokens": 100, "output_tokens": 20},
-    });
-    let response =
-        json!({"status_code": 200, "body": completion(json!({"content": text}), "stop")});
-    match (item.get("params").is_some(), has_expired) {
-        (true, false) => json!({"custom_id": id, "result": {"type": "succeeded", "message": message}}),
-        (true, true) => json!({"custom_id": id, "result": {"type": "expired"}}),
-        (false, false) => json!({"custom_id": id, "response": response, "error": null}),
-        (false, true) => json!({"custom_id": id, "response": null, "error": {"code": "batch_expired", "message": "Expired"}}),
-    }
-    .to_string()
-}
 
 #[test]
 fn a_run_killed_while_waiting_resumes_without_submitting_again() {
@@ -193,4 +71,78 @@ fn a_provider_without_batches_is_refused() {
     project.run("run --record --batch").exits(2).says("has no batch API");
     project.run("run --batch").exits(2).says("--record");
     assert_eq!(service.server.count(), 0);
+}
+
+#[test]
+fn a_resumed_run_counts_the_batches_that_it_takes_up() {
+    for id in PROVIDERS {
+        let (service, project) =
+            Service::start(id, 40, State { is_running: true, ..State::default() });
+        for _ in 0..3 {
+            let polls = service.state().polls;
+            let mut child = project.start("run --record --batch --max-cost 0.2");
+            wait_until(|| service.state().polls > polls + 1);
+            child.kill().unwrap();
+            child.wait().unwrap();
+        }
+        service.state().is_running = false;
+        project.run("run --record --batch --max-cost 0.2").exits(3).says("This run spent $0.20.");
+        assert_eq!(service.sizes(), [20]);
+    }
+}
+
+#[test]
+fn replies_that_state_no_usage_count_in_full() {
+    let state = State { hides_usage: true, ..State::default() };
+    let (service, project) = Service::start(PROVIDERS[0], 20, state);
+    project.run("run --record --batch --max-cost 0.05").exits(3).says("up to $0.05");
+    assert_eq!(service.sizes(), [5]);
+}
+
+#[test]
+fn a_batch_that_is_slow_to_be_created_or_listed_is_not_submitted_again() {
+    for id in PROVIDERS {
+        let (service, project) =
+            Service::start(id, 4, State { creation_seconds: 2, ..State::default() });
+        project.write("eval.yaml", project.read("eval.yaml") + "\ntimeout: 1");
+        project.ok("run --record --batch");
+        assert_eq!((service.sizes(), service.state().listings), (vec![4], 0));
+
+        let state = State { loses_next_confirmation: true, empty_listings: 2, ..State::default() };
+        let (service, project) = Service::start(id, 4, state);
+        project.ok("run --record --batch");
+        assert_eq!(service.sizes(), [4]);
+    }
+}
+
+#[test]
+fn results_that_come_late_or_short_are_waited_for() {
+    for id in PROVIDERS {
+        let state = State { short_downloads: vec![3, 0], ..State::default() };
+        let (service, project) = Service::start(id, 8, state);
+        project.ok("run --record --batch").says("This run spent $0.0800.");
+        assert_eq!((service.sizes(), project.recordings()), (vec![8], 8));
+    }
+}
+
+#[test]
+fn a_batch_of_too_many_tokens_names_the_setting_for_smaller_ones_in_turn() {
+    let state = State { most_queued: Some(4), ..State::default() };
+    let (service, project) = Service::start(PROVIDERS[0], 9, state);
+    project.run("run --record --batch").exits(3).says("set `batch_size: 4`");
+    project.write("eval.yaml", project.read("eval.yaml") + "\nbatch_size: 4");
+    project.ok("run --record --batch");
+    assert_eq!(service.sizes(), [9, 4, 4, 1]);
+}
+
+#[test]
+fn a_secret_in_extra_is_not_stored_with_a_batch() {
+    let (service, project) =
+        Service::start(PROVIDERS[0], 2, State { is_running: true, ..State::default() });
+    project.edit("eval.yaml", "max_tokens", &format!("extra: {{api_key: {KEY}}}, max_tokens"));
+    let child = project.start("run --record --batch");
+    wait_until(|| service.state().polls > 0);
+    assert!(!project.files("cassettes").values().any(|text| text.contains(KEY)));
+    service.state().is_running = false;
+    Run::ended(child).exits(0);
 }

@@ -71,3 +71,67 @@ fn a_limit_that_cannot_be_kept_is_refused() {
     project.ok("run --record");
     assert_eq!(project.scanner()["usage"]["cost_usd"], json!(null));
 }
+
+#[test]
+fn an_attempt_that_brings_no_answer_still_counts() {
+    let usage = json!({"prompt_tokens": 100, "completion_tokens": 20});
+    let mut half_counted = completion(json!({"content": "{}"}), "stop");
+    half_counted["usage"] = json!({"prompt_tokens": 100});
+    for (status, body) in [
+        (200, json!({"choices": [{"error": {"code": 502, "message": "Gone"}}], "usage": usage})),
+        (200, json!({"choices": [], "usage": usage})),
+        (200, json!({"choices": []})),
+        (200, half_counted),
+        (500, json!({"error": {"message": "Oops"}, "usage": usage})),
+        (400, json!({"error": {"code": "content_filter"}, "usage": usage})),
+        (504, json!("The gateway gave up")),
+    ] {
+        let shown = body.to_string();
+        let response = wiremock::ResponseTemplate::new(status).set_body_json(body);
+        let server = Server::new(move |_, _| response.clone());
+        let project = Project::with_cases(20);
+        project.configure(&server, "max_tokens: 20, price: {input: 0, output: 1000}", "");
+        project.run("run --record --max-cost 0.1").exits(3).says("--max-cost $0.10 is reached");
+        assert_eq!(server.count(), 5, "{shown}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_counts_whatever_it_says_of_its_tokens() {
+    for usage in [
+        json!({"prompt_tokens": 100, "completion_tokens": 20}),
+        json!({"tokens": 120}),
+        json!({"cost_usd": 0.02}),
+    ] {
+        let project = Project::with_cases(20);
+        let model = "{id: mine/v1, max_tokens: 20, price: {input: 0, output: 1000}}";
+        project.write("eval.yaml", format!("dataset: cases.csv\nmodels: [{model}]"));
+        project.write("providers/mine.yaml", "command: [cat, reply.json]");
+        project.write("reply.json", json!({"text": "[]", "usage": usage}).to_string());
+        project.run("run --record --max-cost 0.1").exits(3);
+        assert_eq!(project.recordings(), 5, "{usage}");
+        let cost = if usage["tokens"].is_null() { json!(0.1) } else { json!(null) };
+        assert_eq!(project.scanner()["usage"]["cost_usd"], cost);
+    }
+}
+
+#[test]
+fn a_tier_with_no_price_is_refused_under_a_limit() {
+    let server = Server::oracle();
+    let project = Project::with_cases(2);
+    project.configure(&server, "max_tokens: 20, extra: {service_tier: scale}", "");
+    project.run("run --record --max-cost 5").exits(2).says("set `price");
+}
+
+#[test]
+fn money_that_runs_short_finishes_conversations_before_it_starts_others() {
+    let server = Server::new(|request, _| ok(exploration(request, 4)));
+    let project = Project::exploring(&server, 12, "");
+    // A conversation costs $0.08.
+    for (limit, answered, turns) in [(0.2, 2, 10), (0.12, 4, 16), (0.64, 12, 48)] {
+        project.run(&format!("run --record --max-cost {limit}"));
+        assert_eq!(project.scanner()["status"]["answered"], answered);
+        assert_eq!((server.count(), project.recordings()), (turns, turns));
+    }
+}

@@ -155,3 +155,21 @@ fn a_missing_key_is_found_before_any_model_is_asked() {
     project.run("run --record").exits(2).says("eval.yaml:4").says("MY_KEY");
     assert_eq!(server.count(), 0);
 }
+
+#[test]
+fn a_request_that_keeps_timing_out_is_sent_three_times() {
+    let server =
+        Server::new(|request, _| right_answer(request).set_delay(Duration::from_secs(600)));
+    let project = Project::with_cases(1);
+    project.configure(&server, "", "timeout: 1");
+    project.run("run --record").exits(3).says("raise timeout");
+    assert_eq!(server.count(), 3);
+}
+
+#[test]
+fn a_case_that_a_safety_system_blocks_is_asked_once_and_the_cause_is_told() {
+    let server = Server::new(|_, _| error(403, "misalignment_policy_violation", "Its own words"));
+    let project = Project::asking(&server, 2);
+    project.ok("run --record").says("Its own words");
+    assert_eq!((server.count(), &project.scanner()["status"]["refused"]), (2, &2.into()));
+}

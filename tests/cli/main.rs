@@ -1,7 +1,10 @@
 //! The real binary, on real files, against loopback servers.
 
 mod batch;
+mod batch_service;
 mod cassettes;
+#[cfg(unix)]
+mod chaos;
 mod config;
 mod cost;
 mod datasets;
@@ -14,6 +17,7 @@ mod record;
 mod report;
 mod sarif;
 mod score;
+mod secrets;
 mod server;
 mod starter;
 mod support;

@@ -105,3 +105,21 @@ pub fn verdict(prompt: &str) -> Value {
 pub fn right_answer(request: &Request) -> ResponseTemplate {
     saying(verdict(&prompt(request)))
 }
+
+/// The API key that a request came with, if any.
+pub fn payer(request: &Request) -> String {
+    let header = ["authorization", "x-api-key"].iter().find_map(|name| request.headers.get(*name));
+    header.map_or("", |key| key.to_str().unwrap()).trim_start_matches("Bearer ").to_owned()
+}
+
+/// Lists the files until the conversation has had `turns` requests, then reports nothing.
+pub fn exploration(request: &Request, turns: usize) -> Value {
+    let body: Value = request.body_json().unwrap();
+    let so_far =
+        body["messages"].as_array().unwrap().iter().filter(|m| m["role"] == "tool").count();
+    let call = json!({"id": "c", "type": "function", "function": {"name": "list_files", "arguments": "{}"}});
+    match so_far + 1 < turns {
+        true => completion(json!({"role": "assistant", "tool_calls": [call]}), "tool_calls"),
+        false => completion(json!({"content": "{\"findings\": []}"}), "stop"),
+    }
+}

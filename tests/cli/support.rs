@@ -75,6 +75,23 @@ impl Project {
         project
     }
 
+    /// Projects of one file and one flaw each, and an agent `m` whose every turn costs $0.02.
+    pub fn exploring(server: &Server, projects: usize, top: &str) -> Self {
+        let project = Self::empty();
+        let (mut all, mut cases) =
+            ("id,path\n".to_owned(), "project,file,lines,vulnerable,cwe\n".to_owned());
+        for n in 0..projects {
+            project.write(&format!("data/p{n}/f{n}.py"), format!("flaw({n})\n"));
+            all += &format!("p{n},p{n}\n");
+            cases += &format!("p{n},f{n}.py,1,true,89\n");
+        }
+        project.write("data/projects.csv", all);
+        project.write("data/cases.csv", cases);
+        project.configure(server, "max_tokens: 20, price: {input: 0, output: 1000}", top);
+        project.edit("eval.yaml", "cases.csv", "data");
+        project
+    }
+
     /// `model` holds further keys of the model, and `top` further lines of the config.
     pub fn configure(&self, server: &Server, model: &str, top: &str) {
         let model =

@@ -1,19 +1,23 @@
 //! Kills, interrupts, full disks and rivals: nothing is lost, and nothing is paid for twice.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command};
 
 use crate::server::*;
 use crate::support::*;
 
-fn interrupt(child: &Child) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+pub fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
+
+/// The binary, started by a shell after these commands.
+fn after(project: &Project, commands: &str) -> Command {
+    let mut shell = project.program("sh");
+    let script = format!("{commands}; exec \"$0\" run --record");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_vulneval")]);
+    shell
 }
 
 #[test]
@@ -39,7 +43,7 @@ fn the_first_interrupt_waits_for_replies_in_flight() {
     project.configure(&server, "", "concurrency: 3");
     let child = project.start("run --record");
     wait_until(|| server.count() >= 3);
-    interrupt(&child);
+    signal(&child, "INT");
     Run::ended(child).exits(130);
     assert_eq!(project.recordings(), server.count());
     assert_eq!(project.scanner()["status"]["answered"], server.count());
@@ -51,10 +55,10 @@ fn the_second_interrupt_leaves_without_them() {
     let project = Project::asking(&server, 2);
     let mut child = project.start("run --record");
     wait_until(|| server.count() == 2);
-    interrupt(&child);
+    signal(&child, "INT");
     let mut said = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(said.any(|line| line.unwrap().contains("Ctrl-C again")));
-    interrupt(&child);
+    signal(&child, "INT");
     assert_eq!(child.wait().unwrap().code(), Some(130));
 }
 
@@ -73,8 +77,7 @@ fn a_full_disk_stops_the_spending() {
     let server = Server::oracle();
     let project = Project::with_cases(300);
     project.configure(&server, "", "concurrency: 2");
-    let cramped = "trap '' XFSZ; ulimit -f 40; exec \"$0\" run --record";
-    let run = Run::of(project.program("sh").args(["-c", cramped, env!("CARGO_BIN_EXE_vulneval")]));
+    let run = Run::of(&mut after(&project, "trap '' XFSZ; ulimit -f 40"));
     run.exits(1).says("cannot write cassettes/");
     let kept = project.recordings();
     assert!(kept > 0 && server.count() <= kept + 2, "{kept} of {}", server.count());
@@ -104,4 +107,64 @@ fn a_cassette_that_is_being_recorded_into_is_not_pruned() {
     child.wait().unwrap();
     run.exits(1).says("is being recorded into");
     assert_eq!(project.recordings(), 1);
+}
+
+#[test]
+fn a_segment_that_git_takes_away_is_written_again() {
+    for is_put_back in [true, false] {
+        let server = Server::slow(20);
+        let project = Project::with_cases(100);
+        project.configure(&server, "", "concurrency: 4");
+        let child = project.start("run --record");
+        wait_until(|| server.count() >= 20);
+        let segment = project.segments().remove(0);
+        let stashed = project.read(&segment);
+        std::fs::remove_file(project.path(&segment)).unwrap();
+        if is_put_back {
+            project.write(&segment, stashed);
+        }
+        Run::ended(child).exits(0);
+        project.ok("run");
+        assert_eq!(server.count(), 100);
+    }
+}
+
+#[test]
+fn a_low_limit_on_open_files_is_raised_or_kept_to() {
+    for (limit, is_warned) in [("ulimit -S -n 100", false), ("ulimit -n 160", true)] {
+        let server = Server::slow(300);
+        let project = Project::with_cases(150);
+        project.configure(&server, "", "concurrency: 128");
+        let run = Run::of(&mut after(&project, limit)).exits(0);
+        assert_eq!(run.stderr.contains("a concurrency of only 32"), is_warned, "{}", run.stderr);
+        assert_eq!(server.count(), 150);
+    }
+}
+
+#[test]
+fn termination_ends_the_commands_in_flight() {
+    for (name, number) in [("TERM", 15), ("HUP", 1)] {
+        let project = Project::with_cases(1);
+        project.write("eval.yaml", "dataset: cases.csv\nmodels: [slow/v1]");
+        project.write("providers/slow.yaml", "command: [sh, -c, 'sleep 200 > pipe']");
+        assert!(project.program("mkfifo").arg("pipe").status().unwrap().success());
+        let mut child = project.start("run --record");
+        // Opening the pipe waits until the command runs, and reading it until the command is dead.
+        let mut pipe = std::fs::File::open(project.path("pipe")).unwrap();
+        let reader = std::thread::spawn(move || std::io::copy(&mut pipe, &mut std::io::sink()));
+        signal(&child, name);
+        wait_until(|| reader.is_finished());
+        assert_eq!(child.wait().unwrap().signal(), Some(number));
+    }
+}
+
+#[test]
+fn under_nohup_a_hangup_changes_nothing() {
+    let server = Server::slow(100);
+    let project = Project::with_cases(8);
+    project.configure(&server, "", "concurrency: 1");
+    let child = after(&project, "trap '' HUP").spawn().unwrap();
+    wait_until(|| server.count() > 0);
+    signal(&child, "HUP");
+    Run::ended(child).exits(0);
 }

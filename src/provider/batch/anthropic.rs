@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{BatchApi, BatchLimits, BatchState, TRANSFER_TIMEOUT, count};
+use super::{BatchApi, BatchLimits, BatchState, Ended, count, not_run};
 use crate::provider::chat::{Reply, Request};
 use crate::provider::classify::Head;
 use crate::provider::http::Http;
@@ -28,15 +28,9 @@ impl AnthropicBatches {
         let (status, field) = match string(&result["type"]) {
             "succeeded" => (200, "message"),
             "errored" => (classify::implied_status(&result["error"]).unwrap_or(400), "error"),
-            ending => {
-                let ending = self.0.secrets.quote(ending);
-                return Err(ProviderError::retry(
-                    format!("the batch did not run it: {ending}"),
-                    None,
-                ));
-            }
+            ending => return Err(not_run(&self.0.secrets.quote(ending))),
         };
-        self.0.judge(&Head { status, ..Head::default() }, line["result"][field].take(), 0)
+        self.0.judge(&Head { status, ..Head::default() }, line["result"][field].take(), None)
     }
 }
 
@@ -58,7 +52,7 @@ impl BatchApi for AnthropicBatches {
     async fn submit(&self, _intent: &str, lines: &[String]) -> Result<String, ProviderError> {
         let post = self.0.client.post(self.url(&[])).header("content-type", "application/json");
         let body = format!(r#"{{"requests":[{}]}}"#, lines.join(","));
-        self.0.create(post.body(body).timeout(TRANSFER_TIMEOUT)).await
+        self.0.create(post.body(body)).await
     }
 
     /// There is no metadata, so only the ids in its results can prove that a batch is ours.
@@ -85,6 +79,7 @@ impl BatchApi for AnthropicBatches {
         let results = http.results(url, |line| self.read(line)).await?;
         let happened = |ending: &&str| count(&batch["request_counts"][ending]) > 0;
         let problem = ["expired", "canceled"].into_iter().find(happened).map(str::to_owned);
-        Ok(BatchState::Ended { results, problem })
+        let lacking = (ended(&batch) > 0).then(|| ended(&batch).saturating_sub(results.len()));
+        Ok(BatchState::Ended(Ended { results, lacking, problem, is_too_large: false }))
     }
 }

@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::classify::{self, Class, Head};
 use super::http::Http;
 use super::json::string;
-use super::{Fault, ProviderError, REPLY_LIMIT};
+use super::{Bill, Fault, ProviderError, REPLY_LIMIT};
 use crate::provider::chat::{Protocol, Reply, Request};
 
 /// Whole batches take longer to send and fetch than the one reply that `timeout` is meant for.
@@ -55,15 +55,23 @@ pub(crate) struct BatchLimits {
 
 #[derive(Debug)]
 pub(crate) enum BatchState {
-    Running {
-        done: usize,
-    },
-    Ended {
-        /// By `custom_id`, in any order. A request that was never run may be absent.
-        results: Vec<(String, Result<Reply, ProviderError>)>,
-        /// Why the batch failed or expired.
-        problem: Option<String>,
-    },
+    Running { done: usize },
+    Ended(Ended),
+}
+
+/// By `custom_id`, in any order. A request that was never run may be absent.
+type Results = Vec<(String, Result<Reply, ProviderError>)>;
+
+/// What a batch that has ended holds so far.
+#[derive(Debug)]
+pub(crate) struct Ended {
+    pub results: Results,
+    /// How many results the vendor counts but has not handed over; `None` if it gives no counts.
+    pub lacking: Option<usize>,
+    /// Why the batch failed or expired.
+    pub problem: Option<String>,
+    /// Whether it failed because it holds more tokens than the account may queue.
+    pub is_too_large: bool,
 }
 
 pub(super) fn over(http: Arc<Http>) -> Arc<dyn BatchApi> {
@@ -108,11 +116,13 @@ impl Http {
 
     /// Creates a batch. A server may have done so even though it then failed to say so.
     async fn create(&self, request: RequestBuilder) -> Result<String, ProviderError> {
-        match self.object(request, "id").await {
+        match self.object(request.timeout(TRANSFER_TIMEOUT), "id").await {
             Ok(batch) => Ok(string(&batch["id"]).to_owned()),
-            Err(ProviderError { fault: Fault::Transient(_) | Fault::FailCase, message }) => {
-                Err(ProviderError::new(Fault::Cut, message))
-            }
+            Err(ProviderError {
+                fault: Fault::Transient(_) | Fault::TimedOut | Fault::FailCase,
+                message,
+                ..
+            }) => Err(ProviderError::new(Fault::Cut, message)),
             Err(error) => Err(error),
         }
     }
@@ -157,7 +167,7 @@ impl Http {
         &self,
         url: Url,
         read: impl Fn(Value) -> Result<Reply, ProviderError>,
-    ) -> Result<Vec<(String, Result<Reply, ProviderError>)>, ProviderError> {
+    ) -> Result<Results, ProviderError> {
         let request = self.client.get(url).timeout(TRANSFER_TIMEOUT);
         let (_, bytes) = self.call(request, RESULTS_LIMIT).await?;
         let result = |line: &str| {
@@ -174,6 +184,11 @@ impl Http {
         let message = format!("{} sent batch results that are cut off or damaged", self.server);
         ProviderError::retry(message, None)
     }
+}
+
+/// The result of a request that the vendor never ran, and so does not bill.
+fn not_run(cause: &str) -> ProviderError {
+    ProviderError::retry(format!("the batch did not run it: {cause}"), None).billed(Bill::Nothing)
 }
 
 fn count(value: &Value) -> usize {

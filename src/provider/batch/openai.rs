@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 
-use super::{BatchApi, BatchLimits, BatchState, TRANSFER_TIMEOUT, count};
+use super::{BatchApi, BatchLimits, BatchState, Ended, Results, TRANSFER_TIMEOUT, count, not_run};
 use crate::provider::chat::{Protocol, Reply, Request};
 use crate::provider::classify::Head;
 use crate::provider::http::Http;
@@ -27,16 +27,21 @@ impl OpenaiBatches {
         }
     }
 
+    /// The results in a file. A batch names none where it would be empty.
+    async fn download(&self, file: &str) -> Result<Results, ProviderError> {
+        if file.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.0.results(self.0.url(&["files", file, "content"]), |line| self.read(line)).await
+    }
+
     fn read(&self, mut line: Value) -> Result<Reply, ProviderError> {
         let Some(status) = line["response"]["status_code"].as_u64() else {
             let said = self.0.secrets.quote(&error_body::words(&line));
-            return Err(ProviderError::retry(
-                format!("the batch did not run it: \"{said}\""),
-                None,
-            ));
+            return Err(not_run(&format!("\"{said}\"")));
         };
         let head = Head { status: status.try_into().unwrap_or(500), ..Head::default() };
-        self.0.judge(&head, line["response"]["body"].take(), 0)
+        self.0.judge(&head, line["response"]["body"].take(), None)
     }
 }
 
@@ -90,18 +95,23 @@ impl BatchApi for OpenaiBatches {
             let done = count(&counts["completed"]) + count(&counts["failed"]);
             return Ok(BatchState::Running { done });
         }
-        let mut results = Vec::new();
-        for file in ["output_file_id", "error_file_id"].map(|field| string(&batch[field])) {
-            if !file.is_empty() {
-                let url = http.url(&["files", file, "content"]);
-                results.extend(http.results(url, |line| self.read(line)).await?);
-            }
-        }
+        let mut results = self.download(string(&batch["output_file_id"])).await?;
+        let answered = results.len();
+        results.extend(self.download(string(&batch["error_file_id"])).await?);
+        // Only completed requests are billed, so only their results are worth waiting for.
+        let (completed, failed) = (count(&counts["completed"]), count(&counts["failed"]));
+        let lacking = (completed + failed > 0).then(|| {
+            completed
+                .saturating_sub(answered)
+                .min((completed + failed).saturating_sub(results.len()))
+        });
+        let errors = items(&batch["errors"]["data"]);
+        let is_too_large = errors.iter().any(|error| error["code"] == "token_limit_exceeded");
         let problem = (status != "completed").then(|| {
-            let causes = items(&batch["errors"]["data"]).iter().map(error_body::words);
+            let causes = errors.iter().map(error_body::words);
             let parts: Vec<String> = [status.to_owned()].into_iter().chain(causes).collect();
             http.secrets.quote(&parts.join(": "))
         });
-        Ok(BatchState::Ended { results, problem })
+        Ok(BatchState::Ended(Ended { results, lacking, problem, is_too_large }))
     }
 }

@@ -70,9 +70,6 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         Some(explanation) if finish == Finish::Refused => explanation.to_owned(),
         _ => of_type("text").map(|block| string(&block["text"])).collect(),
     };
-    let usage = &body["usage"];
-    let cached = tokens(&usage["cache_read_input_tokens"]);
-    let written = tokens(&usage["cache_creation_input_tokens"]);
     Some(Content {
         text,
         calls: of_type("tool_use")
@@ -81,14 +78,21 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         finish,
         is_too_long: false,
         remark: None,
-        usage: usage["input_tokens"].as_u64().map(|uncached| Usage {
-            input_tokens: uncached.saturating_add(cached).saturating_add(written),
-            cached_input_tokens: cached,
-            cache_write_tokens: written,
-            output_tokens: tokens(&usage["output_tokens"]),
-            reasoning_tokens: tokens(&usage["output_tokens_details"]["thinking_tokens"]),
-            cost_usd: None,
-        }),
+        usage: usage(&body["usage"]),
         model: body["model"].as_str().map(str::to_owned),
+    })
+}
+
+pub(super) fn usage(usage: &Value) -> Option<Usage> {
+    let uncached = usage["input_tokens"].as_u64()?;
+    let cached = tokens(&usage["cache_read_input_tokens"]);
+    let written = tokens(&usage["cache_creation_input_tokens"]);
+    Some(Usage {
+        input_tokens: uncached.saturating_add(cached).saturating_add(written),
+        cached_input_tokens: cached,
+        cache_write_tokens: written,
+        output_tokens: tokens(&usage["output_tokens"]),
+        reasoning_tokens: tokens(&usage["output_tokens_details"]["thinking_tokens"]),
+        ..Usage::default()
     })
 }

@@ -97,21 +97,24 @@ pub(super) fn read(body: &Value) -> Option<Content> {
          `reasoning_effort`, or ask for a shorter answer",
     );
     let calls = visible().map(|part| &part["functionCall"]);
-    let usage = &body["usageMetadata"];
-    let reasoning_tokens = tokens(&usage["thoughtsTokenCount"]);
     Some(Content {
         text,
         calls: calls.filter_map(|c| call(&c["id"], &c["name"], &c["args"])).collect(),
         finish,
         is_too_long: false,
         remark,
-        usage: usage["promptTokenCount"].as_u64().map(|input_tokens| Usage {
-            input_tokens,
-            cached_input_tokens: tokens(&usage["cachedContentTokenCount"]),
-            output_tokens: tokens(&usage["candidatesTokenCount"]).saturating_add(reasoning_tokens),
-            reasoning_tokens,
-            ..Usage::default()
-        }),
+        usage: usage(&body["usageMetadata"]),
         model: body["modelVersion"].as_str().map(str::to_owned),
+    })
+}
+
+pub(super) fn usage(usage: &Value) -> Option<Usage> {
+    let reasoning_tokens = tokens(&usage["thoughtsTokenCount"]);
+    Some(Usage {
+        input_tokens: usage["promptTokenCount"].as_u64()?,
+        cached_input_tokens: tokens(&usage["cachedContentTokenCount"]),
+        output_tokens: tokens(&usage["candidatesTokenCount"]).saturating_add(reasoning_tokens),
+        reasoning_tokens,
+        ..Usage::default()
     })
 }

@@ -5,6 +5,7 @@
 //! the reasoning in it, and refuse a history that has changed.
 
 mod anthropic;
+mod bill;
 mod bound;
 mod gemini;
 mod openai_chat;
@@ -14,10 +15,11 @@ mod schema;
 
 use serde_json::{Value, json};
 
+pub(crate) use self::bill::Bill;
 use super::json::{items, merge, string};
 use super::{Descriptor, classify, error_body};
 use crate::provider::chat::{
-    Call, CallResult, Content, Finish, Message, Protocol, Reply, Request, Role, Turn, Usage,
+    Call, CallResult, Content, Finish, Message, Protocol, Reply, Request, Role, Turn,
 };
 
 /// The body of a request: the protocol's own fields, the descriptor's `extra`, then the config's.
@@ -34,19 +36,28 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     body
 }
 
-/// What a reply says. A case that was turned down with an error status used no tokens.
+/// What a reply says. A case that was turned down with an error status used no tokens,
+/// unless it says so.
 pub(crate) fn decode(reply: &Reply) -> Content {
     let Reply { protocol, status, body, .. } = reply;
+    let usage = bill::usage(*protocol, body);
     if *status == 200 {
         let malformed = || Content { finish: Finish::Malformed, ..Content::default() };
-        return read(*protocol, body).unwrap_or_else(malformed);
+        let content = read(*protocol, body).unwrap_or_else(malformed);
+        return Content { usage, ..content };
     }
     let (text, finish) = match body["error"]["failed_generation"].as_str() {
         Some(generated) => (generated.to_owned(), Finish::Malformed),
         None => (error_body::words(body), Finish::Refused),
     };
     let is_too_long = *status == 413 || classify::is_too_long(body);
-    Content { text, finish, is_too_long, usage: Some(Usage::default()), ..Content::default() }
+    Content {
+        text,
+        finish,
+        is_too_long,
+        usage: Some(usage.unwrap_or_default()),
+        ..Content::default()
+    }
 }
 
 /// `None` where the body is not a finished reply in this protocol.

@@ -100,7 +100,7 @@ pub(super) fn read(body: &Value) -> Option<Content> {
     })
 }
 
-fn usage(usage: &Value) -> Option<Usage> {
+pub(super) fn usage(usage: &Value) -> Option<Usage> {
     let input_tokens = usage["prompt_tokens"].as_u64()?;
     let completion = tokens(&usage["completion_tokens"]);
     let reasoning_tokens = tokens(&usage["completion_tokens_details"]["reasoning_tokens"]);
@@ -119,5 +119,6 @@ fn usage(usage: &Value) -> Option<Usage> {
         output_tokens: if apart { with_reasoning } else { completion },
         reasoning_tokens,
         cost_usd: usage["cost"].as_f64().map(|cost| cost + upstream).filter(|cost| *cost >= 0.0),
+        ..Usage::default()
     })
 }

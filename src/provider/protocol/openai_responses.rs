@@ -100,21 +100,24 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         (text, finish) = (commentary, Finish::Malformed);
         remark = Some("the model sent only commentary, and no final answer");
     }
-    let usage = &body["usage"];
     Some(Content {
         text: if refusal.is_empty() { text } else { refusal },
         calls,
         finish,
         is_too_long: false,
         remark,
-        usage: usage["input_tokens"].as_u64().map(|input_tokens| Usage {
-            input_tokens,
-            cached_input_tokens: tokens(&usage["input_tokens_details"]["cached_tokens"]),
-            cache_write_tokens: tokens(&usage["input_tokens_details"]["cache_write_tokens"]),
-            output_tokens: tokens(&usage["output_tokens"]),
-            reasoning_tokens: tokens(&usage["output_tokens_details"]["reasoning_tokens"]),
-            cost_usd: None,
-        }),
+        usage: usage(&body["usage"]),
         model: body["model"].as_str().map(str::to_owned),
+    })
+}
+
+pub(super) fn usage(usage: &Value) -> Option<Usage> {
+    Some(Usage {
+        input_tokens: usage["input_tokens"].as_u64()?,
+        cached_input_tokens: tokens(&usage["input_tokens_details"]["cached_tokens"]),
+        cache_write_tokens: tokens(&usage["input_tokens_details"]["cache_write_tokens"]),
+        output_tokens: tokens(&usage["output_tokens"]),
+        reasoning_tokens: tokens(&usage["output_tokens_details"]["reasoning_tokens"]),
+        ..Usage::default()
     })
 }

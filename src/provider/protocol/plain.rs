@@ -79,3 +79,11 @@ pub(super) fn read(body: &Value) -> Option<Content> {
     let Envelope { text, finish, usage, model } = Envelope::deserialize(body).ok()?;
     Some(Content { text, finish, usage, model, ..Content::default() })
 }
+
+/// `None` where the counts go by names that we do not know: they are then unknown, and not zero.
+pub(super) fn usage(stated: &Value) -> Option<Usage> {
+    let usage = Usage::deserialize(stated).ok()?;
+    let cost_usd = usage.cost_usd.filter(|usd| *usd >= 0.0);
+    let is_understood = usage.has_tokens() || cost_usd.is_some() || stated["input_tokens"] == 0;
+    is_understood.then_some(Usage { cost_usd, ..usage })
+}

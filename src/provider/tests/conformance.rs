@@ -185,6 +185,22 @@ async fn classes_errors_by_status_and_body() {
         (429, quota("RequestsPerDayPerProject", "20"), stop, "credit"),
         (400, coded("cyber_policy"), stop, "security prompts"),
         (429, coded("cyber_policy"), stop, "security prompts"),
+        (
+            403,
+            json!({"error": {"details": {"error_code": "organization_on_hold"}}}),
+            stop,
+            "restricted",
+        ),
+        (200, coded("misalignment_policy_violation"), recorded, ""),
+        (403, coded("misalignment_policy_violation"), recorded, ""),
+        (
+            400,
+            said(
+                "maximum context length is 9 tokens. However, you requested 10 tokens (8 in the messages, 2 in the completion)",
+            ),
+            fail,
+            "Lower max_tokens",
+        ),
         (429, said("Rate limit reached. Add a payment method under billing."), slow, ""),
         (429, quota("InputTokensPerModelPerMinute", "1000"), slow, ""),
         (429, quota("InputTokensPerModelPerMinute", "1"), fail, "larger than"),
@@ -309,7 +325,7 @@ async fn tells_a_request_that_was_never_sent_from_one_that_was_cut() {
     let c = Connection { timeout, ..connection(Some(&url), &env) };
     let rig = Rig { endpoint: built_in("openai").connect(&c).unwrap(), server };
     let error = rig.ask(answer("openai").set_delay(Duration::from_secs(30))).await.unwrap_err();
-    assert_eq!(error.fault, Fault::Cut);
+    assert_eq!(error.fault, Fault::TimedOut);
     assert!(error.message.contains("raise timeout"), "{error}");
 }
 

@@ -88,7 +88,9 @@ fn the_output_bound_is_that_of_the_body_as_sent() {
 
 #[test]
 fn prices_count_each_token_once() {
-    let close = |got: f64, expected: f64| assert!((got - expected).abs() < 1e-12, "{got}");
+    let close = |got: Option<f64>, expected: f64| {
+        assert!((got.unwrap() - expected).abs() < 1e-12, "{got:?}");
+    };
     let terra = built_in("openai-responses").price("gpt-6.1-terra-2026-10-01").unwrap();
     let usage = Usage {
         input_tokens: 100_000,
@@ -96,18 +98,76 @@ fn prices_count_each_token_once() {
         cache_write_tokens: 20_000,
         output_tokens: 10_000,
         reasoning_tokens: 9_000,
-        cost_usd: None,
+        ..Usage::default()
     };
     close(terra.cost(&usage, false), 0.04 + 0.002 + 0.025 + 0.05);
     close(terra.cost(&usage, true), 0.0585);
-    close(terra.worst_case(272_000, 10_000, false), 0.34 + 0.05);
-    close(terra.worst_case(300_000, 10_000, false), 0.75 + 0.075);
+    close(terra.worst_case(272_000, 10_000, Terms::default(), false), 0.34 + 0.05);
+    close(terra.worst_case(300_000, 10_000, Terms::default(), false), 0.75 + 0.075);
     let haiku = built_in("anthropic").price("claude-haiku-5-5-20261001").unwrap();
     close(haiku.cost(&Usage { input_tokens: 200_000, ..Usage::default() }, false), 0.1);
     close(built_in("ollama").price("any:7b").unwrap().cost(&usage, false), 0.0);
     for unknown in ["gpt-6.1-terra-pro", "gpt-6.1", "é-modèle-éé"] {
         assert_eq!(built_in("openai").price(unknown), None);
     }
+}
+
+#[test]
+fn a_tier_or_a_long_lived_cache_has_its_own_price_or_none() {
+    let cost = |name: &str, model: &str, body: Value| {
+        let descriptor = built_in(name);
+        let reply = Reply { protocol: descriptor.wire(), status: 200, body, ..Reply::text("") };
+        let usd = descriptor.price(model).unwrap().cost(&decode(&reply).usage.unwrap(), false);
+        usd.map(|usd| (usd * 1e6).round() as u64)
+    };
+    let tokens = json!({"prompt_tokens": 1000, "completion_tokens": 100});
+    for (tier, micro_dollars) in
+        [("default", Some(1500)), ("flex", Some(750)), ("priority", Some(3000)), ("scale", None)]
+    {
+        let body = json!({"service_tier": tier, "usage": tokens});
+        assert_eq!(cost("openai", "gpt-6.1-terra", body), micro_dollars, "{tier}");
+    }
+    for (stated, micro_dollars) in [
+        (json!({"service_tier": "standard", "inference_geo": "global"}), Some(5000)),
+        (json!({"cache_creation": {"ephemeral_1h_input_tokens": 500}}), Some(6500)),
+        (json!({"speed": "fast", "inference_geo": "us"}), Some(11_000)),
+        (json!({"service_tier": "priority"}), None),
+    ] {
+        let mut usage = json!({"input_tokens": 0, "cache_creation_input_tokens": 1000});
+        json::merge(&mut usage, &object(stated));
+        assert_eq!(cost("anthropic", "claude-opus-5-5", json!({"usage": usage})), micro_dollars);
+    }
+
+    let extra = object(json!({"speed": "fast", "cache_control": {"ttl": "1h"}}));
+    let terms = built_in("anthropic").terms(&Request { extra, ..request() });
+    let opus = built_in("anthropic").price("claude-opus-5-5").unwrap();
+    assert_eq!(opus.worst_case(1_000_000, 0, terms, false), Some(16.0));
+}
+
+#[test]
+fn no_model_is_sent_a_forced_call_that_it_refuses() {
+    for (name, model, effort, expected) in [
+        ("anthropic", "claude-mythos-5-2", None, Output::JsonSchema),
+        ("anthropic", "claude-opus-5-6", None, Output::JsonSchema),
+        ("anthropic", "claude-haiku-5-5", None, Output::Tool),
+        ("openai", "gpt-6.3-astra", Some("none"), Output::JsonSchema),
+        ("openai", "gpt-6.1-terra", Some("none"), Output::Tool),
+        ("openai-responses", "gpt-6.3-astra", None, Output::Tool),
+        ("deepseek", "deepseek-flash", None, Output::Json),
+    ] {
+        let (model, reasoning_effort) = (model.to_owned(), effort.map(str::to_owned));
+        let mut request = Request { model, reasoning_effort, output: None, ..request() };
+        built_in(name).complete(&mut request, true);
+        assert_eq!(request.output, Some(expected), "{}", request.model);
+        assert!(built_in(name).price(&request.model).is_some(), "{}", request.model);
+    }
+}
+
+#[test]
+fn a_descriptor_that_nests_too_deeply_is_refused_before_it_is_parsed() {
+    let folder = folder_with(&[("deep.yaml", &"[".repeat(100_000))]);
+    let error = Catalog::load(folder.path()).unwrap_err().to_string();
+    assert!(error.contains("deep.yaml:1: it nests past the limit"), "{error}");
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn env(pairs: &[(&str, &str)]) -> Env {
 }
 
 fn connection<'a>(base_url: Option<&'a str>, env: &'a Env) -> Connection<'a> {
-    Connection { base_url, api_key_env: None, timeout: Duration::from_secs(60), env }
+    Connection { base_url, api_key_env: None, timeout: Duration::from_secs(60), env, secrets: &[] }
 }
 
 fn endpoint(name: &str, base_url: &str, key: &str) -> Endpoint {

@@ -44,9 +44,10 @@ pub(crate) struct Config {
     /// Requests in flight per model.
     #[serde(default = "number::<16>")]
     pub concurrency: u32,
-    /// Seconds per attempt.
-    #[serde(default = "default_timeout")]
-    pub timeout: f64,
+    /// Under `--batch`, the most requests in one batch. Batches then go one at a time.
+    pub batch_size: Option<u32>,
+    /// Seconds per attempt. By default 600, or more where `max_tokens` needs it.
+    pub timeout: Option<f64>,
     /// How often a request is tried again after a passing fault.
     #[serde(default = "number::<6>")]
     pub retries: u32,
@@ -120,10 +121,6 @@ pub(crate) struct ResultsConfig {
 
 fn number<const N: u32>() -> u32 {
     N
-}
-
-fn default_timeout() -> f64 {
-    300.0
 }
 
 fn default_cassettes() -> PathBuf {

@@ -19,7 +19,8 @@ pub(super) fn check(config: &Config) -> Result<()> {
     let concurrency = (1..=4096).contains(&config.concurrency);
     require(concurrency, "concurrency", "`concurrency` must be from 1 to 4096")?;
     require(config.retries <= 1000, "retries", "`retries` must be at most 1000")?;
-    let timeout = config.timeout > 0.0 && config.timeout <= 86_400.0;
+    require(config.batch_size != Some(0), "batch_size", "`batch_size` must be 1 or more")?;
+    let timeout = config.timeout.is_none_or(|seconds| seconds > 0.0 && seconds <= 86_400.0);
     require(timeout, "timeout", "`timeout` is in seconds: more than 0, and at most 86400")?;
 
     check_prompts(config, config.prompt.as_ref(), "prompt")?;

@@ -24,14 +24,9 @@ impl Stop {
 pub(crate) struct Halt(watch::Sender<Option<Stop>>);
 
 impl Halt {
-    /// The first reason is kept. Only a spent budget gives way to a later one, because the user
-    /// must act on that.
+    /// The first reason is kept.
     pub fn stop(&self, stop: Stop) {
-        self.0.send_modify(|reason| {
-            if matches!(reason, None | Some(Stop::Budget(_))) {
-                *reason = Some(stop);
-            }
-        });
+        self.0.send_modify(|reason| *reason = reason.take().or(Some(stop)));
     }
 
     pub fn reason(&self) -> Option<Stop> {

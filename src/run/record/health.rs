@@ -33,7 +33,8 @@ impl Health {
         *self = Self { replied_in_this_run: true, faults_pass, ..Self::new(true) };
     }
 
-    /// Notes a fault. True if the server must be taken for dead; one that was up may be restarting.
+    /// Notes a fault, and says whether to take the server for dead. One that has answered in this
+    /// run gets longer, because it may be restarting.
     pub fn is_dead_after(&mut self, fault: Fault, is_last_attempt: bool) -> bool {
         if fault != Fault::Unreachable {
             self.unreachable_since = None;

@@ -1,59 +1,48 @@
-//! Asking one request at a time, many at once, and appending each reply as it arrives.
+//! Carrying many conversations at once to their ends, and appending each reply as it arrives.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use futures_util::{StreamExt, stream};
 
-use super::Session;
 use super::health::Health;
-use super::pace::{self, Pace};
+use super::pace::Pace;
+use super::retry::{Answered, Asker, Unanswered};
+use super::session::Session;
 use crate::cassette::lock::Lock;
 use crate::cassette::pending::PendingBatch;
-use crate::cassette::{Cassette, Recording};
+use crate::cassette::{Recording, Writer};
 use crate::provider::chat::{Reply, Request};
 use crate::provider::{self, Fault, ProviderError};
 use crate::run::driver::{Conversation, Coverage, Miss};
+use crate::strategy::agent::DEFAULT_MAX_TURNS;
 use crate::support::error::{Error, Result};
 use crate::support::progress::Bar;
-use crate::support::segments::Appender;
 use crate::support::sync::locked;
-use crate::support::text::count;
-
-/// A provider that asks for a longer wait is better left until later.
-const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+use crate::support::text::{count, one_line, shorten};
 
 struct Live<'a> {
     session: &'a Session<'a>,
-    pace: Pace,
-    health: Mutex<Health>,
-    cassette: Mutex<Cassette>,
-    segment: Mutex<Appender>,
+    asker: Asker<'a>,
+    concurrency: usize,
+    writer: Mutex<Writer>,
+    /// What the dearest turn cost, among the conversations that have ended.
+    dearest_turn: Mutex<Option<f64>>,
+    has_told_refusal: AtomicBool,
     done: AtomicUsize,
     bar: Bar<'a>,
 }
 
-/// Why a conversation did not reach its end.
-enum Unanswered {
-    Stopped,
-    Failed(ProviderError),
-    /// A fault on our side, such as a full disk. It stops the run.
-    Broken(Error),
-}
-
-impl From<Error> for Unanswered {
-    fn from(error: Error) -> Self {
-        Self::Broken(error)
-    }
-}
-
-pub(super) async fn record(session: &Session<'_>) -> Result<()> {
-    let (plan, model) = (session.plan, session.model);
-    let Some(_lock) = session.acquire(Lock::shared).await? else { return Ok(()) };
-    let Coverage { cassette, visited, misses } = plan.coverage(model)?;
+pub(super) async fn record(
+    session: &Session<'_>,
+    coverage: Coverage,
+    concurrency: usize,
+) -> Result<()> {
+    let Session { plan, model, shared, endpoint, .. } = session;
+    let Some(lock) = session.acquire(Lock::shared).await? else { return Ok(()) };
+    let Coverage { cassette, visited, misses, .. } = coverage;
     let pending = PendingBatch::keys(&model.folder)?;
-    let (waiting, misses): (Vec<Miss>, Vec<Miss>) =
+    let (waiting, mut misses): (Vec<Miss>, Vec<Miss>) =
         misses.iter().partition(|miss| pending.contains(&miss.key));
     if !waiting.is_empty() {
         let (name, waiting) = (&model.name, count(waiting.len(), "request"));
@@ -61,167 +50,159 @@ pub(super) async fn record(session: &Session<'_>) -> Result<()> {
             .warn(format!("{name} has {waiting} in a batch; --record --batch collects them"));
     }
 
-    let has_worked = !visited.is_empty();
     let live = Live {
         session,
-        pace: Pace::new(plan.eval.config.concurrency),
-        health: Mutex::new(Health::new(has_worked)),
-        cassette: Mutex::new(cassette),
-        segment: Mutex::new(Appender::create(&model.folder)?),
+        asker: Asker {
+            session,
+            pace: Pace::new(concurrency, endpoint.is_local()),
+            health: Mutex::new(Health::new(!visited.is_empty())),
+        },
+        concurrency,
+        writer: Mutex::new(Writer::open(cassette, lock)?),
+        dearest_turn: Mutex::default(),
+        has_told_refusal: AtomicBool::new(false),
         done: AtomicUsize::new(0),
         bar: plan.progress.bar(&model.name, misses.len()),
     };
+    misses.sort_by_key(|miss| !live.is_resumed(miss));
     let mut failed = live.pass(misses).await;
     // Where faults are common, a few of many requests lose every attempt by chance alone.
-    if locked(&live.health).faults_pass && session.shared.halt.reason().is_none() {
-        let (unlucky, hopeless): (Vec<_>, _) =
-            failed.into_iter().partition(|(_, error)| error.fault != Fault::FailCase);
-        failed = hopeless;
-        failed.extend(live.pass(unlucky.into_iter().map(|(miss, _)| miss).collect()).await);
+    if locked(&live.asker.health).faults_pass && shared.halt.reason().is_none() {
+        let is_unlucky = |fault| !matches!(fault, Fault::FailCase | Fault::TimedOut);
+        let unlucky = failed.extract_if(.., |(_, error)| is_unlucky(error.fault));
+        let unlucky = unlucky.map(|(miss, _)| miss).collect();
+        failed.extend(live.pass(unlucky).await);
     }
     for (miss, error) in failed {
         session.fail(miss.key, plan.id(miss.target), &error.message);
     }
-    locked(&live.segment).sync()
+    let writer = live.writer.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
+    shared.hand_over(model, writer.close()?);
+    Ok(())
 }
 
-impl Live<'_> {
+impl<'a> Live<'a> {
     /// Returns the misses that failed.
     async fn pass(&self, misses: Vec<Miss>) -> Vec<(Miss, ProviderError)> {
-        let concurrency = self.session.plan.eval.config.concurrency as usize;
         let failures =
-            stream::iter(misses).map(|miss| self.attend(miss)).buffer_unordered(concurrency);
+            stream::iter(misses).map(|miss| self.attend(miss)).buffer_unordered(self.concurrency);
         let mut failures: Vec<_> = failures.filter_map(std::future::ready).collect().await;
         failures.sort_by_key(|(miss, _)| (miss.target, miss.sample));
         failures
     }
 
     async fn attend(&self, mut miss: Miss) -> Option<(Miss, ProviderError)> {
+        let session = self.session;
         match self.finish(&mut miss).await {
             Ok(()) => {
-                self.bar.set(self.done.fetch_add(1, Ordering::Relaxed) + 1, self.session.spent())
+                let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+                self.bar.set(done, session.shared.budget.so_far());
             }
             Err(Unanswered::Stopped) => {}
             Err(Unanswered::Failed(error)) => {
-                if let Some(failed) = locked(&self.health).is_hopeless_after_failure() {
-                    self.session
-                        .abort(format!("{failed} requests failed in a row; the last: {error}"));
+                if let Some(failed) = locked(&self.asker.health).is_hopeless_after_failure() {
+                    session.abort(format!("{failed} requests failed in a row; the last: {error}"));
                 }
                 return Some((miss, error));
             }
-            Err(Unanswered::Broken(error)) => self.session.abort(error),
+            Err(Unanswered::Broken(error)) => session.abort(error),
         }
         None
     }
 
     /// Takes a conversation from its miss to its end. On an error, `miss` is where it stands.
     async fn finish(&self, miss: &mut Miss) -> Result<(), Unanswered> {
-        let Session { plan, model, .. } = self.session;
-        let mut conversation =
-            plan.conversation(model, &locked(&self.cassette), miss.target, miss.sample)?;
+        let Session { plan, model, shared, endpoint, .. } = self.session;
+        if shared.budget.reached().is_some() && !self.session.is_free() && !self.is_resumed(miss) {
+            return Err(Unanswered::Stopped);
+        }
+        let first_key = model.first_keys[miss.target][miss.sample as usize - 1];
+        let claim = self.session.acquire(|folder| Lock::claim(folder, &first_key)).await?;
+        let claim = claim.ok_or(Unanswered::Stopped)?;
+        let mut conversation = self.take_up(*miss)?;
+        let mut ticket = shared.budget.ticket(!conversation.turns.is_empty());
+        let mut dearest = None;
+
         while let Some(next) = conversation.miss() {
             *miss = next;
-            self.fill(&conversation, next).await?;
-            let mut cassette = locked(&self.cassette);
-            cassette.refresh()?;
-            conversation.advance(&cassette)?;
-            if conversation.miss().is_some_and(|still| still.key == next.key) {
-                let folder = model.folder.display();
-                return Err(
-                    Error::stopped(format!("a recording has vanished from {folder}")).into()
-                );
-            }
-        }
-        Ok(())
-    }
-
-    async fn fill(&self, conversation: &Conversation<'_>, miss: Miss) -> Result<(), Unanswered> {
-        let Session { plan, model, endpoint, .. } = self.session;
-        let claim = self.session.acquire(|folder| Lock::claim(folder, &miss.key)).await?;
-        let claim = claim.ok_or(Unanswered::Stopped)?;
-        // Whoever held the claim before may have recorded it.
-        let is_recorded = {
-            let mut cassette = locked(&self.cassette);
-            cassette.refresh()?;
-            cassette.has(&miss.key)
-        };
-        if !is_recorded {
             let question = conversation.question()?;
-            let (reply, latency) = self.ask(&model.request(&question)).await?;
+            let request = model.request(&question);
+            let Answered { mut reply, latency, usd } =
+                self.asker.ask(&request, &mut ticket, self.later_turns(&request)).await?;
+            reply.output = request.output;
+            dearest = Some(usd.max(dearest.unwrap_or(0.0)));
+            self.tell_first_refusal(next, &reply);
             let mut recording =
-                Recording::new(plan.id(miss.target), question, &endpoint.server, reply);
+                Recording::new(plan.id(next.target), question, &endpoint.server, reply);
             recording.latency_ms = Some(latency.as_millis() as u64);
-            let line = (recording.line())
-                .map_err(|cause| Unanswered::Failed(ProviderError::fail_case(cause)))?;
-            locked(&self.segment).append(&line)?;
+            self.store(&recording, &mut conversation)?;
         }
         claim.settle();
+        let mut known = locked(&self.dearest_turn);
+        *known = known.iter().copied().chain(dearest).reduce(f64::max);
         Ok(())
     }
 
-    /// Asks until there is a reply, or no reason to go on. A request that has gone out is always
-    /// waited for, because it is paid for.
-    async fn ask(&self, request: &Request) -> Result<(Reply, Duration), Unanswered> {
-        let Session { plan, model, endpoint, shared } = self.session;
-        let (config, halt) = (&plan.eval.config, shared.halt);
-        let worst_case = self.session.worst_case(request).unwrap_or_default();
-        let mut attempt = 0;
-        loop {
-            let admission =
-                async { (self.pace.turn().await, shared.budget.hold(worst_case).await) };
-            let (turn, hold) = halt.unless_stopped(admission).await.ok_or(Unanswered::Stopped)?;
-            let hold = hold.map_err(|stop| {
-                halt.stop(stop);
-                Unanswered::Stopped
-            })?;
-            let sent = std::time::Instant::now();
-            // The built-in providers time out first, with more to say. This is for the others.
-            let limit = Duration::from_secs_f64(config.timeout + 1.0);
-            let result = tokio::time::timeout(limit, endpoint.provider.ask(request)).await;
-            let error =
-                match result.unwrap_or_else(|_| Err(ProviderError::new(Fault::Cut, "timed out"))) {
-                    Ok(reply) => {
-                        let usage = provider::decode(&reply).usage;
-                        let is_billed = reply.status == 200;
-                        hold.settle(if is_billed {
-                            model.cost(usage.as_ref(), false)
-                        } else {
-                            Some(0.0)
-                        });
-                        turn.answered();
-                        locked(&self.health).replied(attempt);
-                        return Ok((reply, sent.elapsed()));
-                    }
-                    Err(error) => error,
-                };
+    fn is_resumed(&self, miss: &Miss) -> bool {
+        self.session.model.first_keys[miss.target][miss.sample as usize - 1] != miss.key
+    }
 
-            hold.settle((!matches!(error.fault, Fault::Cut | Fault::TimedOut)).then_some(0.0));
-            let is_last = attempt == config.retries;
-            let wait = match error.fault {
-                Fault::RateLimited(wait) | Fault::Transient(wait) => wait,
-                _ => None,
-            };
-            if error.fault == Fault::StopRun
-                || locked(&self.health).is_dead_after(error.fault, is_last)
-            {
-                self.session.abort(&error);
-                return Err(Unanswered::Failed(error));
-            }
-            if let Some(wait) = wait.filter(|wait| *wait > LONGEST_WAIT) {
-                let minutes = wait.as_secs() / 60;
-                self.session
-                    .abort(format!("the provider asks for a wait of {minutes} minutes: {error}"));
-                return Err(Unanswered::Failed(error));
-            }
-            if let Fault::RateLimited(_) = error.fault {
-                turn.rate_limited(wait);
-            }
-            if is_last || error.fault == Fault::FailCase {
-                return Err(Unanswered::Failed(error));
-            }
-            drop(turn);
-            halt.sleep(pace::backoff(attempt).max(wait.unwrap_or_default())).await;
-            attempt += 1;
+    /// The conversation as it stands now: whoever held the claim before may have carried it on.
+    fn take_up(&self, miss: Miss) -> Result<Conversation<'a>> {
+        let Session { plan, model, .. } = self.session;
+        locked(&self.writer).read(|cassette| {
+            let conversation = plan.conversation(model, cassette, miss.target, miss.sample)?;
+            // To begin again would be to pay again.
+            let has_lost_turns = self.is_resumed(&miss) && conversation.turns.is_empty();
+            if has_lost_turns { Err(self.vanished()) } else { Ok(conversation) }
+        })
+    }
+
+    /// Appends a recording, and steps on from it as a replay would.
+    fn store(&self, recording: &Recording, conversation: &mut Conversation<'_>) -> Result<()> {
+        let folder = &self.session.model.folder;
+        let mut writer = locked(&self.writer);
+        writer.append(&recording.line().map_err(|cause| Error::writing(folder, cause))?)?;
+        writer.read(|cassette| {
+            conversation.advance(cassette)?;
+            let is_stuck = conversation.miss().is_some_and(|miss| miss.key == recording.key);
+            if is_stuck { Err(self.vanished()) } else { Ok(()) }
+        })
+    }
+
+    fn vanished(&self) -> Error {
+        let folder = self.session.model.folder.display();
+        Error::stopped(format!(
+            "recordings have vanished from {folder}; restore them and run again"
+        ))
+    }
+
+    /// What the turns after this request may cost. It decides only how many conversations are
+    /// open at once under `--max-cost`; the limit itself rests on each request's own bound.
+    fn later_turns(&self, request: &Request) -> f64 {
+        /// By how much a turn is taken to lengthen the next request, until one has been seen.
+        const GROWTH_TOKENS: u64 = 8000;
+        let model = self.session.model;
+        if !model.is_agent() || self.session.plan.eval.options.max_cost.is_none() {
+            return 0.0;
+        }
+        let most = u64::from(model.config.max_turns.unwrap_or(DEFAULT_MAX_TURNS));
+        let left = most.saturating_sub(request.turns.len() as u64 + 1);
+        let each = self.session.worst_case(request, GROWTH_TOKENS * left / 2);
+        let in_full = each * left as f64;
+        // Whatever turns really cost, each must find room for its bound.
+        let learnt = locked(&self.dearest_turn).map(|usd| 2.0 * usd * left as f64 + each);
+        learnt.map_or(in_full, |learnt| learnt.min(in_full))
+    }
+
+    /// A case that the provider turns down counts against the model, so the user should know why.
+    fn tell_first_refusal(&self, miss: Miss, reply: &Reply) {
+        if reply.status != 200 && !self.has_told_refusal.swap(true, Ordering::Relaxed) {
+            let Session { plan, model, .. } = self.session;
+            let words = one_line(&shorten(&provider::decode(reply).text, 300));
+            let (name, case) = (&model.name, plan.id(miss.target));
+            plan.progress
+                .say(&format!("{name}: the provider turned down case {case}: \"{words}\""));
         }
     }
 }

@@ -1,4 +1,7 @@
 //! Filling the cassettes. Everything that could refuse the run is checked before any request.
+//!
+//! Each model that has requests to make gets a [`Session`], which asks [`live`] or through a
+//! [`batch`]. All sessions book their attempts in one [`Budget`], and one [`Halt`] stops them all.
 
 mod batch;
 mod budget;
@@ -6,29 +9,27 @@ mod halt;
 mod health;
 mod live;
 mod pace;
+mod retry;
+mod session;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::Duration;
 
 use futures_util::future::join_all;
 
+use super::Plan;
 use super::driver::Coverage;
 use super::model::Model;
-use super::{Plan, estimate};
-use crate::cassette::Key;
-use crate::cassette::lock::Lock;
-use crate::provider::chat::Request;
-use crate::provider::{Connection, Endpoint, Env};
+use crate::cassette::{Cassette, Key};
+use crate::provider::Env;
+use crate::provider::secrets::redact_server;
 use crate::support::error::Result;
+use crate::support::process;
 use crate::support::sync::locked;
-use crate::support::text::{count, dollars, shorten};
 use budget::Budget;
 pub(crate) use halt::{Halt, Stop};
-
-/// How many failures are told one by one.
-const TOLD: usize = 5;
+use session::{Session, Shared};
 
 /// What a replay needs to know of the recording before it.
 #[derive(Debug, Default)]
@@ -37,89 +38,90 @@ pub(crate) struct Recorded {
     /// Why each failed request failed, in the provider's words.
     pub failed: HashMap<Key, String>,
     pub stop: Option<Stop>,
+    /// By model name, the cassettes as far as the recording has indexed them.
+    cassettes: Mutex<HashMap<String, Cassette>>,
 }
 
-/// What all models of a run share.
-struct Shared<'a> {
-    halt: &'a Halt,
-    budget: Budget,
-    failed: Mutex<HashMap<Key, String>>,
+impl Recorded {
+    /// A model's cassette, with as much of its index as is made already.
+    pub(super) fn cassette(&self, model: &Model) -> Cassette {
+        let indexed = locked(&self.cassettes).remove(&model.name);
+        indexed.unwrap_or_else(|| Cassette::new(model.folder.clone()))
+    }
 }
 
-/// One model with requests to make, and what it needs for them.
-struct Session<'a> {
-    plan: &'a Plan<'a>,
-    model: &'a Model,
-    endpoint: Endpoint,
-    shared: &'a Shared<'a>,
-}
+/// The sessions of one model at one server, each with what it lacks. They take turns, because
+/// `concurrency` and a vendor's limits are per model and not per prompt.
+type Queue<'a> = Vec<(Session<'a>, Coverage)>;
 
 impl Plan<'_> {
     pub async fn record(&self, halt: &Halt) -> Result<Recorded> {
-        let options = &self.eval.options;
-        let shared =
-            Shared { halt, budget: Budget::new(options.max_cost)?, failed: Mutex::default() };
-        let env = Env::load(self.eval.config.folder())?;
-        // One model's prompts take turns, as `concurrency` and rate limits are per model.
-        let mut queues: BTreeMap<(&Path, String), Vec<Session<'_>>> = BTreeMap::new();
-        for model in &self.models {
-            let coverage = self.coverage(model)?;
-            let endpoint = self.connect(model, &env);
-            if let Ok(endpoint) = &endpoint {
-                self.warn_of_other_servers(model, &coverage, &endpoint.server);
-            }
-            // With nothing to ask, no key is needed.
-            let Some(miss) = coverage.misses.first() else { continue };
-            let session = Session { plan: self, model, endpoint: endpoint?, shared: &shared };
-            session.check(&model.request(&self.question(model, &coverage.cassette, *miss)?))?;
-            let queue = (model.folder.as_path(), session.endpoint.server.clone());
-            queues.entry(queue).or_default().push(session);
+        let (config, options) = (&self.eval.config, &self.eval.options);
+        let shared = Shared::new(halt, Budget::new(options.max_cost)?);
+        let queues = self.queues(&shared)?;
+        if options.batch {
+            // What is owed for any model's batches counts before anything more is submitted.
+            queues.iter().flatten().for_each(|(session, _)| batch::take_up(session));
+        }
+        let concurrency = if options.batch { 1 } else { self.concurrency(&queues) };
+        let run_in_turn = |queue| run_in_turn(queue, concurrency);
+        if options.batch && config.batch_size.is_none() {
+            join_all(queues.into_iter().flatten().map(|one| vec![one]).map(run_in_turn)).await;
+        } else {
+            join_all(queues.into_iter().map(run_in_turn)).await;
         }
 
-        if options.batch {
-            join_all(queues.values().flatten().map(Session::run)).await;
-        } else {
-            join_all(queues.values().map(|queue| Session::run_in_turn(queue))).await;
-        }
-        if shared.budget.spent() > 0.0 {
-            self.progress.say(&format!("This run spent {}.", dollars(shared.budget.spent())));
-        }
-        let failed = locked(&shared.failed).clone();
-        Ok(Recorded { was_live: true, failed, stop: halt.reason() })
+        shared.budget.statement().iter().for_each(|statement| self.progress.say(statement));
+        let failed = std::mem::take(&mut *locked(&shared.failed));
+        let cassettes = Mutex::new(std::mem::take(&mut *locked(&shared.cassettes)));
+        let stop = halt.reason().or_else(|| shared.budget.reached());
+        Ok(Recorded { was_live: true, failed, stop, cassettes })
     }
 
-    fn connect(&self, model: &Model, env: &Env) -> Result<Endpoint> {
-        let eval = self.eval;
-        if let Some(provider) = eval.providers.get(&model.provider) {
-            return Ok(Endpoint {
-                provider: provider.clone(),
-                server: "library".to_owned(),
-                batch: None,
-            });
+    fn queues<'a>(&'a self, shared: &'a Shared) -> Result<Vec<Queue<'a>>> {
+        let env = Env::load(self.eval.config.folder())?;
+        let mut queues: BTreeMap<(&Path, String), Queue<'a>> = BTreeMap::new();
+        for model in &self.models {
+            let coverage = self.coverage(model)?;
+            let first = coverage.misses.first();
+            let first = first.map(|miss| self.question(model, &coverage.cassette, *miss));
+            let first = first.transpose()?.map(|question| model.request(&question));
+            let session = Session::connect(self, model, shared, &env, first.as_ref());
+            if let Ok(session) = &session {
+                self.warn_of_other_servers(model, &coverage, &session.endpoint.server);
+            }
+            // With nothing to ask, no key is needed.
+            let Some(first) = first else {
+                shared.hand_over(model, coverage.cassette);
+                continue;
+            };
+            let session = session?;
+            session.check(&first)?;
+            let queue = (model.folder.as_path(), session.endpoint.server.clone());
+            queues.entry(queue).or_default().push((session, coverage));
         }
-        let Some(descriptor) = &model.descriptor else {
-            let problem = format!(
-                "provider {:?} has no descriptor, so it can only be replayed",
-                model.provider
-            );
-            return Err(model.error(eval, problem));
-        };
-        let connection = Connection {
-            base_url: model.config.base_url.as_deref(),
-            api_key_env: model.config.api_key_env.as_deref(),
-            timeout: Duration::from_secs_f64(eval.config.timeout),
-            env,
-        };
-        let endpoint = match descriptor.workspace {
-            true => descriptor.connect_workspace(&connection, self.surroundings()),
-            false => descriptor.connect(&connection),
-        };
-        endpoint.map_err(|problem| model.error(eval, problem))
+        Ok(queues.into_values().collect())
+    }
+
+    /// The config's `concurrency`, or as much of it as the system lets us open files for.
+    fn concurrency(&self, queues: &[Queue<'_>]) -> usize {
+        const SPARE_FILES: usize = 64;
+        let wanted = self.eval.config.concurrency as usize;
+        let each: usize = queues.iter().map(|queue| queue[0].0.files_per_request()).sum();
+        let limit = process::allow_open_files(SPARE_FILES + wanted * each);
+        let possible = (limit.saturating_sub(SPARE_FILES) / each.max(1)).max(1);
+        if possible < wanted {
+            self.progress.warn(format!(
+                "the limit of {limit} open files (`ulimit -n`) allows a concurrency of only {possible}"
+            ));
+        }
+        possible.min(wanted)
     }
 
     fn warn_of_other_servers(&self, model: &Model, coverage: &Coverage, server: &str) {
         let servers = coverage.visited.iter().filter_map(|key| coverage.cassette.server(key));
-        for other in servers.filter(|other| *other != server).collect::<BTreeSet<_>>() {
+        let servers = servers.collect::<BTreeSet<_>>().into_iter().map(redact_server);
+        for other in servers.filter(|other| other != server) {
             self.progress.warn(format!(
                 "{} reuses recordings from another server ({other}, not {server}). If a \
                  different model answers here, set `revision`.",
@@ -129,89 +131,17 @@ impl Plan<'_> {
     }
 }
 
-impl Session<'_> {
-    /// Refuses flags that this model cannot honour.
-    fn check(&self, request: &Request) -> Result<()> {
-        let (model, eval) = (self.model, self.plan.eval);
-        let problem = if eval.options.batch && self.endpoint.batch.is_none() {
-            format!("--batch: provider {:?} has no batch API", model.provider)
-        } else if eval.options.max_cost.is_none() || self.worst_case(request).is_some() {
-            return Ok(());
-        } else if model.descriptor.as_ref().is_some_and(|descriptor| descriptor.workspace) {
-            let file = format!("providers/{}.yaml", model.provider);
-            format!("--max-cost needs the most that one run can cost; set `max_cost` in {file}")
-        } else if model.price.is_none() {
-            format!(
-                "--max-cost needs the price of {}; set `price: {{input: …, output: …}}`",
-                model.name
-            )
-        } else {
-            format!("--max-cost needs a bound on the replies of {}; set `max_tokens`", model.name)
-        };
-        Err(model.error(eval, problem))
-    }
-
-    /// The most that a request can cost. No token is shorter than a byte.
-    fn worst_case(&self, request: &Request) -> Option<f64> {
-        /// For what a provider wraps around messages and tools.
-        const FRAMING_TOKENS: u64 = 1000;
-        let (model, batch) = (self.model, self.plan.eval.options.batch);
-        if let Some(cap) = model.descriptor.as_ref().and_then(|d| d.max_cost) {
-            return Some(cap);
-        }
-        let price = model.price.as_ref()?;
-        let bound =
-            model.descriptor.as_ref().map_or(request.max_tokens, |d| d.output_bound(request));
-        let output = bound.or((price.worst_case(0, 1, batch) == 0.0).then_some(0))?;
-        Some(price.worst_case(estimate::size(request) + FRAMING_TOKENS, output, batch))
-    }
-
-    async fn run_in_turn(queue: &[Self]) {
-        for session in queue {
-            session.run().await;
-        }
-    }
-
-    /// Any error, such as a full disk, stops the spending of every model.
-    async fn run(&self) {
-        let result = match &self.endpoint.batch {
-            Some(api) if self.plan.eval.options.batch => batch::record(self, api.as_ref()).await,
-            _ => live::record(self).await,
+/// Any error, such as a full disk, stops the spending of every model.
+async fn run_in_turn(queue: Queue<'_>, concurrency: usize) {
+    for (session, coverage) in queue {
+        let result = match &session.endpoint.batch {
+            Some(api) if session.plan.eval.options.batch => {
+                batch::record(&session, api.as_ref(), coverage.cassette).await
+            }
+            _ => live::record(&session, coverage, concurrency).await,
         };
         if let Err(error) = result {
-            self.abort(error);
+            session.abort(error);
         }
-    }
-
-    fn abort(&self, reason: impl std::fmt::Display) {
-        self.shared.halt.stop(Stop::Fatal(format!("{}: {reason}", self.model.name)));
-    }
-
-    fn fail(&self, key: Key, case: &str, reason: &str) {
-        let mut failed = locked(&self.shared.failed);
-        failed.insert(key, shorten(reason, 2000).into_owned());
-        let name = &self.model.name;
-        self.plan.progress.warn(if failed.len() <= TOLD {
-            format!("{name}: case {case} failed: {}", shorten(reason, 500))
-        } else {
-            format!("more than {} failed; the rest are only counted", count(TOLD, "request"))
-        });
-    }
-
-    /// Waits for a lock that another process may hold. `None` if the run stops first.
-    async fn acquire(&self, take: impl Fn(&Path) -> Result<Option<Lock>>) -> Result<Option<Lock>> {
-        let halt = self.shared.halt;
-        while halt.reason().is_none() {
-            if let Some(lock) = take(&self.model.folder)? {
-                return Ok(Some(lock));
-            }
-            halt.sleep(Duration::from_millis(50)).await;
-        }
-        Ok(None)
-    }
-
-    fn spent(&self) -> String {
-        let spent = self.shared.budget.spent();
-        if spent > 0.0 { format!("{} spent", dollars(spent)) } else { String::new() }
     }
 }

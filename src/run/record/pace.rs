@@ -10,6 +10,8 @@ use tokio::time::Instant;
 /// parameter has had time to be refused.
 const PROBES: usize = 4;
 const PROBE_TIME: Duration = Duration::from_secs(2);
+/// A server on this machine refuses at once, and takes long only to answer.
+const LOCAL_PROBE_TIME: Duration = Duration::from_millis(50);
 const LONGEST_GAP: Duration = Duration::from_secs(10);
 
 pub(super) struct Pace {
@@ -27,26 +29,26 @@ struct State {
 }
 
 /// The right to have one request in flight, until it is dropped.
-pub(super) struct Turn<'a> {
+pub(super) struct Slot<'a> {
     pace: &'a Pace,
     started: Instant,
 }
 
 impl Pace {
-    pub fn new(concurrency: u32) -> Self {
-        let (most, now) = (f64::from(concurrency), Instant::now());
+    pub fn new(concurrency: usize, is_local: bool) -> Self {
+        let (most, now) = (concurrency as f64, Instant::now());
         let state = State {
             window: most,
             in_flight: 0,
             gap: Duration::ZERO,
             next_start: now,
-            probing_until: now + PROBE_TIME,
+            probing_until: now + if is_local { LOCAL_PROBE_TIME } else { PROBE_TIME },
             slowed_at: now,
         };
         Self { most, state: watch::Sender::new(state) }
     }
 
-    pub async fn turn(&self) -> Turn<'_> {
+    pub async fn slot(&self) -> Slot<'_> {
         let mut changes = self.state.subscribe();
         loop {
             let (now, mut wake) = (Instant::now(), None);
@@ -61,11 +63,11 @@ impl Pace {
                     state.next_start = now + state.gap;
                     granted = true;
                 }
-                // Taking a turn frees nobody, so nobody is woken.
+                // Taking a slot frees nobody, so nobody is woken.
                 false
             });
             if granted {
-                return Turn { pace: self, started: now };
+                return Slot { pace: self, started: now };
             }
             let _ =
                 tokio::time::timeout_at(wake.unwrap_or(now + LONGEST_GAP), changes.changed()).await;
@@ -73,7 +75,7 @@ impl Pace {
     }
 }
 
-impl Turn<'_> {
+impl Slot<'_> {
     pub fn answered(&self) {
         self.pace.state.send_modify(|state| {
             state.probing_until = self.started;
@@ -85,7 +87,7 @@ impl Turn<'_> {
     pub fn rate_limited(&self, wait: Option<Duration>) {
         let now = Instant::now();
         self.pace.state.send_modify(|state| {
-            // Requests that were already in flight only repeat the same news.
+            // A request that was sent before the last slowdown is no reason for another.
             if self.started >= state.slowed_at {
                 state.slowed_at = now;
                 if state.window < 2.0 {
@@ -98,7 +100,7 @@ impl Turn<'_> {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for Slot<'_> {
     fn drop(&mut self) {
         self.pace.state.send_modify(|state| state.in_flight -= 1);
     }
@@ -117,37 +119,37 @@ mod tests {
 
     use super::*;
 
-    /// Every turn that can be had without waiting.
-    fn turns(pace: &Pace) -> Vec<Turn<'_>> {
-        std::iter::from_fn(|| pace.turn().now_or_never()).collect()
+    /// Every slot that can be had without waiting.
+    fn slots(pace: &Pace) -> Vec<Slot<'_>> {
+        std::iter::from_fn(|| pace.slot().now_or_never()).collect()
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_rate_limit_halves_the_pace_once_and_success_restores_it() {
-        let pace = Pace::new(16);
-        assert_eq!(turns(&pace).len(), PROBES);
-        turns(&pace)[0].answered();
-        let burst = turns(&pace);
+        let pace = Pace::new(16, false);
+        assert_eq!(slots(&pace).len(), PROBES);
+        slots(&pace)[0].answered();
+        let burst = slots(&pace);
         assert_eq!(burst.len(), 16);
 
         tokio::time::advance(Duration::from_millis(1)).await;
-        burst.into_iter().for_each(|turn| turn.rate_limited(Some(Duration::from_secs(3))));
-        assert_eq!(turns(&pace).len(), 0);
+        burst.into_iter().for_each(|slot| slot.rate_limited(Some(Duration::from_secs(3))));
+        assert_eq!(slots(&pace).len(), 0);
         tokio::time::advance(Duration::from_secs(3)).await;
-        assert_eq!(turns(&pace).len(), 8);
+        assert_eq!(slots(&pace).len(), 8);
 
         for _ in 0..10 {
-            turns(&pace).iter().for_each(Turn::answered);
+            slots(&pace).iter().for_each(Slot::answered);
         }
-        assert_eq!(turns(&pace).len(), 16);
+        assert_eq!(slots(&pace).len(), 16);
     }
 
     #[tokio::test(start_paused = true)]
     async fn below_one_in_flight_requests_are_spaced() {
-        let pace = Pace::new(1);
+        let pace = Pace::new(1, false);
         let start = Instant::now();
         for _ in 0..5 {
-            pace.turn().await.rate_limited(None);
+            pace.slot().await.rate_limited(None);
         }
         assert_eq!(start.elapsed(), Duration::from_millis(50 + 100 + 200));
     }

@@ -1,8 +1,10 @@
 //! Folders of append-only JSON Lines files. Each writer appends to a segment of its own, so
 //! copying two folders together merges them, and a torn line can only be a segment's last.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+mod appender;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -10,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::support::error::{Error, Result};
 use crate::support::files::MIB;
+pub(crate) use appender::{Appender, unique_name};
 
 const MAX_LINE: u64 = 128 * MIB;
 
@@ -115,60 +118,4 @@ fn damage(text: &[u8], newest: u32, cause: &serde_json::Error) -> String {
             crate::support::error::json_cause(cause)
         ),
     }
-}
-
-/// A new segment, open for appending. It is removed again if it stays empty.
-#[derive(Debug)]
-pub(crate) struct Appender {
-    path: PathBuf,
-    /// `None` once a line was torn and could not be taken back.
-    file: Option<File>,
-    length: u64,
-}
-
-impl Appender {
-    pub fn create(folder: &Path) -> Result<Self> {
-        let path = folder.join(format!("{}.jsonl", unique_name()));
-        let file = fs::create_dir_all(folder)
-            .and_then(|()| File::options().append(true).create_new(true).open(&path))
-            .map_err(|cause| Error::writing(&path, cause))?;
-        Ok(Self { path, file: Some(file), length: 0 })
-    }
-
-    /// Appends a line of JSON in one write.
-    pub fn append(&mut self, json: &str) -> Result<()> {
-        let line = format!("{json}\n");
-        let mut write = || {
-            let file = self.file.as_mut().ok_or(io::Error::other("an earlier write failed"))?;
-            let written = file.write_all(line.as_bytes());
-            if written.is_err() && file.set_len(self.length).is_err() {
-                self.file = None;
-            }
-            written
-        };
-        write().map_err(|cause| Error::writing(&self.path, cause))?;
-        self.length += line.len() as u64;
-        Ok(())
-    }
-
-    /// Waits until every line is on the disk.
-    pub fn sync(&self) -> Result<()> {
-        let synced = self.file.as_ref().map_or(Ok(()), File::sync_data);
-        synced.map_err(|cause| Error::writing(&self.path, cause))
-    }
-}
-
-impl Drop for Appender {
-    fn drop(&mut self) {
-        if self.length == 0 {
-            // An empty segment that stays behind does no harm.
-            let _ = fs::remove_file(&self.path);
-        }
-    }
-}
-
-/// A name that sorts by time and that no other process, on any machine, picks.
-pub(crate) fn unique_name() -> String {
-    let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S");
-    format!("{now}-{}", &uuid::Uuid::new_v4().simple().to_string()[..12])
 }

@@ -1,0 +1,56 @@
+//! What a provider may charge for an attempt, answered or not.
+
+use serde_json::Value;
+
+use super::{anthropic, gemini, openai_chat, openai_responses, plain};
+use crate::provider::chat::{Protocol, Reply, Usage};
+use crate::provider::terms::Terms;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Bill {
+    /// It was never sent, or was turned away before the model ran.
+    Nothing,
+    Stated(Usage),
+    /// The model may have run, and nothing says for how long.
+    Unknown,
+}
+
+impl Bill {
+    pub fn of(reply: &Reply) -> Self {
+        let has_run = reply.status == 200 || reply.body["error"]["failed_generation"].is_string();
+        Self::in_body(reply.protocol, &reply.body, has_run)
+    }
+
+    /// What a body states, be it a reply or an error. Half a count is no count, and neither are
+    /// the zeros that some gateways put in place of one.
+    pub(in crate::provider) fn in_body(
+        protocol: Protocol,
+        body: &Value,
+        may_have_run: bool,
+    ) -> Self {
+        let counts = |names: [&str; 2]| names.iter().any(|name| body["usage"][name].is_u64());
+        // Gemini leaves out a count of zero.
+        let is_whole = protocol == Protocol::Gemini
+            || (counts(["input_tokens", "prompt_tokens"])
+                && counts(["output_tokens", "completion_tokens"]));
+        match usage(protocol, body) {
+            Some(usage) if usage.cost_usd.is_some() => Self::Stated(usage),
+            Some(usage) if usage.has_tokens() && is_whole => Self::Stated(usage),
+            Some(usage) if usage.has_tokens() => Self::Unknown,
+            _ if may_have_run => Self::Unknown,
+            _ => Self::Nothing,
+        }
+    }
+}
+
+/// The tokens that a body states, and the terms on which they are priced.
+pub(super) fn usage(protocol: Protocol, body: &Value) -> Option<Usage> {
+    let usage = match protocol {
+        Protocol::OpenaiChat => openai_chat::usage(&body["usage"]),
+        Protocol::OpenaiResponses => openai_responses::usage(&body["usage"]),
+        Protocol::Anthropic => anthropic::usage(&body["usage"]),
+        Protocol::Gemini => gemini::usage(&body["usageMetadata"]),
+        Protocol::Plain => plain::usage(&body["usage"]),
+    };
+    Some(Usage { terms: Terms::served(body), ..usage? })
+}

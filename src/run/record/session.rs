@@ -1,0 +1,249 @@
+//! One model's part in a recording: its server, and what its requests can cost.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use super::budget::{Budget, Hold};
+use super::halt::{Halt, Stop};
+use crate::cassette::lock::Lock;
+use crate::cassette::{Cassette, Key};
+use crate::provider::chat::Request;
+use crate::provider::secrets::redact_extra;
+use crate::provider::{Bill, Connection, Endpoint, Env, Terms};
+use crate::run::model::Model;
+use crate::run::{Plan, estimate};
+use crate::support::error::Result;
+use crate::support::sync::locked;
+use crate::support::text::{count, dollars, shorten};
+
+/// How many failures are told one by one.
+const TOLD: usize = 5;
+/// The usual time-out of a workspace command, which may be an agent's whole conversation.
+const WORKSPACE_SECONDS: f64 = 3600.0;
+
+/// What all models of a run share.
+pub(super) struct Shared {
+    pub halt: Halt,
+    pub budget: Budget,
+    /// What is set aside for each request of each batch, by the batch's intent.
+    pub batch_holds: Mutex<HashMap<String, HashMap<Key, Hold>>>,
+    pub failed: Mutex<HashMap<Key, String>>,
+    pub cassettes: Mutex<HashMap<String, Cassette>>,
+}
+
+impl Shared {
+    pub fn new(halt: &Halt, budget: Budget) -> Self {
+        let (batch_holds, failed, cassettes) = Default::default();
+        Self { halt: halt.clone(), budget, batch_holds, failed, cassettes }
+    }
+
+    /// Keeps a cassette's index for the replay.
+    pub fn hand_over(&self, model: &Model, cassette: Cassette) {
+        locked(&self.cassettes).insert(model.name.clone(), cassette);
+    }
+}
+
+pub(super) struct Session<'a> {
+    pub plan: &'a Plan<'a>,
+    pub model: &'a Model,
+    pub shared: &'a Shared,
+    pub endpoint: Endpoint,
+    /// For one attempt.
+    pub timeout: Duration,
+    /// The dearest attempt that cost more than its bound allows, as a command's can.
+    overrun: Mutex<f64>,
+}
+
+impl<'a> Session<'a> {
+    /// Sends nothing. `example` is one of the requests to be made.
+    pub fn connect(
+        plan: &'a Plan<'a>,
+        model: &'a Model,
+        shared: &'a Shared,
+        env: &Env,
+        example: Option<&Request>,
+    ) -> Result<Self> {
+        let eval = plan.eval;
+        let usual = || match is_workspace(model) {
+            true => WORKSPACE_SECONDS,
+            false => usual_timeout(example.and_then(|request| output_bound(model, request))),
+        };
+        let timeout = Duration::from_secs_f64(eval.config.timeout.unwrap_or_else(usual));
+        let endpoint = match (eval.providers.get(&model.provider), &model.descriptor) {
+            (Some(provider), _) => {
+                Endpoint { provider: provider.clone(), server: "library".to_owned(), batch: None }
+            }
+            (None, Some(descriptor)) => {
+                let connection = Connection {
+                    base_url: model.config.base_url.as_deref(),
+                    api_key_env: model.config.api_key_env.as_deref(),
+                    timeout,
+                    env,
+                    secrets: &redact_extra(&mut model.config.extra.clone()),
+                };
+                let endpoint = match descriptor.workspace {
+                    true => descriptor.connect_workspace(&connection, plan.surroundings()),
+                    false => descriptor.connect(&connection),
+                };
+                endpoint.map_err(|problem| model.error(eval, problem))?
+            }
+            (None, None) => {
+                let name = &model.provider;
+                let problem =
+                    format!("provider {name:?} has no descriptor, so it can only be replayed");
+                return Err(model.error(eval, problem));
+            }
+        };
+        Ok(Self { plan, model, shared, endpoint, timeout, overrun: Mutex::default() })
+    }
+
+    /// Refuses flags that this model cannot honour.
+    pub fn check(&self, request: &Request) -> Result<()> {
+        let (model, eval, name) = (self.model, self.plan.eval, &self.model.name);
+        let problem = if eval.options.batch && self.endpoint.batch.is_none() {
+            format!("--batch: provider {:?} has no batch API", model.provider)
+        } else if model.is_agent() && eval.options.batch {
+            format!(
+                "--batch: {name} is an agent, and each of its turns would wait for a batch; record \
+                 it live, or set `strategy: whole`"
+            )
+        } else if model.is_agent() && !self.endpoint.provider.calls_functions() {
+            format!(
+                "provider {:?} cannot call functions, so {name} cannot be an agent; set `strategy: \
+                 whole`, or `workspace: true` in a command's descriptor",
+                model.provider
+            )
+        } else if eval.options.max_cost.is_none() || self.bound(request, 0).is_some() {
+            return Ok(());
+        } else if is_workspace(model) {
+            let file = format!("providers/{}.yaml", model.provider);
+            format!("--max-cost needs the most that one run can cost; set `max_cost` in {file}")
+        } else if model.price.is_none() || output_bound(model, request).is_some() {
+            format!("--max-cost needs the price of {name}; set `price: {{input: …, output: …}}`")
+        } else {
+            format!("--max-cost needs a bound on the replies of {name}; set `max_tokens`")
+        };
+        Err(model.error(eval, problem))
+    }
+
+    /// The most that a request can cost, with `more_input` tokens added to it. Without a price
+    /// that is nothing, since [`Self::check`] has then made sure that there is no limit.
+    pub fn worst_case(&self, request: &Request, more_input: u64) -> f64 {
+        self.bound(request, more_input).map_or(0.0, |usd| usd.max(*locked(&self.overrun)))
+    }
+
+    pub fn is_free(&self) -> bool {
+        self.fixed_bound() == Some(0.0)
+    }
+
+    /// A bound that holds for a request of any size.
+    fn fixed_bound(&self) -> Option<f64> {
+        let stated = self.model.descriptor.as_ref().and_then(|descriptor| descriptor.max_cost);
+        stated.or(self.model.price.as_ref().filter(|price| price.is_free()).map(|_| 0.0))
+    }
+
+    /// No token is shorter than a byte.
+    fn bound(&self, request: &Request, more_input: u64) -> Option<f64> {
+        /// For what a provider wraps around messages and tools.
+        const FRAMING_TOKENS: u64 = 1000;
+        let (model, batch) = (self.model, self.plan.eval.options.batch);
+        if let Some(usd) = self.fixed_bound() {
+            return Some(usd);
+        }
+        // A workspace command reads and writes as much as it likes.
+        let price = model.price.as_ref().filter(|_| !is_workspace(model))?;
+        let terms = model.descriptor.as_ref().map_or(Terms::default(), |d| d.terms(request));
+        let is_output_free = price.worst_case(0, 1, terms, batch) == Some(0.0);
+        let output = output_bound(model, request).or(is_output_free.then_some(0))?;
+        price.worst_case(
+            estimate::size(request) + FRAMING_TOKENS + more_input,
+            output,
+            terms,
+            batch,
+        )
+    }
+
+    /// Books an attempt, and returns the sum with which it counts.
+    pub fn book(&self, hold: Hold, bill: &Bill) -> f64 {
+        let cost = match bill {
+            Bill::Nothing => Some(0.0),
+            Bill::Stated(usage) => self.model.cost(Some(usage), self.plan.eval.options.batch),
+            Bill::Unknown => None,
+        };
+        let held = hold.usd();
+        let is_limited = self.plan.eval.options.max_cost.is_some();
+        if let Some(usd) = cost.filter(|usd| is_limited && *usd > held + 1e-9) {
+            let mut overrun = locked(&self.overrun);
+            if *overrun == 0.0 {
+                self.plan.progress.warn(format!(
+                    "{}: a request cost {}, though its bound was {}, so \
+                     the requests in flight may overstep --max-cost",
+                    self.model.name,
+                    dollars(usd),
+                    dollars(held)
+                ));
+            }
+            *overrun = overrun.max(usd);
+        }
+        hold.settle(cost);
+        cost.unwrap_or(held)
+    }
+
+    /// A claim and a connection or two; or a claim, three pipes and a process.
+    pub fn files_per_request(&self) -> usize {
+        if self.endpoint.server.starts_with("http") { 3 } else { 6 }
+    }
+
+    pub fn abort(&self, reason: impl std::fmt::Display) {
+        self.shared.halt.stop(Stop::Fatal(format!("{}: {reason}", self.model.name)));
+    }
+
+    pub fn fail(&self, key: Key, case: &str, reason: &str) {
+        let mut failed = locked(&self.shared.failed);
+        failed.insert(key, shorten(reason, 2000).into_owned());
+        let name = &self.model.name;
+        self.plan.progress.warn(if failed.len() <= TOLD {
+            format!("{name}: case {case} failed: {}", shorten(reason, 500))
+        } else {
+            format!("more than {} failed; the rest are only counted", count(TOLD, "request"))
+        });
+    }
+
+    /// Waits for a lock that another process may hold. `None` if the run stops first.
+    pub async fn acquire(
+        &self,
+        take: impl Fn(&Path) -> Result<Option<Lock>>,
+    ) -> Result<Option<Lock>> {
+        let halt = &self.shared.halt;
+        while halt.reason().is_none() {
+            if let Some(lock) = take(&self.model.folder)? {
+                return Ok(Some(lock));
+            }
+            halt.sleep(Duration::from_millis(50)).await;
+        }
+        Ok(None)
+    }
+}
+
+fn is_workspace(model: &Model) -> bool {
+    model.descriptor.as_ref().is_some_and(|descriptor| descriptor.workspace)
+}
+
+fn output_bound(model: &Model, request: &Request) -> Option<u64> {
+    model.descriptor.as_ref().map_or(request.max_tokens, |d| d.output_bound(request))
+}
+
+/// Seconds for a reply of this many tokens. Anthropic's SDK reckons with an hour for 128,000,
+/// and both it and OpenAI's wait ten minutes.
+fn usual_timeout(tokens: Option<u64>) -> f64 {
+    let writing = tokens.unwrap_or(0) as f64 * 3600.0 / 128_000.0;
+    (writing + 150.0).clamp(600.0, 86_400.0)
+}
+
+#[test]
+fn the_usual_timeout_fits_the_longest_reply() {
+    let seconds = [None, Some(16_000), Some(128_000), Some(u64::MAX)].map(usual_timeout);
+    assert_eq!(seconds, [600.0, 600.0, 3750.0, 86_400.0]);
+}
