@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::Tree;
 use super::cwe::Cwe;
+use super::{ShownAlert, Tree};
 
 /// What a scanner is asked about, once for each sample.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Input<'a> {
     File(SourceFile<'a>),
     Project(SourceTree<'a>),
+    Alert(SourceAlert<'a>),
 }
 
 impl<'a> Input<'a> {
@@ -19,6 +20,7 @@ impl<'a> Input<'a> {
         match self {
             Self::File(_) => None,
             Self::Project(project) => Some(project.tree),
+            Self::Alert(alert) => alert.tree,
         }
     }
 }
@@ -43,6 +45,15 @@ pub(crate) struct SourceTree<'a> {
     pub tree: &'a Tree,
     /// The columns under `dataset.show`.
     pub columns: &'a BTreeMap<String, String>,
+}
+
+/// Another scanner's alert, with the file that it is in.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct SourceAlert<'a> {
+    pub alert: &'a ShownAlert,
+    pub file: SourceFile<'a>,
+    /// The project around that file, if there is one.
+    pub tree: Option<&'a Tree>,
 }
 
 impl<'a> SourceFile<'a> {

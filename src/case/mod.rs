@@ -6,6 +6,7 @@
 //! answer against one case, and a [`Scan`] is all the rows of one scanner. [`cwe`] says which
 //! weaknesses are alike.
 
+mod alert;
 mod answer;
 pub(crate) mod cwe;
 mod input;
@@ -17,9 +18,10 @@ mod tree;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use alert::{FlowStep, ShownAlert};
 pub(crate) use answer::{Answer, Finding, Status};
 use cwe::Cwe;
-pub(crate) use input::{Input, SourceFile, SourceTree};
+pub(crate) use input::{Input, SourceAlert, SourceFile, SourceTree};
 pub(crate) use place::{Place, parse_lines, plain_path};
 pub(crate) use project::{Match, Matches, Project, ProjectAnswer};
 pub(crate) use scan::{CheckResult, Fix, Judgement, Row, Scan};
@@ -42,8 +44,10 @@ pub(crate) struct Case {
     pub pair: Option<String>,
     /// The project that it lies in, unless it is a single file.
     pub project: Option<Arc<Project>>,
-    /// Where a finding must be to count. Empty if anywhere in a single file will do; a case of a
-    /// project always has one.
+    /// In triage, the alert that it stands for. It is then asked about alone, even in a project.
+    pub alert: Option<Arc<ShownAlert>>,
+    /// Where a finding must be to count. Empty if anywhere in a single file will do, and for an
+    /// alert. Any other case of a project has one.
     pub places: Vec<Place>,
     /// The source's path inside the dataset's folder, or inside the project, with forward slashes.
     pub file: Option<String>,
@@ -65,17 +69,21 @@ pub(crate) struct Case {
 impl Case {
     /// What a scanner sees of this case.
     pub fn input(&self) -> Input<'_> {
-        if let Some(project) = &self.project {
-            return project.input();
-        }
-        Input::File(SourceFile {
+        let mut file = SourceFile {
             source: &self.source,
             context: &self.context,
             language: self.language.as_deref(),
             cwe: self.cwes.first().copied(),
             category: &self.category,
             columns: &self.shown,
-        })
+        };
+        let project = self.project.as_ref().map(|project| project.input());
+        let Some(alert) = &self.alert else { return project.unwrap_or(Input::File(file)) };
+        if let Some(Input::Project(SourceTree { tree, columns })) = project {
+            (file.source, file.columns) = (tree.text(&alert.file).unwrap_or_default(), columns);
+        }
+        file.cwe = alert.cwes.first().copied();
+        Input::Alert(SourceAlert { alert, file, tree: project.and_then(|input| input.tree()) })
     }
 }
 

@@ -99,6 +99,10 @@ fn differences(recorded: &Question, wanted: &Question, input: Input<'_>) -> Vec<
 
     let text_differs = recorded.request.messages != wanted.request.messages;
     let schema_differs = recorded.request.schema != wanted.request.schema;
+    if matches!(input, Input::Alert(_)) && text_differs {
+        found.push("the prompt, the alert or its code".to_owned());
+        return found;
+    }
     let Input::File(SourceFile { source, .. }) = input else {
         const FILES: &str = "the project's files (one was edited, added or removed, or `hide` or \
                              `view` changed)";

@@ -25,6 +25,8 @@ pub(super) enum Example {
     Owasp,
     /// RealVuln's whole projects, with four published scanners
     Realvuln,
+    /// Bandit's alerts on the starter suite, for a model of yours to keep or dismiss
+    Triage,
 }
 
 /// What an example writes.
@@ -56,6 +58,12 @@ impl Example {
                 ..bare(include_str!("../../examples/init/owasp.yaml"))
             },
             Self::Realvuln => bare(include_str!("../../examples/init/realvuln.yaml")),
+            Self::Triage => Kit {
+                folders: vec![(&SUITE, "suites/starter")],
+                extras: " and the starter suite",
+                next: "run --dry-run",
+                ..bare(include_str!("../../examples/init/triage.yaml"))
+            },
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::support::text::{count, one_line, shorten};
 /// Names the cases that show a model the same code under opposite labels.
 pub(crate) fn contradictions(cases: &[Case]) -> Option<String> {
     const NAMED: usize = 10;
-    let files = || cases.iter().filter(|case| case.project.is_none() && !case.source.is_empty());
+    let files = || cases.iter().filter(|case| case.alert.is_none() && !case.source.is_empty());
     let mut flawed = HashMap::new();
     for case in files().filter(|case| case.vulnerable) {
         flawed.entry((&case.source, &case.context)).or_insert(case);

@@ -3,7 +3,9 @@
 //! A [`Dataset`] comes from one of five [`Layout`]s. Three hold single files, whose sources are
 //! read with the labels. Two hold [`projects`], whose files are read later, and only if needed.
 //! A [`Filter`] and [`select`] choose some of the cases, and [`view`] decides what a model sees.
+//! For triage, a scanner's [`alerts`] take the labels' place as the cases.
 
+pub(crate) mod alerts;
 mod cases_table;
 mod filter;
 mod git;
@@ -29,7 +31,7 @@ pub(crate) use cases_table::{Columns, Pairs};
 pub(crate) use filter::Filter;
 pub(crate) use git::{Checkout, is_commit};
 use projects::{Origin, realvuln};
-pub(crate) use tables::Location;
+pub(crate) use tables::DatasetPath;
 
 /// How to read a dataset.
 #[derive(Clone, Copy)]
@@ -118,7 +120,7 @@ impl From<Vec<Listed>> for Listing {
 }
 
 /// The labels, with the sources of single files.
-pub(crate) fn load(location: &Location, options: LoadOptions<'_>) -> Result<Dataset> {
+pub(crate) fn load(location: &DatasetPath, options: LoadOptions<'_>) -> Result<Dataset> {
     let (root, (layout, mut listing)) = (location.root(), list(location, options)?);
     if layout == Layout::Owasp {
         owasp::find_sources(root, &mut listing.cases)?;
@@ -129,16 +131,16 @@ pub(crate) fn load(location: &Location, options: LoadOptions<'_>) -> Result<Data
 
 /// The labels alone. The sources need not be there.
 pub(crate) fn labels(path: &Path, options: LoadOptions<'_>) -> Result<Dataset> {
-    let location = Location::One(path.to_owned());
+    let location = DatasetPath::One(path.to_owned());
     let (layout, mut listing) = list(&location, options)?;
     listing.cases.iter_mut().for_each(|listed| listed.case.source = String::new());
     finish(location.root(), layout, listing, options)
 }
 
-fn list(location: &Location, options: LoadOptions<'_>) -> Result<(Layout, Listing)> {
+fn list(location: &DatasetPath, options: LoadOptions<'_>) -> Result<(Layout, Listing)> {
     let path = match location {
-        Location::One(path) => path,
-        Location::Tables { root, paths } => {
+        DatasetPath::One(path) => path,
+        DatasetPath::Tables { root, paths } => {
             return Ok((Layout::Table, tables::list(root, paths, options)?));
         }
     };

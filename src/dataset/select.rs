@@ -50,7 +50,10 @@ impl Dataset {
             }
             None => {}
         }
-        self.keep_projects(|_| true);
+        match self.projects.is_empty() {
+            true => self.unselected.clear(),
+            false => self.keep_projects(|_| true),
+        }
         Ok(())
     }
 
@@ -151,7 +154,8 @@ pub(crate) struct Shard {
 impl Shard {
     /// By the code as it is shown, so that cases which share a recording share a shard.
     fn holds(self, case: &Case) -> bool {
-        self.holds_hash(hash(&case.source))
+        let alert = case.alert.as_ref().map(|alert| format!("{}:{:?}", alert.file, alert.line));
+        self.holds_hash(hash(alert.as_ref().unwrap_or(&case.source)))
     }
 
     fn holds_hash(self, hash: u64) -> bool {

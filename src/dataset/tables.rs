@@ -7,14 +7,14 @@ use crate::support::error::Result;
 use crate::support::files;
 use crate::support::table::Table;
 
-pub(crate) enum Location {
+pub(crate) enum DatasetPath {
     /// A table or a folder.
     One(PathBuf),
     /// Tables of single files, below `root`.
     Tables { root: PathBuf, paths: Vec<PathBuf> },
 }
 
-impl Location {
+impl DatasetPath {
     /// What these paths and globs name below `base`. An error says which of them names nothing.
     pub fn find(base: &Path, patterns: &[String]) -> Result<Self, String> {
         if let [only] = patterns

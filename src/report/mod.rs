@@ -14,6 +14,7 @@ mod rows;
 mod standings;
 mod tables;
 pub(crate) mod terminal;
+mod triaged;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -40,9 +41,10 @@ impl Outcome {
     /// Writes the result files and reports into a folder. Each file is replaced whole.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
-        FILES
-            .par_iter()
-            .try_for_each(|(name, fill)| files::replace(&folder.join(name), |out| fill(self, out)))
+        FILES.par_iter().try_for_each(|(name, fill)| {
+            files::replace(&folder.join(name), |out| fill(self, out))
+        })?;
+        triaged::write(self, folder)
     }
 }
 

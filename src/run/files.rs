@@ -86,6 +86,7 @@ pub(crate) fn score_files(
         summary,
         cases,
         projects,
+        alert_logs: Vec::new(),
         scans,
         stop: None,
         models: Vec::new(),

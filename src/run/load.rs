@@ -9,12 +9,12 @@ use super::config::DatasetConfig;
 use crate::case::Case;
 use crate::case::cwe::Weaknesses;
 use crate::dataset::projects::trees::{TreeOptions, TreesRead, Wanted};
-use crate::dataset::{self, Checkout, Dataset, LoadOptions, Location, leaks, view};
+use crate::dataset::{self, Checkout, Dataset, DatasetPath, LoadOptions, leaks, view};
 use crate::score::summary::DatasetSummary;
 use crate::support::error::Result;
 use crate::support::files;
 use crate::support::progress::Progress;
-use crate::support::text::{count, sentence};
+use crate::support::text::sentence;
 
 /// Every label of the dataset, fetched if need be.
 pub(super) fn dataset(
@@ -28,8 +28,10 @@ pub(super) fn dataset(
         None => config.resolve(""),
     };
     let location = match dataset.paths() {
-        [] => Location::One(base),
-        paths => Location::find(&base, paths).map_err(|why| config.error("dataset.path", why))?,
+        [] => DatasetPath::One(base),
+        paths => {
+            DatasetPath::find(&base, paths).map_err(|why| config.error("dataset.path", why))?
+        }
     };
     let filter = config.filter()?;
     let options = LoadOptions {
@@ -92,10 +94,6 @@ pub(super) fn prepare(
     if dataset.cases.len() < total {
         notes.push(format!("This run has {} of the dataset's {total} cases.", dataset.cases.len()));
     }
-    if !trees.unfetched.is_empty() {
-        let (projects, ids) = (count(trees.unfetched.len(), "project"), trees.unfetched.join(", "));
-        notes.push(format!("This run lacks {projects} that could not be fetched: {ids}."));
-    }
     if let Some(files) = trees.passed_over_text().filter(|_| wanted == Wanted::All) {
         notes.push(format!("No model was shown {files}."));
     }
@@ -109,7 +107,7 @@ pub(super) fn attach_cached(config: &DatasetConfig, dataset: &mut Dataset, progr
     }
 }
 
-fn tree_options(config: &DatasetConfig, wanted: Wanted) -> TreeOptions<'_> {
+pub(super) fn tree_options(config: &DatasetConfig, wanted: Wanted) -> TreeOptions<'_> {
     TreeOptions { wanted, hide: config.hide(), view: config.view }
 }
 

@@ -22,6 +22,7 @@ pub(crate) mod record;
 mod replay;
 mod results;
 mod transcript;
+mod triage;
 mod workspace;
 
 use std::collections::BTreeMap;

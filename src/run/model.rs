@@ -46,17 +46,22 @@ fn task_of(
         (_, Some(_)) if is_workspace => {
             return Err(("strategy", "a workspace command reads the code by itself"));
         }
-        (Task::File | Task::Lines | Task::Whole, None) if is_workspace => Task::Workspace,
+        (Task::Alert | Task::AlertAgent, _) if is_workspace => {
+            return Err(("id", "a workspace command scans code, and cannot triage `alerts`"));
+        }
+        (_, None) if is_workspace => Task::Workspace,
         (Task::Whole, None | Some(StrategyName::Agent)) => Task::Agent,
+        (Task::AlertAgent, Some(StrategyName::Whole)) => Task::Alert,
+        (Task::AlertAgent, _) => Task::AlertAgent,
         (_, Some(StrategyName::Agent)) => {
             let problem = "an agent explores a project, and this dataset holds single files";
             return Err(("strategy", problem));
         }
         (task, _) => task,
     };
-    if task != Task::Agent && model.max_turns.is_some() {
+    if !task.is_agent() && model.max_turns.is_some() {
         Err(("max_turns", "only an agent takes turns, and this model is asked once"))
-    } else if task == Task::Agent && model.output == Some(Output::Tool) {
+    } else if task.is_agent() && model.output == Some(Output::Tool) {
         Err(("output", "an agent answers by calling no function, so `output` cannot be `tool`"))
     } else {
         Ok(task)
@@ -65,7 +70,7 @@ fn task_of(
 
 fn strategy(task: Task, model: &ModelConfig, once: OnePrompt) -> Box<dyn Strategy> {
     match task {
-        Task::Agent => {
+        Task::Agent | Task::AlertAgent => {
             let max_turns = model.max_turns.unwrap_or(DEFAULT_MAX_TURNS) as usize;
             let answer_name = once.prompt.schema.name.clone();
             Box::new(Agent { first: Box::new(once), answer_name, max_turns })

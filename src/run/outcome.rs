@@ -8,6 +8,7 @@ use super::record::Stop;
 use super::transcript::{self, Entry};
 use crate::case::{Case, Project, Scan};
 use crate::cassette::{Cassette, Question};
+use crate::dataset::alerts::AlertLog;
 use crate::provider::chat::{Message, Output, Reply};
 use crate::score::summary::Summary;
 
@@ -18,6 +19,8 @@ pub struct Outcome {
     pub(crate) cases: Vec<Case>,
     /// Sorted by id. Empty on a dataset of single files.
     pub(crate) projects: Vec<Arc<Project>>,
+    /// In triage, the logs that the cases come from.
+    pub(crate) alert_logs: Vec<AlertLog>,
     /// In the order of `summary.scanners`.
     pub(crate) scans: Vec<Scan>,
     pub(crate) stop: Option<Stop>,

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::model::{self, Model};
-use super::{Eval, gates, load, results};
+use super::{Eval, gates, load, results, triage};
 use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Input, Project, Scan};
 use crate::cassette::Key;
+use crate::dataset::alerts::AlertLog;
 use crate::dataset::projects::trees::Wanted;
 use crate::dataset::{Dataset, Layout};
 use crate::fix::check::Checks;
@@ -17,6 +18,7 @@ use crate::import::Imported;
 use crate::strategy::prompt::Task;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
+use crate::support::text::count;
 
 pub(crate) struct Plan<'a> {
     pub(super) eval: &'a Eval,
@@ -39,6 +41,8 @@ pub(crate) struct Plan<'a> {
     pub(super) private: Vec<PathBuf>,
     /// What is left of the dataset once its cases are taken: where its projects' files are.
     pub(super) dataset: Dataset,
+    /// In triage, the logs that the cases come from.
+    pub(super) alert_logs: Vec<AlertLog>,
     pub(super) models: Vec<Model>,
     /// The config's result files.
     pub(super) imported: Vec<Scan>,
@@ -50,6 +54,7 @@ impl<'a> Plan<'a> {
         let (config, options) = (&eval.config, &eval.options);
         let weaknesses = Arc::new(config.weaknesses()?);
         let mut dataset = load::dataset(eval, &weaknesses, progress)?;
+        let triage = triage::take_alerts(eval, &mut dataset, &weaknesses, progress)?;
         let models = model::all(eval, &weaknesses, Task::of(&dataset.cases))?;
         for model in &models {
             progress.warn_all(model.check_prompt(&dataset.cases)?);
@@ -71,14 +76,20 @@ impl<'a> Plan<'a> {
             cases: std::mem::take(&mut dataset.cases),
             projects: dataset.projects.clone(),
             unselected: std::mem::take(&mut dataset.unselected),
-            unfetched: prepared.trees.unfetched,
+            unfetched: [triage.unfetched, prepared.trees.unfetched].concat(),
+            alert_logs: triage.logs,
             tolerance: config.dataset.tolerance.unwrap_or(dataset.layout.tolerance()),
             is_realvuln: dataset.layout == Layout::RealVuln,
             private: load::private_folders(eval, &dataset),
             dataset,
             models: Vec::new(),
-            notes: prepared.notes,
+            notes: [triage.notes, prepared.notes].concat(),
         };
+        if !plan.unfetched.is_empty() {
+            let (lacking, ids) =
+                (count(plan.unfetched.len(), "project"), plan.unfetched.join(", "));
+            plan.notes.push(format!("This run lacks {lacking} that could not be fetched: {ids}."));
+        }
         if !models.is_empty() && plan.targets() > 0 {
             model::check_distinct(eval, &models, plan.id(0), plan.input(0))?;
         }

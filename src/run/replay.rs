@@ -6,7 +6,7 @@ use super::driver::{Conversation, Coverage, Position};
 use super::model::Model;
 use super::receipt::{Receipt, spend, was_cut};
 use super::record::Recorded;
-use super::{Outcome, Plan, assess, gates, load};
+use super::{Outcome, Plan, assess, gates, load, triage};
 use crate::case::{Answer, Place, ProjectAnswer, Row, Scan, Status};
 use crate::cassette::Cassette;
 use crate::dataset::view::View;
@@ -34,9 +34,10 @@ impl Plan<'_> {
         let mut patched = Vec::new();
         for scan in &mut scans {
             assess::judge(scan, &self.cases, &self.unselected, &self.weaknesses, self.tolerance);
+            triage::keep_undecided(scan, &self.cases);
             // A result file quotes the sources as they are on disk, not a view of them.
             let saw_these = scan.setup.is_some() || config.dataset.view == View::Raw;
-            let is_due = saw_these && !scan.fixes_assessed;
+            let is_due = saw_these && !scan.fixes_assessed && self.alert_logs.is_empty();
             patched.push(if is_due {
                 assess::fixes(scan, &self.cases, &self.weaknesses)
             } else {
@@ -57,6 +58,7 @@ impl Plan<'_> {
             summary,
             cases: self.cases,
             projects: self.projects,
+            alert_logs: self.alert_logs,
             scans,
             models: self.models.into_iter().zip(cassettes).collect(),
             warnings: self.progress.warnings(),

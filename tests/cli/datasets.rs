@@ -230,7 +230,7 @@ fn a_git_dataset_is_fetched_once_at_its_commit() {
         )
     };
     config(&"1".repeat(40));
-    project.run("run").exits(2).says("cannot fetch the dataset");
+    project.run("run").exits(2).says("cannot fetch commit");
     config(rev.trim());
     project.run("run").exits(3).says("Fetching");
     std::fs::remove_dir_all(project.path("origin")).unwrap();

@@ -12,6 +12,7 @@ mod faults;
 mod fixes;
 mod owasp;
 mod own_prompts;
+mod project_datasets;
 mod prompts;
 mod record;
 mod report;
@@ -23,5 +24,7 @@ mod starter;
 mod support;
 #[cfg(unix)]
 mod survival;
+mod tables;
+mod triage;
 #[cfg(unix)]
 mod workspaces;

@@ -127,7 +127,7 @@ fn show(case: &mut Case, view: View, helpers: Option<&Helpers>) -> Result<Notes>
     }
     match code {
         _ if view == View::Raw => {}
-        _ if !case.places.is_empty() => {
+        _ if !case.places.is_empty() || case.alert.is_some() => {
             notes.no_grammar = !in_place::LANGUAGES.contains(&&*language);
             case.source = in_place::blank(&case.source, &language).into_owned();
         }

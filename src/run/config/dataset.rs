@@ -1,5 +1,7 @@
 //! The keys under `dataset`.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -47,6 +49,8 @@ pub(crate) struct DatasetConfig {
     pub condition: Option<String>,
     /// The columns that a template may read, as `columns.NAME`.
     show: Option<OneOrMany>,
+    /// A scanner's log, whose alerts the models triage. On projects, the path holds `{project}`.
+    pub alerts: Option<PathBuf>,
 }
 
 fn texts(given: &Option<OneOrMany>) -> &[String] {

@@ -4,6 +4,7 @@
 //! call for. Together they make a [`Prompt`]: a [`Template`] over an input's [`variables`], a
 //! schema that is a built-in [`Shape`] or the user's own, and perhaps a [`Verdict`].
 
+mod alert;
 mod config;
 mod listing;
 mod own_schema;
@@ -74,6 +75,13 @@ impl Prompt {
         if task.shows_code() && !template.reads("code") {
             return Err(Error::at(&path, 1, "the template never shows the code; add {{ code }}"));
         }
+        if task.is_triage() != template.reads("alert") {
+            let problem = match task.is_triage() {
+                true => "the template never says which alert to judge; add {{ alert.message }}",
+                false => "the template reads `alert`, which needs `dataset.alerts`",
+            };
+            return Err(Error::at(&path, 1, problem));
+        }
 
         let mut warnings = Vec::new();
         let format = match &config.schema {
@@ -99,7 +107,9 @@ impl Prompt {
         Ok(Self {
             name: config.name.clone().unwrap_or_else(stem),
             schema: Arc::new(schema),
-            names_weakness: ["cwe", "weakness", "category"].iter().any(|v| template.reads(v)),
+            // In triage the weakness is the alert's, which tells nothing of the label.
+            names_weakness: !task.is_triage()
+                && ["cwe", "weakness", "category"].iter().any(|v| template.reads(v)),
             verdict: verdict.map_err(Error::input)?,
             template,
             format,

@@ -20,6 +20,8 @@ pub(super) enum Shape {
     Lines,
     /// Findings, each with its `file` and `line`.
     Located,
+    /// A reason, and then whether to keep an alert.
+    Triage,
 }
 
 impl Shape {
@@ -63,6 +65,14 @@ impl Shape {
                 let description = "Report whether the code has a security flaw.";
                 ("report_finding", description, closed(finding(verdict)))
             }
+            Self::Triage => (
+                "report_triage",
+                "Report whether the alert is a real security flaw.",
+                closed(json!({
+                    "comment": string("Why the alert is real, or why it is false"),
+                    "vulnerability_found": {"type": "boolean"},
+                })),
+            ),
             Self::Notebook => (
                 "find_security_issues_and_generate_fix",
                 "Look for security vulnerabilities in the code, and write a fix",

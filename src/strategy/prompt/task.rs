@@ -16,6 +16,10 @@ pub(crate) enum Task {
     Agent,
     /// It is a command, run in a copy of the code.
     Workspace,
+    /// It is shown one alert and the code around it.
+    Alert,
+    /// The same, and it reads the rest of the project through functions.
+    AlertAgent,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -39,19 +43,24 @@ macro_rules! built_in {
 }
 
 /// Built-in prompts are frozen: a change would orphan every recording made with them.
-pub(super) const BUILT_IN: [BuiltIn; 6] = [
+pub(super) const BUILT_IN: [BuiltIn; 8] = [
     built_in!("default", Findings, File),
     built_in!("lines", Lines, Lines | File),
     built_in!("notebook", Notebook, File | Lines),
     built_in!("whole", Located, Whole),
     built_in!("agent", Located, Agent),
     built_in!("workspace", Located, Workspace),
+    built_in!("triage-agent", Triage, AlertAgent),
+    built_in!("triage", Triage, Alert | AlertAgent),
 ];
 
 impl Task {
-    /// The task of a model that is shown all of the code at once.
+    /// The task that these cases set, before a model's `strategy` has its say.
     pub fn of(cases: &[Case]) -> Self {
-        if cases.iter().any(|case| case.project.is_some()) {
+        let has_projects = cases.iter().any(|case| case.project.is_some());
+        if cases.iter().any(|case| case.alert.is_some()) {
+            if has_projects { Self::AlertAgent } else { Self::Alert }
+        } else if has_projects {
             Self::Whole
         } else if cases.iter().any(|case| !case.places.is_empty()) {
             Self::Lines
@@ -84,12 +93,21 @@ impl Task {
             (Self::Lines | Self::Workspace, Some(named)) if named != Shape::Findings => named,
             (Self::Lines, _) => Shape::Lines,
             (Self::Whole | Self::Agent | Self::Workspace, _) => Shape::Located,
+            (Self::Alert | Self::AlertAgent, _) => Shape::Triage,
         }
     }
 
     /// Whether the prompt is the model's only way to see the code.
     pub(super) fn shows_code(self) -> bool {
-        !matches!(self, Self::Agent | Self::Workspace)
+        !self.is_agent() && self != Self::Workspace
+    }
+
+    pub fn is_agent(self) -> bool {
+        matches!(self, Self::Agent | Self::AlertAgent)
+    }
+
+    pub fn is_triage(self) -> bool {
+        matches!(self, Self::Alert | Self::AlertAgent)
     }
 
     fn description(self) -> &'static str {
@@ -98,6 +116,8 @@ impl Task {
             Self::Whole => "projects under `strategy: whole`",
             Self::Agent => "projects under `strategy: agent`",
             Self::Workspace => "a command with `workspace: true`",
+            Self::Alert => "alerts",
+            Self::AlertAgent => "alerts in projects under `strategy: agent`",
         }
     }
 }

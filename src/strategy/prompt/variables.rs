@@ -4,12 +4,12 @@
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 
-use super::listing;
-use crate::case::Input;
-use crate::case::cwe::Weaknesses;
+use super::{alert, listing};
+use crate::case::cwe::{Cwe, Weaknesses};
+use crate::case::{Input, SourceAlert, Tree};
 
-pub(super) const NAMES: [&str; 7] =
-    ["code", "language", "cwe", "weakness", "category", "files", "columns"];
+pub(super) const NAMES: [&str; 8] =
+    ["code", "language", "cwe", "weakness", "category", "files", "columns", "alert"];
 
 /// `is_read` spares the making of large values that the template has no use for.
 pub(super) fn of(
@@ -17,9 +17,20 @@ pub(super) fn of(
     weaknesses: &Weaknesses,
     is_read: impl Fn(&str) -> bool,
 ) -> Value {
+    let name = |cwe: Cwe| weaknesses.name_of(cwe).map_or(cwe.to_string(), str::to_owned);
+    let paths = || input.tree().into_iter().flat_map(Tree::files).map(|(path, _)| path);
     match input {
+        Input::Alert(input @ SourceAlert { file, .. }) => context! {
+            alert => alert::value(input),
+            code => alert::code(input),
+            language => file.language.unwrap_or_default(),
+            cwe => file.cwe.map(|cwe| cwe.0),
+            weakness => file.cwe.map(name),
+            category => file.category,
+            files => is_read("files").then(|| paths().collect::<Value>()),
+            columns => Value::from(Serde(file.columns)),
+        },
         Input::File(file) => {
-            let name = |cwe| weaknesses.name_of(cwe).map_or(cwe.to_string(), str::to_owned);
             context! {
                 code => &*file.code(),
                 language => file.language.unwrap_or_default(),
@@ -31,11 +42,10 @@ pub(super) fn of(
             }
         }
         Input::Project(project) => {
-            let paths = || project.tree.files().map(|(path, _)| path).collect::<Value>();
             context! {
                 code => is_read("code").then(|| listing::of(project.tree)),
                 language => "",
-                files => is_read("files").then(paths),
+                files => is_read("files").then(|| paths().collect::<Value>()),
                 columns => Value::from(Serde(project.columns)),
             }
         }

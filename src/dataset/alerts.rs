@@ -1,0 +1,217 @@
+//! Triage: a scanner's alerts become the cases, and the dataset's labels say which are real.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Dataset;
+use crate::case::{self, Case, Finding, FlowStep, Project, ShownAlert};
+use crate::import::log::{Alert, Ending, KnownPaths, Location, Log};
+use crate::import::{CaseFiles, PathPattern};
+use crate::support::error::{Error, Result};
+use crate::support::table::Table;
+use crate::support::text::count;
+
+/// One of the scanner's logs, kept so that it can be written again with a model's dismissals.
+pub(crate) struct AlertLog {
+    pub project: Option<Arc<Project>>,
+    pub path: PathBuf,
+    pub text: String,
+    pub log: Log,
+    /// The id of the case that an alert became, by the indexes of its run and its result.
+    pub cases: HashMap<(usize, usize), String>,
+}
+
+/// Whether a finding is at a label's place and of its weakness.
+pub(crate) type Fits<'a> = &'a dyn Fn(&Case, &Finding) -> bool;
+
+/// The alerts that become no case.
+#[derive(Default)]
+struct LeftOut {
+    unlabelled: usize,
+    suppressed: usize,
+    unseen: usize,
+}
+
+impl Dataset {
+    /// Reads the logs, and drops the projects that have none. `None` if there is no such file.
+    pub fn read_logs(&mut self, pattern: PathPattern<'_>) -> Result<Option<Vec<AlertLog>>> {
+        let is_one = !pattern.is_for_each_project();
+        let found: Vec<(Option<Arc<Project>>, Vec<PathBuf>)> = match &self.projects[..] {
+            [] => vec![(None, if is_one { pattern.files("")? } else { Vec::new() })],
+            [_, _, ..] if is_one => {
+                let problem = "each project needs its own alerts; put {project} in the path";
+                return Err(Error::in_file(&pattern.path(), problem));
+            }
+            all => pattern.files_of(all)?.into_iter().map(|(p, paths)| (Some(p), paths)).collect(),
+        };
+        let mut logs = Vec::new();
+        for (project, paths) in found {
+            match &paths[..] {
+                [] => return Ok(None),
+                [path] => logs.push(AlertLog::read(path, project)?),
+                [path, other, ..] => {
+                    let problem = format!("`alerts` matches it and {}; name one", other.display());
+                    return Err(Error::in_file(path, problem));
+                }
+            }
+        }
+        let logged: HashSet<&str> =
+            logs.iter().filter_map(|l| Some(&*l.project.as_ref()?.id)).collect();
+        self.projects.retain(|project| logged.contains(&*project.id));
+        Ok(Some(logs).filter(|logs| !logs.is_empty()))
+    }
+
+    /// Replaces the labels with a case for each alert that they can judge. The projects' files
+    /// must be read. Returns notes.
+    pub fn take_alerts(&mut self, logs: &mut [AlertLog], fits: Fits<'_>) -> Result<Vec<String>> {
+        let labels = std::mem::take(&mut self.cases);
+        let mut by_project: HashMap<&str, Vec<&Case>> = HashMap::new();
+        for label in &labels {
+            by_project.entry(label.project.as_ref().map_or("", |p| &p.id)).or_default().push(label);
+        }
+        let (mut left_out, mut filtered_out) = (LeftOut::default(), HashSet::new());
+        let (mut uses, mut notes) = (HashMap::<String, usize>::new(), Vec::new());
+        for AlertLog { project, path, log, cases, .. } in logs {
+            let files = CaseFiles::new(if project.is_none() { &labels } else { &[] });
+            match project.as_deref().map(|project| (project, project.tree.get())) {
+                None => log.relocate(&files.known),
+                Some((project, Some(tree))) => {
+                    let paths = tree.files().map(|(path, _)| path);
+                    log.relocate(&KnownPaths::new(paths).of_project(&project.id));
+                }
+                // It could not be fetched, which the run says.
+                Some((_, None)) => continue,
+            }
+            if log.ending() != Ending::Clean {
+                let on = project.as_ref().map(|p| format!(" on {}", p.id)).unwrap_or_default();
+                notes.push(format!("The scanner reports an error{on}, so alerts may be lacking."));
+            }
+            let alerts = log.runs.iter().flat_map(|run| run.alerts.iter().map(|a| (run.index, a)));
+            for (run, alert) in alerts {
+                let near: Vec<(&Case, &Location)> = match project {
+                    None => files.flagged_by(alert).map_err(|why| Error::in_file(path, why))?,
+                    Some(project) => (by_project.get(&*project.id).into_iter().flatten())
+                        .flat_map(|label| alert.places().iter().map(move |place| (*label, place)))
+                        .collect(),
+                };
+                let fitting =
+                    near.into_iter().filter(|(label, at)| fits(label, &alert.finding(at)));
+                let best = fitting.min_by_key(|(label, _)| !label.vulnerable);
+                let Some(mut case) = left_out.case_of(alert, best, project.as_ref()) else {
+                    continue;
+                };
+
+                let uses = uses.entry(case.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
+                if *uses > 1 {
+                    case.id = format!("{}#{uses}", case.id);
+                }
+                let is_filtered_out = |label: &&Case| self.filtered_out.contains(&label.id);
+                let is_out = match (best, &project) {
+                    (Some((label, _)), _) => is_filtered_out(&label),
+                    (None, Some(project)) => match by_project.get(&*project.id) {
+                        Some(labels) => labels.iter().all(is_filtered_out),
+                        None => self.origins[&project.id].is_filtered_out,
+                    },
+                    (None, None) => false,
+                };
+                filtered_out.extend(is_out.then(|| case.id.clone()));
+                cases.insert((run, alert.index), case.id.clone());
+                self.cases.push(case);
+            }
+        }
+        case::sort(&mut self.cases);
+        (self.filtered_out, self.projects) = (filtered_out, Vec::new());
+        notes.extend(left_out.notes());
+        Ok(notes)
+    }
+}
+
+impl AlertLog {
+    fn read(path: &Path, project: Option<Arc<Project>>) -> Result<Self> {
+        let text = Table::open(path)?.text().to_owned();
+        let log = Log::parse(&text).map_err(|cause| cause.in_file(path))?;
+        Ok(Self { project, path: path.to_owned(), text, log, cases: HashMap::new() })
+    }
+}
+
+impl LeftOut {
+    /// The case for an alert, given the label that it fits best. `None`, and counted, if it has none.
+    fn case_of(
+        &mut self,
+        alert: &Alert,
+        best: Option<(&Case, &Location)>,
+        project: Option<&Arc<Project>>,
+    ) -> Option<Case> {
+        let label = best.map(|(label, _)| label);
+        let at = best.map(|(_, at)| at).or(alert.places().first());
+        let is_seen = |at: &&Location| {
+            project.and_then(|p| p.tree.get()).is_none_or(|tree| tree.text(&at.file).is_some())
+        };
+        let reason = match at.filter(is_seen) {
+            _ if alert.is_suppressed => &mut self.suppressed,
+            _ if label.is_none() && !project.is_some_and(|p| p.complete) => &mut self.unlabelled,
+            None => &mut self.unseen,
+            Some(at) => return Some(case(alert, at, label, project)),
+        };
+        *reason += 1;
+        None
+    }
+
+    fn notes(&self) -> impl Iterator<Item = String> {
+        let reasons = [
+            (self.unlabelled, "fitting no label"),
+            (self.suppressed, "suppressed already"),
+            (self.unseen, "lying in no file that a model may see"),
+        ];
+        let given = reasons.into_iter().filter(|(alerts, _)| *alerts > 0);
+        given.map(|(alerts, why)| format!("Left out as {why}: {}.", count(alerts, "alert")))
+    }
+}
+
+/// It has no CWE of its own: keeping an alert counts, whatever weakness the answer names.
+fn case(
+    alert: &Alert,
+    at: &Location,
+    label: Option<&Case>,
+    project: Option<&Arc<Project>>,
+) -> Case {
+    let blank = Case::default();
+    let label = label.unwrap_or(&blank);
+    let rule = [&alert.rule, &alert.title].into_iter().find(|name| !name.is_empty());
+    let rule = rule.map_or(case::UNCATEGORISED, String::as_str);
+    let start = project.map_or(label.id.clone(), |project| format!("{}:{}", project.id, at.file));
+    let line = at.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let step = |step: &Location| FlowStep {
+        file: step.file.clone(),
+        line: step.line,
+        message: step.message.clone(),
+    };
+    let shown = ShownAlert {
+        rule: rule.to_owned(),
+        message: alert.message.clone(),
+        file: at.file.clone(),
+        line: at.line,
+        cwes: alert.cwes.clone(),
+        flow: alert.flow.iter().map(step).collect(),
+    };
+    // On a project only real alerts may have a label, so nothing of it may decide what is shown.
+    let language = match project {
+        Some(_) => case::language_of(&at.file).map(str::to_owned),
+        None => label.language.clone(),
+    };
+    Case {
+        id: format!("{start}{line}:{rule}"),
+        vulnerable: label.vulnerable,
+        category: rule.to_owned(),
+        language,
+        project: project.cloned(),
+        file: label.file.clone().filter(|_| project.is_none()),
+        columns: label.columns.clone(),
+        free: label.free.clone(),
+        shown: label.shown.clone(),
+        source: label.source.clone(),
+        alert: Some(Arc::new(shown)),
+        ..Case::default()
+    }
+}

@@ -1,0 +1,125 @@
+//! `triaged/NAME.sarif`: the scanner's log, with the alerts that a model dismissed suppressed.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::case::{Row, Scan, Status};
+use crate::dataset::alerts::AlertLog;
+use crate::import::log::{Alert, Location, ToolRun};
+use crate::run::Outcome;
+use crate::support::error::{Error, Result};
+use crate::support::files;
+
+/// On projects, each project also gets `triaged/NAME/PROJECT.sarif`, which is what can be scored.
+pub(super) fn write(outcome: &Outcome, folder: &Path) -> Result<()> {
+    let mut taken = HashSet::new();
+    for scan in outcome.scans.iter().filter(|_| !outcome.alert_logs.is_empty()) {
+        let mut name = file_name(&scan.name);
+        while !taken.insert(name.to_lowercase()) {
+            name.push('_');
+        }
+        let (folder, dismissed) = (folder.join("triaged"), dismissed(outcome, scan));
+        let mut whole: Option<Value> = None;
+        for log in &outcome.alert_logs {
+            let mut sarif = triaged(log, &dismissed)?;
+            if let Some(project) = &log.project {
+                let parts: Vec<String> = project.id.split('/').map(folder_name).collect();
+                save(&folder.join(&name).join(format!("{}.sarif", parts.join("/"))), &sarif)?;
+            }
+            match whole.as_mut().and_then(|whole| whole["runs"].as_array_mut()) {
+                Some(runs) => {
+                    runs.extend(sarif["runs"].as_array_mut().into_iter().flatten().map(Value::take))
+                }
+                None => whole = Some(sarif),
+            }
+        }
+        save(&folder.join(format!("{name}.sarif")), &whole.unwrap_or_default())?;
+    }
+    Ok(())
+}
+
+fn file_name(name: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "._-@+".contains(c);
+    folder_name(&name.replace(|c| !is_plain(c), "-"))
+}
+
+/// A part of a path that cannot lead anywhere else.
+fn folder_name(part: &str) -> String {
+    if part.trim_matches('.').is_empty() { format!("_{part}") } else { part.replace('\\', "-") }
+}
+
+fn save(path: &Path, sarif: &Value) -> Result<()> {
+    files::replace(path, |out| writeln!(out, "{sarif:#}"))
+}
+
+/// The reason for each alert that most of the samples dismiss, by its case's id.
+fn dismissed<'a>(outcome: &'a Outcome, scan: &Scan) -> HashMap<&'a str, String> {
+    let dismisses = |row: &&Row| row.answer.status == Status::Answered && !row.judgement.any;
+    let reason = |samples: &[Row]| {
+        let first = samples.iter().find(dismisses)?;
+        let said = first.shown().map(|finding| finding.comment.trim()).filter(|s| !s.is_empty());
+        let reason = format!("{}: {}", scan.name, said.unwrap_or("it gave no reason"));
+        let is_majority = 2 * samples.iter().filter(dismisses).count() > samples.len();
+        is_majority.then(|| (outcome.cases[first.case].id.as_str(), reason))
+    };
+    scan.rows.chunk_by(|a, b| a.case == b.case).filter_map(reason).collect()
+}
+
+fn triaged(log: &AlertLog, dismissed: &HashMap<&str, String>) -> Result<Value> {
+    let mut sarif: Value = serde_json::from_str(log.text.trim_start_matches('\u{feff}'))
+        .map_err(|cause| Error::in_file(&log.path, cause))?;
+    let is_sarif = sarif["runs"].is_array();
+    if !is_sarif {
+        sarif =
+            json!({"version": "2.1.0", "runs": log.log.runs.iter().map(run).collect::<Vec<_>>()});
+    }
+    for run in &log.log.runs {
+        let Some(Value::Array(results)) = sarif["runs"][run.index].get_mut("results") else {
+            continue;
+        };
+        // SARIF wants `suppressions` on every result of a run, or on none.
+        for result in results.iter_mut().filter(|r| r.is_object() && !r["suppressions"].is_array())
+        {
+            result["suppressions"] = json!([]);
+        }
+        for (position, alert) in run.alerts.iter().enumerate() {
+            let reason =
+                log.cases.get(&(run.index, alert.index)).and_then(|id| dismissed.get(&**id));
+            if let Some(reason) = reason {
+                results[if is_sarif { alert.index } else { position }]["suppressions"] =
+                    json!([{"kind": "external", "status": "accepted", "justification": reason}]);
+            }
+        }
+    }
+    Ok(sarif)
+}
+
+/// A run of a log that was Semgrep's JSON, as SARIF.
+fn run(run: &ToolRun) -> Value {
+    let location = |at: &Location| {
+        let uri = percent_encoding::utf8_percent_encode(&at.file, URI_PATH).to_string();
+        let mut physical = json!({"artifactLocation": {"uri": uri}});
+        if let Some(line) = at.line {
+            physical["region"] = json!({"startLine": line});
+        }
+        json!({"physicalLocation": physical})
+    };
+    let result = |alert: &Alert| {
+        let tags: Vec<String> = alert.cwes.iter().map(|cwe| format!("CWE-{}", cwe.0)).collect();
+        json!({
+            "ruleId": alert.rule,
+            "message": {"text": alert.message},
+            "locations": alert.places().iter().map(location).collect::<Vec<_>>(),
+            "properties": {"tags": tags},
+            "suppressions": Vec::from_iter(alert.is_suppressed.then(|| json!({"kind": "inSource"}))),
+        })
+    };
+    let name = if run.tool.is_empty() { "Semgrep" } else { &run.tool };
+    json!({"tool": {"driver": {"name": name}}, "results": run.alerts.iter().map(result).collect::<Vec<_>>()})
+}
+
+const URI_PATH: &percent_encoding::AsciiSet =
+    &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');

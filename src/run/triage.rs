@@ -1,0 +1,58 @@
+//! Triage in a run: making cases of the alerts, and reading answers as keeping or dismissing them.
+
+use super::{Eval, load};
+use crate::case::cwe::Weaknesses;
+use crate::case::{Case, Finding, Judgement, Row, Scan, Status};
+use crate::dataset::alerts::AlertLog;
+use crate::dataset::projects::trees::Wanted;
+use crate::dataset::{self, Dataset};
+use crate::import::PathPattern;
+use crate::score::Judge;
+use crate::support::error::Result;
+use crate::support::progress::Progress;
+
+/// What [`take_alerts`] made of `dataset.alerts`. Empty where there is no such key.
+#[derive(Default)]
+pub(super) struct Triage {
+    pub logs: Vec<AlertLog>,
+    pub notes: Vec<String>,
+    pub unfetched: Vec<String>,
+}
+
+pub(super) fn take_alerts(
+    eval: &Eval,
+    dataset: &mut Dataset,
+    weaknesses: &Weaknesses,
+    progress: &Progress,
+) -> Result<Triage> {
+    let config = &eval.config;
+    let Some(written) = &config.dataset.alerts else { return Ok(Triage::default()) };
+    let (folder, root) = (config.resolve(""), dataset.root.clone());
+    let pattern = PathPattern { written, folder: &folder, dataset: &root };
+    let not_found = config.error("dataset.alerts", pattern.not_found(&dataset.projects));
+    let mut logs = dataset.read_logs(pattern)?.ok_or(not_found)?;
+    let trees = dataset.read_trees(load::tree_options(&config.dataset, Wanted::All), progress)?;
+
+    let tolerance = config.dataset.tolerance.unwrap_or(dataset.layout.tolerance());
+    let judge = Judge { weaknesses, tolerance };
+    let fits = |label: &Case, finding: &Finding| judge.is_typed(label, finding);
+    let notes = dataset.take_alerts(&mut logs, &fits)?;
+    if dataset.cases.is_empty() {
+        let problem = format!("there is no alert to triage. {}", notes.join(" "));
+        return Err(config.error("dataset.alerts", problem.trim_end()));
+    }
+    dataset::fill_columns(&mut dataset.cases, &eval.options.by)?;
+    Ok(Triage { logs, notes, unfetched: trees.unfetched })
+}
+
+/// Only a plain no dismisses an alert. After a refusal or a reply that cannot be read, someone
+/// still has to look at it.
+pub(super) fn keep_undecided(scan: &mut Scan, cases: &[Case]) {
+    let is_undecided = |row: &&mut Row| {
+        let status = row.answer.status;
+        cases[row.case].alert.is_some() && status.is_scored() && status != Status::Answered
+    };
+    for row in scan.rows.iter_mut().filter(is_undecided) {
+        row.judgement = Judgement { any: true, typed: true, exact: true, ..row.judgement };
+    }
+}

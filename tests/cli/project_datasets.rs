@@ -1,0 +1,190 @@
+//! Datasets of projects: their tables, their files, and what a model is shown of them.
+
+use serde_json::json;
+
+use crate::server::{Server, prompt, saying};
+use crate::support::{Project, Run, matrix};
+
+const LABELS: &str = "id,project,file,lines,vulnerable,cwe,severity\n\
+                      s1,shop,app/db.py,2,true,89,high\n\
+                      s2,shop,app/db.py,20-21,false,89,low\n\
+                      w1,wiki,main.py,,true,79,low\n";
+
+/// Two projects in folders, and a model that finds the flaw in `shop`.
+fn two_projects(dataset: &str) -> (Project, Server) {
+    let server = Server::new(|request, _| {
+        let finding = json!({"file": "app/db.py", "line": 2, "cwe": 89, "vulnerability": "SQL"});
+        saying(
+            json!({"findings": Vec::from_iter(prompt(request).contains("db.py").then_some(finding))}),
+        )
+    });
+    let project = Project::empty();
+    project.write("data/projects.csv", "id,path,year\nshop,shop,2025\nwiki,wiki,2026\n");
+    project.write("data/cases.csv", LABELS);
+    project.write("data/shop/app/db.py", "x = 1\r\n".repeat(30));
+    project.write("data/wiki/main.py", "print(page)\n");
+    project.configure(&server, "strategy: whole", "");
+    project.edit("eval.yaml", "cases.csv", &format!("{{path: data, {dataset}}}"));
+    (project, server)
+}
+
+fn git(project: &Project, folder: &str, arguments: &str) -> String {
+    let mut git = project.program("git");
+    git.args(["-C", folder, "-c", "user.name=t", "-c", "user.email=t@localhost"]);
+    Run::of(git.args(arguments.split(' '))).exits(0).stdout.trim().to_owned()
+}
+
+/// Turns `shop` into a repository, and returns its commit.
+fn commit_shop(project: &Project, init: &str) -> String {
+    [init, "add .", "commit -m one"].map(|arguments| git(project, "data/shop", arguments));
+    git(project, "data/shop", "rev-parse HEAD")
+}
+
+#[test]
+fn a_project_is_asked_about_once_and_each_label_is_a_row() {
+    let (project, server) = two_projects("");
+    project.ok("run --record --by year --by severity");
+    assert_eq!(server.count(), 2);
+    assert_eq!(matrix(&project.scanner()["typed"]), [1, 1, 0, 1]);
+    project.ok("cases check").prints("3 cases: 2 vulnerable and 1 safe").prints("2 projects");
+    ["data", "data/cases.csv", "data/projects.csv"].map(|path| {
+        project.ok(&format!("cases check {path}")).prints("2 projects, with 2 files");
+    });
+}
+
+#[test]
+fn a_project_column_alone_makes_no_projects() {
+    let project = Project::empty();
+    project.write("cases.csv", "code,vulnerable,project\nf(),1,linux\ng(),0,linux\n");
+    assert!(!project.ok("cases check").stdout.contains("project"));
+}
+
+#[cfg(unix)]
+#[test]
+fn hidden_files_links_secrets_and_binaries_reach_no_model() {
+    let (project, server) = two_projects("hide: ['*.md']");
+    project.write("data/projects.csv", "id,path,hide\nshop,shop,tests; /NEWS\nwiki,wiki,\n");
+    for file in ["docs/a.md", "tests/t.py", "NEWS", ".env", ".git/config"] {
+        project.write(&format!("data/shop/{file}"), "TELLTALE");
+    }
+    project.write("data/shop/logo.png", "TELLTALE\0");
+    project.write("data/shop/dump.sql", "TELLTALE".repeat(200_000));
+    project.write("data/shop/model.bin", "version https://git-lfs.github.com/spec/v1\nTELLTALE");
+    project.write("data/shop/old.c", b"/* \xa9 */ latin();");
+    project.write("private/key", "TELLTALE");
+    for (link, to) in [("key", "private/key"), ("folder", "private")] {
+        std::os::unix::fs::symlink(project.path(to), project.path(&format!("data/shop/{link}")))
+            .unwrap();
+    }
+    project.ok("run --record");
+    let sent: String = server.requests().iter().map(prompt).collect();
+    assert!(
+        !sent.contains("TELLTALE") && !sent.contains('\r') && sent.contains("latin()"),
+        "{sent}"
+    );
+    let note = "No model was shown 4 hidden files, 2 binary files, 1 huge file, 2 links.";
+    assert!(project.summary()["notes"].as_array().unwrap().contains(&note.into()));
+
+    std::os::unix::fs::symlink(project.path("private"), project.path("data/out")).unwrap();
+    for (path, problem) in
+        [("out", "leads out"), ("../private", "without \"..\""), (".", "holds the labels")]
+    {
+        project.write("data/projects.csv", format!("id,path\nshop,{path}\nwiki,wiki\n"));
+        project.run("run").exits(2).says("projects.csv:2").says(problem);
+    }
+}
+
+#[test]
+fn a_wrong_label_is_refused_with_its_row() {
+    let (project, server) = two_projects("");
+    for (from, to, problem) in [
+        (
+            "app/db.py,2,",
+            "db.py,2,",
+            "cases.csv:2: case \"s1\": project \"shop\" has no file \"db.py\"; did you mean \"app/db.py\"?",
+        ),
+        (
+            "20-21",
+            "20-31",
+            "cases.csv:3: case \"s2\": it names line 31, but app/db.py has 30 lines",
+        ),
+        ("20-21", "21-20", "cases.csv:3: \"lines\" is \"21-20\""),
+        (
+            "w1,wiki",
+            "w1,wikki",
+            "cases.csv:4: case \"w1\": unknown project \"wikki\"; did you mean \"wiki\"?",
+        ),
+        ("main.py", "", "cases.csv:4: \"file\" is empty"),
+    ] {
+        project.write("data/cases.csv", LABELS.replace(from, to));
+        project.run("cases check data").exits(2).says(problem);
+        project.run("run --record").exits(2).says(problem);
+    }
+    project.write(
+        "data/cases.csv",
+        "project,file,vulnerable,also\nshop,app/db.py,1,app/db.py:9;b.py:3\n",
+    );
+    project.run("cases check").exits(2).says("no file \"b.py\"");
+    assert_eq!(server.count(), 0);
+}
+
+#[test]
+fn a_commit_is_fetched_once_and_only_when_its_files_are_needed() {
+    for init in ["init", "init --object-format=sha256"] {
+        let (project, _server) = two_projects("");
+        let rev = commit_shop(&project, init);
+        project.write(
+            "data/projects.csv",
+            format!("id,path,git,rev\nshop,,shop,{rev}\nwiki,wiki,,\n"),
+        );
+        project.write("scans/shop.json", r#"{"results": []}"#);
+        project.write("files.yaml", "dataset: data\nresults: ['scans/{project}.json']");
+        project.ok("run files.yaml --out before");
+        assert!(!project.path("cache").exists());
+
+        project.ok("run --record").says("Fetching shop");
+        std::fs::remove_dir_all(project.path("data/shop")).unwrap();
+        project.ok("run");
+        assert_eq!(matrix(&project.scanner()["typed"]), [1, 1, 0, 1]);
+        project.ok("run files.yaml --out after");
+        assert_eq!(project.read("before/summary.json"), project.read("after/summary.json"));
+    }
+}
+
+#[test]
+fn a_project_that_cannot_be_fetched_is_named_and_its_recordings_are_kept() {
+    let (project, _server) = two_projects("");
+    let rev = commit_shop(&project, "init");
+    project.write("data/projects.csv", format!("id,path,git,rev\nshop,,shop,{rev}\nwiki,wiki,,\n"));
+    project.ok("run --record");
+    ["data/shop", "cache"].map(|gone| std::fs::remove_dir_all(project.path(gone)).unwrap());
+
+    project.run("run").exits(3).says("projects.csv:2: project \"shop\": left out");
+    assert_eq!(project.summary()["complete"], false);
+    assert_eq!(matrix(&project.scanner()["typed"]), [0, 0, 0, 1]);
+    project.run("cases check").exits(3);
+    project.run("cassettes prune --yes").exits(1).says("\"shop\" cannot be fetched");
+    assert_eq!(project.recordings(), 2);
+}
+
+#[test]
+fn selections_take_whole_projects_and_prune_ignores_where() {
+    let (project, _server) = two_projects("where: 'true'");
+    project.ok("run --record");
+    let cases = |arguments: &str| {
+        project.ok(arguments);
+        project.summary()["dataset"]["cases"].as_u64().unwrap()
+    };
+    assert_eq!(
+        [cases("run --case shop"), cases("run --case s2"), cases("run --limit 2")],
+        [2, 1, 3]
+    );
+    assert!(cases("run --limit 1") < 3);
+    assert_eq!(cases("run --shard 1/2") + cases("run --shard 2/2"), 3);
+
+    project.edit("eval.yaml", "'true'", "year == 2025 and severity == 'low'");
+    assert_eq!(cases("run"), 1);
+    // The finding belongs to the label that is left out, so it is not an unlabelled one.
+    assert_eq!(project.scanner()["typed"]["located"]["unlabelled"], 0);
+    project.ok("cassettes prune").prints("There is no unused recording");
+}

@@ -1,0 +1,151 @@
+//! Triage: a model keeps or dismisses another scanner's alerts.
+
+use serde_json::{Value, json};
+
+use crate::server::{Server, completion, ok, prompt, saying};
+use crate::support::{Project, matrix, outside};
+
+fn decision(keeps: bool) -> Value {
+    json!({"comment": "it is <b>escaped</b>", "vulnerability_found": keeps})
+}
+
+fn alert(rule: &str, cwe: u32, file: &str, line: u32) -> Value {
+    let at = |line| json!({"physicalLocation": {"artifactLocation": {"uri": file}, "region": {"startLine": line}}});
+    json!({
+        "ruleId": rule,
+        "message": {"text": format!("look at {line}")},
+        "properties": {"tags": [format!("CWE-{cwe}")]},
+        "locations": [at(line)],
+        "codeFlows": [{"threadFlows": [{"locations": [{"location": at(2)}, {"location": at(line)}]}]}],
+    })
+}
+
+fn log(alerts: &[Value]) -> String {
+    let run = json!({"tool": {"driver": {"name": "Lint"}}, "results": alerts});
+    json!({"version": "2.1.0", "runs": [run]}).to_string()
+}
+
+/// Two real alerts in `a.py`, a false one in `b.py`, and one of another weakness.
+fn on_files(server: &Server, top: &str) -> Project {
+    let project = Project::empty();
+    project.write("cases.csv", "id,file,vulnerable,cwe\na,a.py,1,89\nb,b.py,0,89\n");
+    project.write("a.py", "# the flaw\nq = given()\nrun(q)\nrun(q + q)\n");
+    project.write("b.py", "# safe\nq = clean()\nrun(q)\n");
+    let alerts = [
+        ("sql", 89, "a.py", 3),
+        ("sql", 89, "a.py", 4),
+        ("sql", 89, "b.py", 3),
+        ("xss", 79, "b.py", 3),
+    ];
+    project.write(
+        "lint.sarif",
+        log(&alerts.map(|(rule, cwe, file, line)| alert(rule, cwe, file, line))),
+    );
+    project.configure(server, "", top);
+    project.edit("eval.yaml", "cases.csv", "{path: cases.csv, alerts: lint.sarif, view: blind}");
+    project
+}
+
+fn suppressions(project: &Project, file: &str) -> Vec<Value> {
+    let log: Value =
+        serde_json::from_str(&project.read(&format!("results/triaged/{file}"))).unwrap();
+    log["runs"][0]["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|r| r["suppressions"].clone())
+        .collect()
+}
+
+#[test]
+fn each_alert_is_a_question_and_the_triaged_log_scores_as_a_scanner() {
+    let server = Server::new(|request, _| saying(decision(!prompt(request).contains("clean()"))));
+    let project = on_files(&server, "concurrency: 1");
+    project.ok("run --record");
+    assert_eq!(server.count(), 3);
+    insta::assert_snapshot!("the_triage_prompt_is_frozen", prompt(&server.requests()[0]));
+    assert_eq!(matrix(&project.scanner()["any"]), [2, 1, 0, 0]);
+    assert_eq!(project.rows()[0]["expected_vuln_type"], "sql");
+    assert!(project.summary()["notes"].to_string().contains("fitting no label: 1 alert."));
+
+    let dismissed = json!([{"kind": "external", "status": "accepted", "justification": "m: it is <b>escaped</b>"}]);
+    assert_eq!(suppressions(&project, "m.sarif"), [json!([]), json!([]), dismissed, json!([])]);
+    let both =
+        project.ok("score lint.sarif results/triaged/m.sarif --labels . --out both --json").json();
+    let scored = |index: usize| matrix(&both["scanners"][index]["typed"]);
+    assert_eq!([scored(0), scored(1)], [[1, 0, 1, 0], [1, 1, 0, 0]]);
+}
+
+#[test]
+fn an_alert_is_dismissed_only_by_a_plain_no_from_most_samples() {
+    let server = Server::new(|request, number| match prompt(request).contains("clean()") {
+        true => saying(decision(number % 2 == 0)),
+        false => saying("Hard to tell."),
+    });
+    let project = on_files(&server, "samples: 2\nconcurrency: 1");
+    project.ok("run --record");
+    assert_eq!(matrix(&project.scanner()["any"]), [4, 1, 1, 0]);
+    assert_eq!(suppressions(&project, "m.sarif"), vec![json!([]); 4]);
+}
+
+#[test]
+fn on_projects_an_agent_reads_on_and_a_complete_project_judges_every_alert() {
+    let server = Server::new(|request, _| match prompt(request) {
+        first if first.contains("<alert>") => {
+            let function = json!({"name": "read_file", "arguments": r#"{"path": "clean.py"}"#});
+            let calls = json!([{"id": "c1", "type": "function", "function": function}]);
+            ok(completion(json!({"content": null, "tool_calls": calls}), "tool_calls"))
+        }
+        read => saying(decision(!read.contains("escape"))),
+    });
+    let project = Project::empty();
+    project.write("projects.csv", "id,path,complete\nopen,open,no\nsure,sure,yes\n");
+    project.write("cases.csv", "project,file,lines,vulnerable,cwe\nopen,a.py,3,1,89\n");
+    for (id, defence) in [("open", "pass"), ("sure", "escape")] {
+        project.write(&format!("{id}/a.py"), "run(q)\n".repeat(500));
+        project.write(&format!("{id}/clean.py"), defence);
+    }
+    project.write("open.json", log(&[alert("sql", 89, "a.py", 4), alert("sql", 89, "a.py", 40)]));
+    let result = json!({"check_id": "sql", "path": "/ci/work/a.py", "start": {"line": 300}, "extra": {"message": "m", "metadata": {"cwe": "CWE-89"}}});
+    project.write("sure.json", json!({"results": [result]}).to_string());
+    project.configure(&server, "", "concurrency: 1");
+    project.edit("eval.yaml", "cases.csv", "{path: ., alerts: '{project}.json'}");
+
+    project.ok("run --record --limit 5");
+    assert_eq!((server.count(), matrix(&project.scanner()["any"])), (4, [1, 1, 0, 0]));
+    let first = server.requests().iter().map(prompt).find(|p| p.contains("Line: 300")).unwrap();
+    assert!(first.contains("[earlier lines are left out]\n100: run(q)"), "{first}");
+    insta::assert_snapshot!("the_triage_agents_prompt_is_frozen", first.replace("run(q)\n", ""));
+    assert_eq!(suppressions(&project, "m/sure.sarif")[0][0]["kind"], "external");
+    assert_eq!(suppressions(&project, "m.sarif").len(), 2);
+}
+
+#[test]
+fn the_example_has_alerts_to_triage() {
+    let project = Project::empty();
+    project.ok("init --example triage").says("vulneval run --dry-run");
+    assert!(project.ok("run --dry-run --json").json()["requests"].as_u64().unwrap() > 10);
+}
+
+/// The sources are not among the shared data, so each case gets a stand-in.
+#[test]
+#[ignore = "needs VULNEVAL_DATA"]
+fn shared_data_keeping_all_of_bandits_alerts_leaves_its_score() {
+    let (project, server) = (Project::empty(), Server::new(|_, _| saying(decision(true))));
+    let data = |name: &str| outside("VULNEVAL_DATA", &format!("owasp-python/{name}"));
+    let (labels, bandit) = (data("expectedresults-0.1.csv"), data("BenchmarkPython-Bandit.sarif"));
+    project.write("owasp/expectedresults-0.1.csv", std::fs::read(&labels).unwrap());
+    (1..=1243).for_each(|n| {
+        project.write(&format!("owasp/testcode/BenchmarkTest{n:05}.py"), format!("{n}"))
+    });
+    project.configure(&server, "", "");
+    project.edit("eval.yaml", "cases.csv", &format!("{{path: owasp, alerts: '{bandit}'}}"));
+    project.ok("run --record");
+    assert_eq!(matrix(&project.scanner()["any"]), [210, 0, 71, 0]);
+
+    let both = project
+        .ok(&format!("score '{bandit}' results/triaged/m.sarif --labels owasp --out both --json"))
+        .json();
+    assert_eq!(matrix(&both["scanners"][1]["typed"]), [190, 739, 47, 267]);
+    assert_eq!(both["scanners"][0]["typed"], both["scanners"][1]["typed"]);
+}
