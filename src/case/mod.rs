@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use alert::{FlowStep, ShownAlert};
-pub(crate) use answer::{Answer, Finding, Status};
+pub(crate) use answer::{Answer, Extra, Finding, Status};
 use cwe::Cwe;
 pub(crate) use input::{Input, SourceAlert, SourceFile, SourceTree};
 pub(crate) use place::{Place, parse_lines, plain_path};

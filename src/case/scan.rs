@@ -1,6 +1,7 @@
 //! What one scanner said about the cases: the values that scoring and reports work from.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -64,6 +65,8 @@ pub(crate) struct Row {
     pub fix: Option<Box<Fix>>,
     /// Whether an agent was shown any of the case's lines. `None` for other scanners.
     pub lines_seen: Option<bool>,
+    /// What its recordings cost, unless an earlier row shares them or it is about a project.
+    pub usage: Option<Box<Spend>>,
 }
 
 impl Row {
@@ -91,6 +94,8 @@ pub(crate) struct Scan {
     pub scores: BTreeMap<String, Vec<Option<f64>>>,
     /// How a model was asked. `None` for a result file.
     pub setup: Option<Setup>,
+    /// The result files that it was read from, which the output must not replace.
+    pub files: Vec<PathBuf>,
     pub usage: Spend,
     /// Whether fixes were held against the sources, so that the funnel means something.
     pub fixes_assessed: bool,
@@ -115,7 +120,8 @@ pub struct Setup {
 }
 
 /// What a scanner's answers cost when they were recorded. Each recording counts once.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Spend {
     /// The requests that were recorded: one for each answer, or several for an agent's.
@@ -130,4 +136,22 @@ pub struct Spend {
     pub reasoning_tokens: u64,
     /// `None` where the price or the token counts are unknown.
     pub cost_usd: Option<f64>,
+}
+
+impl Spend {
+    /// The cost is unknown if any part's is, or if there is no part.
+    pub(crate) fn total<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
+        let add = |a: Self, b: Self| Self {
+            turns: a.turns.saturating_add(b.turns),
+            input_tokens: a.input_tokens.saturating_add(b.input_tokens),
+            cached_input_tokens: a.cached_input_tokens.saturating_add(b.cached_input_tokens),
+            output_tokens: a.output_tokens.saturating_add(b.output_tokens),
+            reasoning_tokens: a.reasoning_tokens.saturating_add(b.reasoning_tokens),
+            cost_usd: a.cost_usd.zip(b.cost_usd).map(|(a, b)| a + b),
+        };
+        let total = parts.copied().filter(|part| *part != Self::default()).reduce(add);
+        let total = total.unwrap_or_default();
+        // Sums of doubles leave dust such as 0.30000000000000004.
+        Self { cost_usd: total.cost_usd.map(|usd| (usd * 1e9).round() / 1e9), ..total }
+    }
 }

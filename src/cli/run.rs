@@ -53,23 +53,6 @@ pub(super) fn score(args: ScoreArgs, progress: &Progress) -> Result<Exit> {
         FileOptions { labels, weaknesses, language, by: output.by.clone() },
         progress,
     )?;
-    let folder = output.out.canonicalize().ok();
-    let is_replaced = |file: &&std::path::PathBuf| {
-        file.canonicalize().is_ok_and(|file| {
-            file.parent() == folder.as_deref()
-                && report::is_output(&crate::support::files::name_of(&file))
-        })
-    };
-    // Rescoring a run's own results in place would lose its costs, sources and prompts.
-    if let Some(file) = files.iter().find(is_replaced) {
-        let out = output.out.join("rescored");
-        progress.say(&format!(
-            "{} is an input, so the output goes to {}",
-            file.display(),
-            out.display()
-        ));
-        return finish(&outcome, &OutputArgs { out, ..output }, progress);
-    }
     finish(&outcome, &output, progress)
 }
 
@@ -80,14 +63,21 @@ fn check_writable(folder: &Path) -> Result<()> {
 }
 
 fn finish(outcome: &Outcome, output: &OutputArgs, progress: &Progress) -> Result<Exit> {
-    let written = outcome.write(&output.out);
+    let mut out = output.out.clone();
+    // A baseline must outlive the run that is held against it.
+    while let Some(input) = outcome.input_in(&out) {
+        out.push("rescored");
+        let (input, out) = (input.display(), out.display());
+        progress.say(&format!("{input} is an input, so the output goes to {out}"));
+    }
+    let written = outcome.write(&out);
     if written.is_ok() && output.json {
         let mut json = Vec::new();
         report::summary_json(outcome, &mut json).map_err(Error::stopped)?;
         print(json)?;
     } else if written.is_ok() {
         let render = if output.verbose { terminal::verbose } else { terminal::brief };
-        print(render(outcome.summary(), &output.out, console::colors_enabled()))?;
+        print(render(outcome.summary(), &out, console::colors_enabled()))?;
     }
     match &outcome.stop {
         Some(Stop::Fatal(reason)) => progress.say(&format!("error: {reason}")),

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::ImportOptions;
 use super::alerts::Sweep;
-use super::{ImportOptions, notebook};
+use super::own::StoredRealVuln;
 use crate::case::cwe::Weaknesses;
-use crate::case::{self, Answer, Case, Finding, Fix, Project, Row, Scan, Status};
+use crate::case::{Answer, Case, Finding, Project, Row, Scan, Spend, Status};
 use crate::support::error::{Error, Result, unknown};
 use crate::support::progress::Progress;
 use crate::support::text::{count, sentence, shorten};
@@ -29,6 +30,10 @@ pub(crate) struct Imported {
     pub(super) anonymous: bool,
     /// The only language that it is scored on.
     pub(super) language: Option<String>,
+    /// What our own results say of how their run was scored.
+    pub tolerance: Option<u32>,
+    pub realvuln: Option<StoredRealVuln>,
+    pub(super) unselected: Vec<Case>,
 }
 
 /// An answer, with the case as the file labels it.
@@ -37,14 +42,16 @@ pub(super) struct ImportedRow {
     /// Shared by the rows about one case.
     pub case: Arc<Case>,
     pub line: usize,
-    pub sample: u32,
-    pub answer: Answer,
-    pub fix: Option<Box<Fix>>,
+    /// All but the index of its case.
+    pub row: Row,
+    /// What the user's scorers gave it.
+    pub scores: BTreeMap<String, f64>,
 }
 
 impl ImportedRow {
     pub fn new(case: Case, line: usize, answer: Answer) -> Self {
-        Self { case: case.into(), line, sample: 1, answer, fix: None }
+        let row = Row { sample: 1, answer, ..Row::default() };
+        Self { case: case.into(), line, row, scores: BTreeMap::new() }
     }
 
     pub fn case_mut(&mut self) -> &mut Case {
@@ -52,37 +59,13 @@ impl ImportedRow {
     }
 }
 
-/// The cases that files label themselves, sorted by id.
-pub(crate) fn cases_of(scanners: &[Imported]) -> Result<Vec<Case>> {
-    let mut cases: BTreeMap<&str, (Case, &Imported)> = BTreeMap::new();
-    for scanner in scanners {
-        let first = &scanners[0];
-        let labels = |s: &Imported| -> Vec<(bool, String)> {
-            s.entries.iter().map(|e| (e.case.vulnerable, e.case.category.clone())).collect()
-        };
-        if scanner.anonymous != first.anonymous
-            || (scanner.anonymous && labels(scanner) != labels(first))
-        {
-            let unnamed = if scanner.anonymous { scanner } else { first };
-            return Err(Error::in_file(&unnamed.path, notebook::CANNOT_MATCH));
-        }
-        for entry in &scanner.entries {
-            let (case, origin) =
-                cases.entry(&entry.case.id).or_insert_with(|| ((*entry.case).clone(), scanner));
-            scanner.agree(entry, case, origin.path.display())?;
-            // One file may know more of a case than another.
-            case.language = case.language.take().or_else(|| entry.case.language.clone());
-            case.pair = case.pair.take().or_else(|| entry.case.pair.clone());
-            case.columns.extend(entry.case.columns.clone());
-        }
-    }
-    let mut cases: Vec<Case> = cases.into_values().map(|(case, _)| case).collect();
-    case::sort(&mut cases);
-    Ok(cases)
-}
-
 impl Imported {
-    fn agree(&self, entry: &ImportedRow, case: &Case, other: impl std::fmt::Display) -> Result<()> {
+    pub(super) fn agree(
+        &self,
+        entry: &ImportedRow,
+        case: &Case,
+        other: impl std::fmt::Display,
+    ) -> Result<()> {
         let own = &entry.case;
         if own.vulnerable == case.vulnerable && own.category.eq_ignore_ascii_case(&case.category) {
             return Ok(());
@@ -99,7 +82,8 @@ impl Imported {
     /// the dataset.
     pub(super) fn check_against(&mut self, dataset: &[Case]) -> Result<()> {
         let mut seen = HashSet::new();
-        if let Some(entry) = self.entries.iter().find(|e| !seen.insert((&e.case.id, e.sample))) {
+        if let Some(entry) = self.entries.iter().find(|e| !seen.insert((&e.case.id, e.row.sample)))
+        {
             let problem = format!("case {:?} is listed twice for {}", entry.case.id, self.name);
             return Err(Error::at(&self.path, entry.line, problem));
         }
@@ -122,24 +106,30 @@ impl Imported {
         if self.covers_all {
             let answered: HashSet<&str> = self.entries.iter().map(|e| &*e.case.id).collect();
             let lacking = dataset.iter().filter(|case| !answered.contains(&*case.id));
-            let id_only = |case: &Case| Case { id: case.id.clone(), ..Case::default() };
-            let missing = lacking.map(|case| ImportedRow::new(id_only(case), 0, Answer::default()));
+            let missing = lacking.map(|case| ImportedRow::new(case.label(), 0, Answer::default()));
             self.entries.extend(missing.collect::<Vec<_>>());
         }
         Ok(())
     }
 
     /// Takes another file's answers as further samples.
-    pub(super) fn add_samples(&mut self, mut later: Self) {
+    pub(super) fn add_samples(&mut self, mut later: Self) -> Result<()> {
+        if self.sweeps.is_empty() != later.sweeps.is_empty() {
+            let problem = "it is a sample beside a file of another kind; narrow the pattern";
+            return Err(Error::in_file(&later.path, problem));
+        }
         let of_projects = self.scan.projects.iter().map(|answer| answer.sample);
-        let earlier = self.entries.iter().map(|e| e.sample).chain(of_projects).max().unwrap_or(0);
-        later.entries.iter_mut().for_each(|entry| entry.sample += earlier);
+        let earlier =
+            self.entries.iter().map(|e| e.row.sample).chain(of_projects).max().unwrap_or(0);
+        later.entries.iter_mut().for_each(|entry| entry.row.sample += earlier);
         later.scan.projects.iter_mut().for_each(|answer| answer.sample += earlier);
         self.entries.append(&mut later.entries);
         self.scan.projects.append(&mut later.scan.projects);
+        self.scan.files.append(&mut later.scan.files);
         self.sweeps.append(&mut later.sweeps);
         later.scan.notes.retain(|note| !self.scan.notes.contains(note));
         self.scan.notes.append(&mut later.scan.notes);
+        Ok(())
     }
 
     pub(super) fn limit_to_language(&mut self, options: ImportOptions<'_>) -> Result<()> {
@@ -185,7 +175,7 @@ impl Imported {
 
     /// The scan over these cases and projects, not yet judged.
     pub fn into_scan(self, cases: &[Case], projects: &[Arc<Project>]) -> Scan {
-        let Self { name, mut scan, entries, mut sweeps, language, .. } = self;
+        let Self { name, mut scan, mut entries, mut sweeps, language, .. } = self;
         let is_read = |(_, case): &(usize, &Case)| language.is_none() || case.language == language;
         let cases = || cases.iter().enumerate().filter(is_read);
         let mut rows = Vec::with_capacity(entries.len() + sweeps.len() * cases().count());
@@ -200,12 +190,15 @@ impl Imported {
             }
         }
         let index: HashMap<&str, usize> = cases().map(|(index, case)| (&*case.id, index)).collect();
-        rows.extend(entries.into_iter().filter_map(
-            |ImportedRow { case, sample, answer, fix, .. }| {
-                Some(Row { case: *index.get(&*case.id)?, sample, answer, fix, ..Row::default() })
-            },
-        ));
-        rows.sort_unstable_by_key(|row| (row.case, row.sample));
+        entries
+            .retain_mut(|entry| index.get(&*entry.case.id).map(|i| entry.row.case = *i).is_some());
+        entries.sort_unstable_by_key(|entry| (entry.row.case, entry.row.sample));
+        let scorers: BTreeSet<&String> = entries.iter().flat_map(|e| e.scores.keys()).collect();
+        for name in scorers {
+            let values = entries.iter().map(|entry| entry.scores.get(name).copied());
+            scan.scores.insert(name.clone(), values.collect());
+        }
+        rows.extend(entries.into_iter().map(|entry| entry.row));
 
         let in_language: HashSet<&str> =
             cases().filter_map(|(_, case)| Some(&*case.project.as_ref()?.id)).collect();
@@ -216,6 +209,10 @@ impl Imported {
             project.map(|(_, project)| whole.project = Arc::clone(project)).is_some()
         });
         scan.projects.sort_by_key(|whole| (chosen[&*whole.project.id].0, whole.sample));
-        Scan { name, rows, ..scan }
+
+        let of_projects = scan.projects.iter().map(|whole| &whole.usage);
+        let usage =
+            Spend::total(rows.iter().filter_map(|row| row.usage.as_deref()).chain(of_projects));
+        Scan { is_vote: name.ends_with("@vote"), name, rows, usage, ..scan }
     }
 }

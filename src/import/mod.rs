@@ -7,12 +7,14 @@
 mod alerts;
 mod case_files;
 mod imported;
+mod labels;
 pub(crate) mod log;
 mod names;
 mod notebook;
 pub(crate) mod owasp;
-mod own;
+pub(crate) mod own;
 mod pattern;
+mod predictions;
 mod scorecard;
 
 use std::path::Path;
@@ -23,11 +25,11 @@ use crate::case::{Case, Project};
 use crate::support::error::{Error, Result};
 use crate::support::table::Table;
 pub(crate) use case_files::CaseFiles;
+pub(crate) use imported::Imported;
 use imported::ImportedRow;
-pub(crate) use imported::{Imported, cases_of};
+pub(crate) use labels::StoredDataset;
 use log::{Log, LogError};
 pub(crate) use names::tell_apart;
-pub(crate) use own::FORMAT as RESULTS_FORMAT;
 pub(crate) use pattern::PathPattern;
 
 /// What is known before a file is read.
@@ -64,9 +66,10 @@ pub(crate) fn read(
             let are_alone = scanners.len() == 1 && found.len() == 1;
             for mut scanner in found {
                 scanner.path.clone_from(&path);
+                scanner.scan.files.push(path.clone());
                 scanner.check_against(options.cases)?;
                 match scanners.iter_mut().find(|other| are_alone || other.name == scanner.name) {
-                    Some(earlier) => earlier.add_samples(scanner),
+                    Some(earlier) => earlier.add_samples(scanner)?,
                     None => scanners.push(scanner),
                 }
             }
@@ -85,22 +88,25 @@ fn read_file(path: &Path, options: ImportOptions<'_>) -> Result<Vec<Imported>> {
         Err(cause) => cause,
     };
     if table.has(&own::COLUMNS) {
-        return own::read(&table, options);
+        return own::read(&table);
     } else if table.has(&notebook::COLUMNS) {
         return Ok(vec![notebook::read(&table, options)?]);
     } else if table.has(&scorecard::COLUMNS) {
         return Ok(vec![scorecard::read(&table)?]);
+    } else if table.has(&predictions::COLUMNS) {
+        return Ok(vec![predictions::read(&table, options)?]);
     } else if not_a_log != LogError::NotALog {
         return Err(not_a_log.in_file(path));
     }
-    let kinds: [&[&str]; 3] = [&own::COLUMNS, &notebook::COLUMNS, &scorecard::COLUMNS];
+    let kinds: [&[&str]; 4] =
+        [&predictions::COLUMNS, &own::COLUMNS, &notebook::COLUMNS, &scorecard::COLUMNS];
     let nearest =
         kinds.into_iter().max_by_key(|kind| kind.iter().filter(|c| table.has(&[c])).count());
     let lacking = nearest.unwrap_or_default();
     let cause = table.read(lacking, |row| lacking.iter().try_for_each(|column| row.expect(column)));
     Err(Error::input(format!(
         "{}\nA result file is SARIF 2.1.0, Semgrep's JSON, an OWASP scorecard, the notebook's CSV, \
-         or vulneval's results.csv or results.jsonl.",
+         predictions (`case` and `vulnerable`), or vulneval's results.csv or results.jsonl.",
         cause.err().unwrap_or_else(|| Error::in_file(path, "it is not a result file"))
     )))
 }

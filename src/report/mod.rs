@@ -17,12 +17,12 @@ pub(crate) mod terminal;
 mod triaged;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use crate::run::Outcome;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::files;
 
 type Writer = fn(&Outcome, &mut dyn Write) -> io::Result<()>;
@@ -41,19 +41,26 @@ impl Outcome {
     /// Writes the result files and reports into a folder. Each file is replaced whole.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
+        if let Some(input) = self.input_in(folder) {
+            let problem = "it is an input, which the output would replace; choose another folder";
+            return Err(Error::in_file(input, problem));
+        }
         FILES.par_iter().try_for_each(|(name, fill)| {
             files::replace(&folder.join(name), |out| fill(self, out))
         })?;
         triaged::write(self, folder)
+    }
+
+    /// A result file that was scored, and that writing into this folder would replace.
+    pub(crate) fn input_in(&self, folder: &Path) -> Option<&Path> {
+        let outputs: Vec<_> =
+            FILES.iter().filter_map(|(name, _)| folder.join(name).canonicalize().ok()).collect();
+        let mut inputs = self.scans.iter().flat_map(|scan| &scan.files).map(PathBuf::as_path);
+        inputs.find(|input| input.canonicalize().is_ok_and(|it| outputs.contains(&it)))
     }
 }
 
 pub(crate) fn summary_json(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, &outcome.summary)?;
     writeln!(out)
-}
-
-/// Whether [`Outcome::write`] replaces a file of this name.
-pub(crate) fn is_output(name: &str) -> bool {
-    FILES.iter().any(|(output, _)| *output == name)
 }

@@ -9,7 +9,7 @@ use crate::case::cwe::Weaknesses;
 use crate::dataset::projects::trees::{TreeOptions, Wanted};
 use crate::dataset::view::View;
 use crate::dataset::{self, Columns, Layout, LoadOptions};
-use crate::import::{self, ImportOptions, PathPattern};
+use crate::import::{self, ImportOptions, PathPattern, StoredDataset};
 use crate::score::summary::DatasetSummary;
 use crate::score::{self, SummaryOptions};
 use crate::support::error::{Error, Result};
@@ -63,22 +63,25 @@ pub(crate) fn score_files(
     }
     import::tell_apart(&mut scanners)?;
     scanners.iter_mut().for_each(|scanner| scanner.warn_if_untyped(&cases, weaknesses, progress));
+    let mut unselected = Vec::new();
     if cases.is_empty() {
-        cases = import::cases_of(&scanners)?;
+        StoredDataset { cases, projects, unselected } = StoredDataset::of(&scanners)?;
         dataset::fill_columns(&mut cases, by)?;
     }
     if let Some(language) = language {
-        cases.retain(|case| case.language.as_ref() == Some(&language));
+        let others = cases.extract_if(.., |case| case.language.as_ref() != Some(&language));
+        unselected.extend(others.filter(|case| case.project.is_some()));
         if cases.is_empty() {
             return Err(Error::input(format!("--language: no case is in {language}")));
         }
     }
 
+    let tolerance = scanners.iter().find_map(|s| s.tolerance).unwrap_or(layout.tolerance());
     let mut scans: Vec<Scan> =
         scanners.into_iter().map(|scanner| scanner.into_scan(&cases, &projects)).collect();
     scans
         .iter_mut()
-        .for_each(|scan| assess::judge(scan, &cases, &[], weaknesses, layout.tolerance()));
+        .for_each(|scan| assess::judge(scan, &cases, &unselected, weaknesses, tolerance));
     let summary_options =
         SummaryOptions { dataset: DatasetSummary::default(), by: options.by, notes: Vec::new() };
     let summary = score::summarize(&cases, &scans, weaknesses, summary_options);
@@ -87,6 +90,8 @@ pub(crate) fn score_files(
         cases,
         projects,
         alert_logs: Vec::new(),
+        unselected,
+        tolerance,
         scans,
         stop: None,
         models: Vec::new(),

@@ -21,6 +21,10 @@ pub struct Outcome {
     pub(crate) projects: Vec<Arc<Project>>,
     /// In triage, the logs that the cases come from.
     pub(crate) alert_logs: Vec<AlertLog>,
+    /// The labels of those projects that the run left out.
+    pub(crate) unselected: Vec<Case>,
+    /// The lines by which a finding could miss its case.
+    pub(crate) tolerance: u32,
     /// In the order of `summary.scanners`.
     pub(crate) scans: Vec<Scan>,
     pub(crate) stop: Option<Stop>,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::driver::{Conversation, Position};
 use super::model::Model;
-use crate::case::{Case, Spend, Status};
+use crate::case::{Case, Row, Spend, Status};
 use crate::cassette::Key;
 use crate::provider::Bill;
 use crate::provider::chat::Usage;
@@ -88,6 +88,18 @@ pub(super) fn spend<'a>(model: &Model, receipts: impl Iterator<Item = &'a Receip
     }
     // Sums of doubles leave dust such as 0.30000000000000004.
     Spend { cost_usd: spend.cost_usd.map(|usd| (usd * 1e9).round() / 1e9), ..spend }
+}
+
+/// Gives each row its own cost. A recording that several rows share counts for the first.
+pub(super) fn share_out<'a>(
+    model: &Model,
+    rows: impl Iterator<Item = (&'a mut Row, &'a [Receipt])>,
+) {
+    let mut seen = HashSet::new();
+    for (row, receipts) in rows {
+        let own = spend(model, receipts.iter().filter(|receipt| seen.insert(receipt.key)));
+        row.usage = (own.turns > 0).then(|| Box::new(own));
+    }
 }
 
 /// Whether the server counted fewer tokens than the code can have. Tokenizers split at least

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::driver::{Conversation, Coverage, Position};
 use super::model::Model;
-use super::receipt::{Receipt, spend, was_cut};
+use super::receipt::{Receipt, share_out, spend, was_cut};
 use super::record::Recorded;
 use super::{Outcome, Plan, assess, gates, load, triage};
 use crate::case::{Answer, Place, ProjectAnswer, Row, Scan, Status};
@@ -59,6 +59,8 @@ impl Plan<'_> {
             cases: self.cases,
             projects: self.projects,
             alert_logs: self.alert_logs,
+            unselected: self.unselected,
+            tolerance: self.tolerance,
             scans,
             models: self.models.into_iter().zip(cassettes).collect(),
             warnings: self.progress.warnings(),
@@ -111,6 +113,9 @@ impl Plan<'_> {
         notes.extend(self.remarks(model, &rows, &traces));
         notes.extend(self.caveats(model, &coverage, &rows));
         let usage = spend(model, receipts().map(|(_, receipt)| receipt));
+        if self.projects.is_empty() {
+            share_out(model, rows.iter_mut().zip(traces.iter().map(|trace| &trace.receipts[..])));
+        }
         let is_yes_or_no = model.prompt.is_yes_or_no(rows.iter().map(|row| &row.answer));
         // On a dataset of projects, a row so far stands for a whole project.
         let whole = if self.projects.is_empty() { Vec::new() } else { std::mem::take(&mut rows) };

@@ -1,7 +1,7 @@
 //! Judging a whole scan, so that each of its rows says whether it flags its case.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -60,8 +60,9 @@ impl Judge<'_> {
             self.project(whole, labels);
             rows_of(whole, labels)
         });
-        scan.rows = rows.collect();
+        let stored = std::mem::replace(&mut scan.rows, rows.collect());
         scan.rows.sort_by_key(|row| (row.case, row.sample));
+        keep_stored(scan, stored);
     }
 
     fn row(&self, row: &mut Row, case: &Case) {
@@ -74,6 +75,9 @@ impl Judge<'_> {
 
     fn project(&self, whole: &mut ProjectAnswer, labels: &[Label<'_>]) {
         let (findings, tree) = (&mut whole.answer.findings, whole.project.tree.get());
+        // Earlier results were held against the files, which may not be at hand now.
+        let made_up = findings.iter().zip(&whole.matches).filter(|(_, stored)| stored.made_up);
+        let absent: HashSet<String> = made_up.map(|(finding, _)| finding.file.clone()).collect();
         findings.iter_mut().for_each(|finding| finding.file = plain_path(&finding.file));
         if let Some(tree) = tree {
             findings.sort_by(|a, b| a.file.cmp(&b.file));
@@ -88,7 +92,20 @@ impl Judge<'_> {
         for (finding, matches) in findings.iter().zip(&mut whole.matches) {
             matches.made_up = !finding.file.is_empty()
                 && matches.any == Match::Unlabelled
-                && tree.is_some_and(|tree| !tree.exists(&finding.file));
+                && tree.map_or(absent.contains(&finding.file), |tree| !tree.exists(&finding.file));
+        }
+    }
+}
+
+/// Earlier results know what cannot be worked out from an answer, such as a fix's verdict.
+fn keep_stored(scan: &mut Scan, stored: Vec<Row>) {
+    if stored.len() != scan.rows.len() {
+        scan.scores.clear();
+    }
+    for old in stored {
+        let place = |row: &Row| (row.case, row.sample);
+        if let Ok(index) = scan.rows.binary_search_by_key(&place(&old), place) {
+            (scan.rows[index].fix, scan.rows[index].lines_seen) = (old.fix, old.lines_seen);
         }
     }
 }

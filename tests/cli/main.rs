@@ -16,6 +16,7 @@ mod project_datasets;
 mod prompts;
 mod record;
 mod report;
+mod results;
 mod sarif;
 mod score;
 mod secrets;

@@ -71,3 +71,67 @@ fn a_log_that_cannot_be_tied_to_the_cases_is_an_error_and_never_a_zero() {
     cut.write("scan.sarif", &cut.read("scan.sarif")[..200]);
     cut.run(SCORE).exits(2).says("invalid SARIF");
 }
+
+fn flagged(project: &Project) -> Vec<Value> {
+    let rows = project.rows().into_iter().filter(|row| row["vulnerability_found"] == true);
+    rows.map(|row| json!([row["scanner"], row["case"], row["typed_match"]])).collect()
+}
+
+fn at(uri: &str) -> Value {
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri}}})
+}
+
+#[test]
+fn a_result_flags_each_case_of_each_of_its_files() {
+    let flow = json!([{"threadFlows": [{"locations": [{"location": at("d.py")}, {"location": at("lib.py")}]}]}]);
+    let project = project(semgrep(vec![
+        json!({"ruleId": "r", "locations": [at("a.py"), at("c.py"), at("c.py")]}),
+        json!({"ruleId": "r", "locations": [at("tests/b.py")]}),
+        json!({"ruleId": "r", "codeFlows": flow}),
+    ]));
+    let cases = "a1,a.py,1,79\na2,a.py,1,89\nb,b.py,0,79\nc,c.py,1,79\nd,d.py,1,79\n";
+    project.write("cases.csv", format!("id,file,vulnerable,cwe\n{cases}"));
+    project.ok(SCORE);
+    let expected = [("a1", true), ("a2", false), ("c", true), ("d", true)];
+    assert_eq!(flagged(&project), expected.map(|(case, typed)| json!(["Semgrep", case, typed])));
+    assert_eq!(project.rows()[3]["finding_count"], 1);
+}
+
+#[test]
+fn two_tools_are_two_scanners_unless_the_config_names_them() {
+    let mut other = semgrep(vec![hit("y/app.py", json!({"ruleId": "r"}))]);
+    other["tool"]["driver"]["name"] = json!("Other");
+    other["invocations"] = json!([{"toolExecutionNotifications": [{"level": "error"}]}]);
+    let runs = [semgrep(vec![hit("x/app.py", json!({"ruleId": "r"}))]), other];
+    let project = project(Value::Null);
+    project.write("scan.sarif", json!({"version": "2.1.0", "runs": runs}).to_string());
+    project.ok(SCORE);
+    assert_eq!(flagged(&project), [json!(["Other", "b", true]), json!(["Semgrep", "a", true])]);
+    assert!(project.scanner()["notes"].to_string().contains("its run failed"));
+
+    for file in ["x/app.py", "y/app.py", "my dir/Main.java", "z/Main.java"] {
+        project.write(file, format!("// {file}"));
+    }
+    project.write("eval.yaml", "dataset: cases.csv\nresults: [{path: scan.sarif, name: both}]");
+    project.ok("run");
+    assert_eq!(flagged(&project), [json!(["both", "a", true]), json!(["both", "b", true])]);
+    assert!(project.scanner()["notes"].to_string().contains("Other and Semgrep count as one"));
+}
+
+#[test]
+fn a_rule_without_a_cwe_is_read_by_its_id_or_said_to_be_unreadable() {
+    let with_rule = |id: &str| {
+        let rules = json!([{"id": id, "shortDescription": {"text": "Unsanitized input"}}]);
+        let results = [hit("my%20dir/Main.java", json!({"ruleId": id}))];
+        project(json!({"tool": {"driver": {"name": "T", "rules": rules}}, "results": results}))
+    };
+    let bearer = with_rule("java_lang_sqli");
+    assert!(!bearer.ok(SCORE).stderr.contains("cannot judge"));
+    assert_eq!(flagged(&bearer), [json!(["T", "c", true])]);
+
+    let sonar = with_rule("javasecurity:S3649");
+    sonar.ok(SCORE).says("`typed` and `exact` cannot judge it").says("`weaknesses` file");
+    sonar.write("rules.yaml", "- {cwe: 89, names: ['javasecurity:S3649']}");
+    assert!(!sonar.ok(&format!("{SCORE} --weaknesses rules.yaml")).stderr.contains("cannot judge"));
+    assert_eq!(flagged(&sonar), [json!(["T", "c", true])]);
+}

@@ -76,6 +76,12 @@ impl TableRow<'_> {
         self.path
     }
 
+    /// Each named column, with its cell verbatim.
+    pub fn all(&self) -> impl Iterator<Item = (&str, &str)> {
+        let cells = self.cells.iter().map(String::as_str).chain(std::iter::repeat(""));
+        self.names.iter().map(String::as_str).zip(cells).filter(|(name, _)| !name.is_empty())
+    }
+
     pub fn required(&self, column: &str) -> Result<&str> {
         self.expect(column)?;
         let cell = Some(self.raw(column).trim()).filter(|cell| !cell.is_empty());

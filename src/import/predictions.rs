@@ -1,0 +1,58 @@
+//! Plain predictions, as a classifier makes them: `case`, `vulnerable`, and perhaps `confidence`
+//! and `cwe`.
+
+use std::collections::HashMap;
+
+use super::{ImportOptions, Imported, ImportedRow};
+use crate::case::{Answer, Case, Finding};
+use crate::support::error::{Error, Result};
+use crate::support::table::{Table, TableRow};
+
+pub(super) const COLUMNS: [&str; 2] = ["case", "vulnerable"];
+
+pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Imported> {
+    if options.cases.is_empty() {
+        let problem = "predictions hold no labels; name them with --labels";
+        return Err(Error::in_file(table.path(), problem));
+    }
+    let cases: HashMap<&str, &Case> = options.cases.iter().map(|case| (&*case.id, case)).collect();
+    let (mut entries, mut has_cwes) = (Vec::new(), false);
+    table.read(&COLUMNS, |row| {
+        let id = row.required("case")?;
+        // pandas turns a column of whole numbers into floats as soon as one cell is empty.
+        let known = cases.get(id).or_else(|| cases.get(id.strip_suffix(".0")?));
+        let cwes = row.cwes("cwe")?;
+        has_cwes |= !cwes.is_empty();
+        let mut finding = Finding::from_fields(cwes, |_| String::new());
+        // A prediction is about its case, and so lies where the case does.
+        if let Some(place) = known.and_then(|case| case.places.first()) {
+            (finding.file, finding.line) = (place.file.clone(), place.lines.map(|lines| lines.0));
+        }
+        let findings = row.boolean("vulnerable")?.then_some(finding).into_iter().collect();
+        let answer = Answer { confidence: confidence(row)?, ..Answer::answered(findings) };
+        let case = known.map_or(Case { id: id.to_owned(), ..Case::default() }, |case| case.label());
+        entries.push(ImportedRow::new(case, row.line, answer));
+        Ok(())
+    })?;
+    let name = super::stem(table.path());
+    let mut imported = Imported { name, entries, covers_all: true, ..Imported::default() };
+    imported.scan.is_yes_or_no = !has_cwes;
+    Ok(imported)
+}
+
+pub(super) fn confidence(row: &TableRow) -> Result<Option<f64>> {
+    let read = |cell: &str| {
+        // A spreadsheet that separates cells with semicolons writes 0,9.
+        let value = cell.replace(',', ".").parse().ok().filter(|n| (0.0..=1.0).contains(n));
+        value.ok_or_else(|| row.invalid("confidence", "how likely the code is flawed, from 0 to 1"))
+    };
+    row.get("confidence").map(read).transpose()
+}
+
+impl Case {
+    /// Just what rows are checked against.
+    pub(super) fn label(&self) -> Self {
+        let (id, category) = (self.id.clone(), self.category.clone());
+        Self { id, category, vulnerable: self.vulnerable, ..Self::default() }
+    }
+}
