@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 
-use super::{Exit, print, table};
+use super::{Exit, commits, print, table};
 use crate::fix::check::{self, Proof};
 use crate::run::{Inspection, inspect};
 use crate::support::error::{Error, Result};
@@ -26,6 +26,15 @@ Examples:
         #[arg(long)]
         prove: bool,
     },
+    /// Turn security fixes into pairs of projects, before and after, with labels to correct
+    #[command(after_help = "Example:\n  vulneval cases from-commits fixes.csv --out past-fixes")]
+    FromCommits {
+        /// A table with `git` (a URL or a path), `commit`, and optionally `id` and `cwe`
+        table: PathBuf,
+        /// Where to write projects.csv and cases.csv
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
 }
 
 pub(super) fn run(command: CasesCommand, progress: &Progress) -> Result<Exit> {
@@ -34,6 +43,7 @@ pub(super) fn run(command: CasesCommand, progress: &Progress) -> Result<Exit> {
             let usual = if Path::new("eval.yaml").exists() { "eval.yaml" } else { "." };
             check(path.as_deref().unwrap_or(Path::new(usual)), prove, progress)
         }
+        CasesCommand::FromCommits { table, out } => commits::from_commits(&table, &out, progress),
     }
 }
 

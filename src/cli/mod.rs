@@ -3,6 +3,7 @@
 mod args;
 mod cases;
 mod cassettes;
+mod commits;
 mod init;
 mod run;
 mod signals;

@@ -26,6 +26,22 @@ pub(crate) fn is_commit(rev: &str) -> bool {
     [40, 64].contains(&rev.len()) && hex::decode(rev).is_ok()
 }
 
+/// git, to be run in a folder and on no other repository.
+pub(super) fn command(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.args(["-c", "core.autocrlf=false", "-c", "protocol.ext.allow=never"])
+        .args(["-c", "maintenance.auto=false"])
+        .current_dir(folder)
+        // A git hook sets these, and they would aim the commands at the user's repository.
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .env_remove("GIT_INDEX_FILE")
+        // A repository that is gone makes git ask for a password, and no one may be there.
+        .envs((!std::io::stdin().is_terminal()).then_some(("GIT_TERMINAL_PROMPT", "0")))
+        .stdin(Stdio::null());
+    git
+}
+
 impl Checkout {
     /// A commit of the repository at `url`, which may also be a path from `base`.
     pub fn new(url: &str, rev: &str, base: &Path) -> Self {
@@ -83,18 +99,8 @@ impl Checkout {
     }
 
     fn git(&self, folder: &Path, arguments: &[&str]) -> Result<()> {
-        let output = Command::new("git")
-            .args(["-c", "core.autocrlf=false", "-c", "protocol.ext.allow=never"])
-            .args(["-c", "maintenance.auto=false"])
+        let output = command(folder)
             .args(arguments)
-            .current_dir(folder)
-            // A git hook sets these, and they would aim the commands at the user's repository.
-            .env_remove("GIT_DIR")
-            .env_remove("GIT_WORK_TREE")
-            .env_remove("GIT_INDEX_FILE")
-            // A repository that is gone makes git ask for a password, and no one may be there.
-            .envs((!std::io::stdin().is_terminal()).then_some(("GIT_TERMINAL_PROMPT", "0")))
-            .stdin(Stdio::null())
             .output()
             .map_err(|cause| Error::stopped(format!("cannot run git: {cause}")))?;
         if output.status.success() {

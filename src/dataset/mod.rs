@@ -7,6 +7,7 @@
 
 pub(crate) mod alerts;
 mod cases_table;
+pub(crate) mod commits;
 mod filter;
 mod git;
 pub(crate) mod leaks;

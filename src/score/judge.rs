@@ -1,5 +1,7 @@
 //! Holding a finding against a case: is it of the right weakness, and in the right place?
 
+use std::cell::LazyCell;
+
 use super::fuzzy;
 use super::summary::Rule;
 use crate::case::cwe::{Cwe, Weaknesses};
@@ -121,8 +123,9 @@ pub(super) fn distance(place: &Place, line: Option<u32>) -> Option<u32> {
 /// Gives each finding the line of its quote, because models quote better than they count.
 /// A line that lies within the quote is kept: it is the more precise of the two.
 pub(super) fn follow_quotes(source: &str, findings: &mut [Finding]) {
+    let quotes = LazyCell::new(|| fix::Quotes::new(source));
     for finding in findings.iter_mut().filter(|finding| !finding.vulnerable_code.is_empty()) {
-        if let Some((first, last)) = fix::quoted_lines(source, &finding.vulnerable_code) {
+        if let Some((first, last)) = quotes.lines(&finding.vulnerable_code, finding.line) {
             let within = finding.line.filter(|line| (first..=last).contains(&(*line as usize)));
             finding.line = within.or(Some(first as u32));
         }

@@ -5,6 +5,7 @@ mod batch_service;
 mod cassettes;
 #[cfg(unix)]
 mod chaos;
+mod commits;
 mod config;
 mod cost;
 mod datasets;

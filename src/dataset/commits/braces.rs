@@ -1,0 +1,77 @@
+//! Finding functions by their braces, in languages that vulneval has no parser for. C is among
+//! them here, because its parser loses functions that macros decorate or that `#if` cuts through.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::support::lexer::{Dialect, Lexeme, Lexer, Unclosed, is_word};
+
+/// Words that open a block which is no function, though a `(…)` may come before its brace.
+const KEYWORDS: [&str; 19] = [
+    "if", "else", "elseif", "for", "foreach", "while", "do", "switch", "match", "when", "try",
+    "catch", "finally", "using", "lock", "loop", "class", "namespace", "impl",
+];
+
+/// Each function's name, which may be empty, and its bytes from that name to its last brace.
+pub(super) fn functions(text: &str, dialect: Dialect) -> Vec<(&str, Range<usize>)> {
+    let mut code = text.as_bytes().to_vec();
+    for Lexeme::Comment(bytes) | Lexeme::Literal(bytes) in Lexer::new(text, dialect, Unclosed::IsCode)
+    {
+        code[bytes].fill(b' ');
+    }
+    let is_c = dialect == Dialect::Cpp;
+    let mut found = Vec::new();
+    // The open parentheses, the last pair that closed, and each open brace's function, if any.
+    let (mut parentheses, mut closed) = (Vec::new(), None);
+    let mut braces: Vec<Option<Range<usize>>> = Vec::new();
+    for (at, &byte) in code.iter().enumerate() {
+        match byte {
+            b'(' => parentheses.push(at),
+            b')' => closed = parentheses.pop().map(|start| start..at + 1),
+            b'{' => {
+                // C has no functions inside functions, but has macros that look like them.
+                let may_be = !is_c || braces.iter().all(Option::is_none);
+                let parameters = closed.take().filter(|_| may_be);
+                braces.push(parameters.and_then(|parameters| name(&code, parameters, at, is_c)));
+            }
+            b'}' => {
+                // Branches of `#if` may open more braces than they close, but a brace in the
+                // first column ends a C function for certain.
+                let ends_function = is_c && code[..at].ends_with(b"\n");
+                let function = braces.iter().position(Option::is_some).filter(|_| ends_function);
+                braces.truncate(function.map_or(braces.len(), |depth| depth + 1));
+                if let Some(Some(name)) = braces.pop() {
+                    found.push((&text[name.clone()], name.start..at + 1));
+                }
+                closed = None;
+            }
+            _ => {}
+        }
+    }
+    found.sort_by_key(|(_, bytes)| bytes.start);
+    found
+}
+
+/// Where the function's name is, if these parentheses and this brace are a function's.
+fn name(code: &[u8], parameters: Range<usize>, brace: usize, is_c: bool) -> Option<Range<usize>> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)([\w:~$]+)\s*(?:<[^<>]*>|=\s*(?:async|function)?)?\s*$").expect("it is valid")
+    });
+    let line = memchr::memrchr(b'\n', &code[..parameters.start]).map_or(0, |end| end + 1);
+    let (before, after) = (&code[line..parameters.start], &code[parameters.end..brace]);
+    let mut words = [before, after].into_iter().flat_map(|part| part.split(|&b| !is_word(b)));
+    // A return type may stand after the parameters, and in old C their types do, each with a `;`.
+    let after = after.trim_ascii_end();
+    let is_old_c = is_c && after.ends_with(b";");
+    let after = after.strip_suffix(b"=>").unwrap_or(after);
+    if words.any(|word| KEYWORDS.iter().any(|keyword| keyword.as_bytes() == word))
+        || after.iter().any(|&byte| byte == b'=' || byte == b'(' || (byte == b';' && !is_old_c))
+    {
+        return None;
+    }
+    let name = NAME.captures(before).and_then(|found| found.get(1));
+    let name = name.filter(|name| !matches!(name.as_bytes(), b"async" | b"function"));
+    Some(name.map_or(parameters.start..parameters.start, |n| line + n.start()..line + n.end()))
+}

@@ -1,0 +1,74 @@
+//! What a file is for, as far as its path tells.
+
+use std::sync::LazyLock;
+
+use regex::RegexSet;
+
+use crate::case::language_of;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum FileRole {
+    Test,
+    Changelog,
+    /// It says how to build or publish the project, or what it depends on.
+    Manifest,
+    Docs,
+    Generated,
+    /// Code, or a template.
+    Source,
+    /// Settings and data.
+    Other,
+}
+
+/// The first pattern that matches a path gives its role. Each path starts with a slash here.
+const ROLES: [(FileRole, &str); 12] = [
+    (FileRole::Test, r"(?i)/(?:[^/]*[._-])?(?:(?:unit)?tests?|testsuite|testdata)/"),
+    (FileRole::Test, r"/(?:__\w+s__|specs?|fixtures|e2e|fuzz|androidTest)/|^/t/"),
+    (FileRole::Test, r"(?i)/(?:tests?|conftest|tests?[._-][^/]*|[^/]*[._-](?:unit)?tests?)\.\w+$"),
+    (FileRole::Test, r"(?:[._]spec|/Test[A-Z]\w*|[a-zA-Z0-9](?:Tests?|TestCase)|[a-z]IT)\.\w+$"),
+    (
+        FileRole::Changelog,
+        concat!(
+            r"(?i)/(?:change_?logs?|changes|history|news|whatsnew|releases|release.?notes)",
+            r"(?:[._-][^/]*)?\.(?:md|markdown|rst|txt|adoc|rdoc)$|/(?:change_?log|changes|history|news)$"
+        ),
+    ),
+    (FileRole::Docs, r"(?i)\.(?:md|mdx|markdown|rst|adoc|rdoc|pod|[1-8])$|/changelog\.d/"),
+    (
+        FileRole::Manifest,
+        concat!(
+            r"/\.|/(?:(?:package|bower|composer|component|tsconfig)\.json|npm-shrinkwrap\.json",
+            r"|go\.(?:mod|sum)|pom\.xml|build\.xml|(?:Cargo|pyproject)\.toml|setup\.(?:py|cfg)|tox\.ini",
+            r"|MANIFEST\.in|requirements[^/]*\.txt|Pipfile|Gemfile|Makefile[^/]*|CMakeLists\.txt",
+            r"|configure(?:\.ac)?|meson\.build|gradle\.properties|VERSION)$",
+            r"|(?:[.-]lock(?:\.json|\.yaml)?|\.gradle(?:\.kts)?|\.gemspec|\.csproj|\.sbt|\.cmake)$"
+        ),
+    ),
+    (
+        FileRole::Docs,
+        r"(?i)^/(?:docs?|examples)/|\.txt$",
+    ),
+    (FileRole::Docs, r"/(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|THANKS)[A-Z_-]*$"),
+    (FileRole::Generated, r"^/dist/|\.(?:min\.js|min\.css|js\.map)$"),
+    (
+        FileRole::Source,
+        r"\.(?:sh|bash|pl|pm|lua|swift|scala|groovy|dart|mm?|exs?|erl|sol|sql|pyx|hh|hxx|inc|[cm]ts)$",
+    ),
+    (
+        FileRole::Source,
+        r"\.(?:html?|jspx?|erb|ejs|hbs|twig|jinja2?|j2|tpl|tmpl|cshtml|vue|svelte)$",
+    ),
+];
+
+impl FileRole {
+    pub fn of(path: &str) -> Self {
+        static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
+            RegexSet::new(ROLES.map(|(_, pattern)| pattern)).expect("the patterns are valid")
+        });
+        match PATTERNS.matches(&format!("/{path}")).iter().next() {
+            Some(index) => ROLES[index].0,
+            None if language_of(path).is_some() => Self::Source,
+            None => Self::Other,
+        }
+    }
+}
