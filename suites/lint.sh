@@ -1,5 +1,5 @@
 #!/bin/sh
-# Lints the starter suite's checks and the two runners. Needs a JDK, ruff and mypy.
+# Lints the suites' checks, the projects and the two runners. Needs a JDK, ruff and mypy.
 set -eu
 cd "$(dirname "$0")/starter"
 runners=../../src/fix/check
@@ -16,3 +16,8 @@ for label in true false; do
         "$scratch/$label"/*.py checks/*.py checks/lib/*.py "$runners/runner.py"
 done
 ruff check --no-cache . "$runners"
+
+cd ../projects
+javac -Xlint:all -Werror -d "$scratch/classes" rooms/src/rooms/*.java checks/*.java checks/lib/*.java
+MYPYPATH=helpdesk:vault mypy --strict --cache-dir "$scratch/mypy" checks/*.py checks/lib/*.py
+ruff check --no-cache .

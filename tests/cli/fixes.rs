@@ -144,3 +144,69 @@ fn sandbox_contains_hostile_fixes_and_the_run_goes_on() {
     assert!(outside.files("").is_empty());
     assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
+
+const GREET: &str = "def head(a):\n    return f'<h1>{a}'\n\ndef body(b):\n    return f'<p>{b}'\n";
+const GREET_CHECK: &str = "import greet
+def works(): return greet.head('a') + greet.body('b') == '<h1>a<p>b'
+def vulnerable(): return '<x' in greet.head('<x') + greet.body('<x')
+";
+
+/// A case with two sinks, and a model that mends each in a finding of its own.
+fn two_sinks(check: &str, prelude: &'static str) -> (Project, Server) {
+    let server = Server::new(move |_, _| {
+        let finding = |cwe: u32, quote: &str, fix: String| json!({"vulnerability": "flaw", "cwe": cwe, "vulnerable_code": quote, "code_fix": fix});
+        let mend = |tag: &str, name: &str| {
+            let fix = format!("import html\n{prelude}return f'<{tag}>{{html.escape({name})}}'");
+            finding(79, &format!("return f'<{tag}>{{{name}}}'"), fix)
+        };
+        let unrelated = finding(89, "def body(b):", "def body(b:".into());
+        saying(json!({"findings": [mend("h1", "a"), unrelated, mend("p", "b")]}))
+    });
+    let project = Project::empty();
+    project.configure(&server, "", "");
+    project.write("cases.csv", format!("file,vulnerable,cwe,check\ngreet.py,true,79,{check}\n"));
+    project.write("greet.py", GREET);
+    project.write(check, GREET_CHECK);
+    (project, server)
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_two_sinks_fixed_in_two_findings_verify() {
+    let (project, _server) = two_sinks("check.py", "");
+    project.ok("run --record --verify-fixes");
+    assert_eq!(project.scanner()["fixes"]["verified"], 1);
+}
+
+#[test]
+fn a_check_that_cannot_be_loaded_is_refused_before_any_request() {
+    let (project, server) = two_sinks("check.js", "");
+    project.run("run --record").exits(2).says("check.js: a check must be");
+    assert_eq!(server.count(), 0);
+}
+
+/// The run is stopped, as by Ctrl-Z, for longer than a check may take.
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "takes over a minute; needs bubblewrap and Python"]
+fn slow_time_spent_suspended_does_not_count_against_a_check() {
+    use rustix::process::{Pid, Signal, kill_process};
+    let (project, _server) = two_sinks("check.py", "__import__('time').sleep(1)\n");
+    project.ok("run --record");
+    let run = project.start("run --verify-fixes");
+    // The first sandbox proves the case, and the second runs the fix.
+    let mut sandboxes = std::collections::BTreeSet::new();
+    wait_until(|| {
+        for thread in std::fs::read_dir(format!("/proc/{}/task", run.id())).unwrap().flatten() {
+            let children = std::fs::read_to_string(thread.path().join("children"));
+            sandboxes.extend(children.unwrap_or_default().split_whitespace().map(str::to_owned));
+        }
+        sandboxes.len() >= 2
+    });
+    for (seconds, signal) in [(1, Signal::STOP), (61, Signal::CONT)] {
+        std::thread::sleep(std::time::Duration::from_secs(seconds));
+        kill_process(Pid::from_child(&run), signal).unwrap();
+    }
+    Run::ended(run).exits(0);
+    assert_eq!(project.scanner()["fixes"]["verified"], 1);
+}

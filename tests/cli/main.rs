@@ -14,6 +14,7 @@ mod fixes;
 mod owasp;
 mod own_prompts;
 mod project_datasets;
+mod project_fixes;
 mod prompts;
 mod record;
 mod report;

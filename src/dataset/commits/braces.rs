@@ -10,14 +10,32 @@ use crate::support::lexer::{Dialect, Lexeme, Lexer, Unclosed, is_word};
 
 /// Words that open a block which is no function, though a `(…)` may come before its brace.
 const KEYWORDS: [&str; 19] = [
-    "if", "else", "elseif", "for", "foreach", "while", "do", "switch", "match", "when", "try",
-    "catch", "finally", "using", "lock", "loop", "class", "namespace", "impl",
+    "if",
+    "else",
+    "elseif",
+    "for",
+    "foreach",
+    "while",
+    "do",
+    "switch",
+    "match",
+    "when",
+    "try",
+    "catch",
+    "finally",
+    "using",
+    "lock",
+    "loop",
+    "class",
+    "namespace",
+    "impl",
 ];
 
 /// Each function's name, which may be empty, and its bytes from that name to its last brace.
 pub(super) fn functions(text: &str, dialect: Dialect) -> Vec<(&str, Range<usize>)> {
     let mut code = text.as_bytes().to_vec();
-    for Lexeme::Comment(bytes) | Lexeme::Literal(bytes) in Lexer::new(text, dialect, Unclosed::IsCode)
+    for Lexeme::Comment(bytes) | Lexeme::Literal(bytes) in
+        Lexer::new(text, dialect, Unclosed::IsCode)
     {
         code[bytes].fill(b' ');
     }
@@ -57,7 +75,8 @@ pub(super) fn functions(text: &str, dialect: Dialect) -> Vec<(&str, Range<usize>
 /// Where the function's name is, if these parentheses and this brace are a function's.
 fn name(code: &[u8], parameters: Range<usize>, brace: usize, is_c: bool) -> Option<Range<usize>> {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)([\w:~$]+)\s*(?:<[^<>]*>|=\s*(?:async|function)?)?\s*$").expect("it is valid")
+        Regex::new(r"(?-u)([\w:~$]+)\s*(?:<[^<>]*>|=\s*(?:async|function)?)?\s*$")
+            .expect("it is valid")
     });
     let line = memchr::memrchr(b'\n', &code[..parameters.start]).map_or(0, |end| end + 1);
     let (before, after) = (&code[line..parameters.start], &code[parameters.end..brace]);

@@ -41,7 +41,7 @@ impl FileOutline {
         match language {
             Some("c" | "c++") => Self::by_braces(text, Dialect::Cpp),
             Some("typescript") => Self::by_braces(text, Dialect::JavaScript),
-            Some("c#" | "kotlin" | "php" | "rust") => Self::by_braces(text, Dialect::Unknown),
+            Some("c#" | "kotlin" | "php") => Self::by_braces(text, Dialect::Unknown),
             _ => Self::parsed(text, Grammar::of(language)),
         }
     }

@@ -44,10 +44,7 @@ const ROLES: [(FileRole, &str); 12] = [
             r"|(?:[.-]lock(?:\.json|\.yaml)?|\.gradle(?:\.kts)?|\.gemspec|\.csproj|\.sbt|\.cmake)$"
         ),
     ),
-    (
-        FileRole::Docs,
-        r"(?i)^/(?:docs?|examples)/|\.txt$",
-    ),
+    (FileRole::Docs, r"(?i)^/(?:docs?|examples)/|\.txt$"),
     (FileRole::Docs, r"/(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|THANKS)[A-Z_-]*$"),
     (FileRole::Generated, r"^/dist/|\.(?:min\.js|min\.css|js\.map)$"),
     (

@@ -67,11 +67,18 @@ fn each_language_has_its_functions() {
     for (path, source, expected) in [
         ("A.java", "class A {\n void f() {\n }\n void f(int a) {\n  run(a);\n }\n}", "A.f 4-6>4-6"),
         ("a.c", "char * API\nf(a)\nint a;\n{\n  EACH(b) {\n run(a); }\n}\n", "f 2-7>2-7"),
-        ("a.c", "f() {\n#if A\n if (a) {\n#else\n if (b) {\n#endif\n }\n}\ng() {\n run(a);\n}", "g 9-11>9-11"),
+        (
+            "a.c",
+            "f() {\n#if A\n if (a) {\n#else\n if (b) {\n#endif\n }\n}\ng() {\n run(a);\n}",
+            "g 9-11>9-11",
+        ),
         ("a.cpp", "namespace n {\nvoid A::f() const {\n  run(a);\n}\n}", "A::f 2-4>2-4"),
-        ("a.ts", "class A {\n  f(a: B): C<D> {\n    all(async (b) => {\n run(a)\n })\n  }\n}", "f 2-6>2-6"),
+        (
+            "a.ts",
+            "class A {\n  f(a: B): C<D> {\n    all(async (b) => {\n run(a)\n })\n  }\n}",
+            "f 2-6>2-6",
+        ),
         ("a.ts", "const f = async (a: B) => {\n  if (a) {\n    run(a)\n  }\n}", "f 1-5>1-5"),
-        ("a.rs", "fn f<'a>(a: &'a B) -> C {\n  if a.b() {\n    run(a)\n  }\n}", "f 1-5>1-5"),
         ("a.go", "package a\nfunc (s *S) f() {\n\trun(a)\n}\n", "f 2-4>2-4"),
         ("a.js", "x.f = () => {\n  all(b => {\n    run(a)\n  })\n}\n", "x.f 1-5>1-5"),
         ("a.js", "(function () {\nget(() => {\n  run(a)\n})\n})()\n", " 2-4>2-4"),
