@@ -17,6 +17,7 @@ mod project_datasets;
 mod project_fixes;
 mod prompts;
 mod record;
+mod release;
 mod report;
 mod results;
 mod sarif;

@@ -36,7 +36,9 @@ fn git(project: &Project, folder: &str, arguments: &str) -> String {
 
 /// Turns `shop` into a repository, and returns its commit.
 fn commit_shop(project: &Project, init: &str) -> String {
-    [init, "add .", "commit -m one"].map(|arguments| git(project, "data/shop", arguments));
+    for arguments in [init, "add .", "commit -m one"] {
+        git(project, "data/shop", arguments);
+    }
     git(project, "data/shop", "rev-parse HEAD")
 }
 
@@ -47,9 +49,9 @@ fn a_project_is_asked_about_once_and_each_label_is_a_row() {
     assert_eq!(server.count(), 2);
     assert_eq!(matrix(&project.scanner()["typed"]), [1, 1, 0, 1]);
     project.ok("cases check").prints("3 cases: 2 vulnerable and 1 safe").prints("2 projects");
-    ["data", "data/cases.csv", "data/projects.csv"].map(|path| {
+    for path in ["data", "data/cases.csv", "data/projects.csv"] {
         project.ok(&format!("cases check {path}")).prints("2 projects, with 2 files");
-    });
+    }
 }
 
 #[test]
@@ -157,7 +159,9 @@ fn a_project_that_cannot_be_fetched_is_named_and_its_recordings_are_kept() {
     let rev = commit_shop(&project, "init");
     project.write("data/projects.csv", format!("id,path,git,rev\nshop,,shop,{rev}\nwiki,wiki,,\n"));
     project.ok("run --record");
-    ["data/shop", "cache"].map(|gone| std::fs::remove_dir_all(project.path(gone)).unwrap());
+    for gone in ["data/shop", "cache"] {
+        std::fs::remove_dir_all(project.path(gone)).unwrap();
+    }
 
     project.run("run").exits(3).says("projects.csv:2: project \"shop\": left out");
     assert_eq!(project.summary()["complete"], false);
