@@ -128,7 +128,9 @@ impl Provider for Scripted {
         match self.0.fetch_add(1, Ordering::SeqCst) {
             0 => Err(ProviderError::retry("busy", soon)),
             1 => Err(ProviderError::rate_limited("slow down", soon)),
-            _ if request.model == "blind" => Ok(Reply::text(r#"{"findings": []}"#).with_usage(0, 0)),
+            _ if request.model == "blind" => {
+                Ok(Reply::text(r#"{"findings": []}"#).with_usage(0, 0))
+            }
             _ if says("refuse") => Ok(Reply::refused("no").with_usage(0, 0)),
             _ if says("ramble") => Ok(Reply::truncated("{").with_usage(0, 0)),
             _ if says("fail") => Err(ProviderError::fail_case("broken")),
@@ -140,7 +142,8 @@ impl Provider for Scripted {
 
 fn eval(folder: &tempfile::TempDir, codes: &[&str], asked: &Arc<AtomicUsize>) -> Eval {
     let rows: String = codes.iter().map(|code| format!("{code},{code}(),true,89\n")).collect();
-    std::fs::write(folder.path().join("cases.csv"), format!("id,code,vulnerable,cwe\n{rows}")).unwrap();
+    std::fs::write(folder.path().join("cases.csv"), format!("id,code,vulnerable,cwe\n{rows}"))
+        .unwrap();
     let config = "dataset: cases.csv\nconcurrency: 1\nmodels:\n\
                   - {id: own/m, max_tokens: 10, price: {input: 1, output: 100}}\n\
                   - {id: own/blind, max_tokens: 10, price: {input: 0, output: 0}}";
@@ -154,13 +157,19 @@ async fn a_program_records_through_its_own_provider_and_replays() -> Result<()> 
     let eval = eval(&folder, &["find", "refuse", "ramble"], &asked);
     let outcome: Outcome = eval.record().await?;
     let (summary, scanner) = (outcome.summary(), &outcome.summary().scanners[0]);
-    assert_eq!((scanner.headline().tp, scanner.status.refused, scanner.status.truncated), (1, 1, 1));
+    assert_eq!(
+        (scanner.headline().tp, scanner.status.refused, scanner.status.truncated),
+        (1, 1, 1)
+    );
     assert_eq!((scanner.usage.cost_usd, outcome.stopped()), (Some(0.002), None));
     assert_eq!(summary.comparisons[0].only_a_cases, ["find"]);
 
     let replayed = eval.replay()?;
     assert_eq!(replayed.summary().scanners[0].any, scanner.any);
-    assert_eq!((asked.load(Ordering::SeqCst), replayed.warnings().len()), (8, outcome.warnings().len()));
+    assert_eq!(
+        (asked.load(Ordering::SeqCst), replayed.warnings().len()),
+        (8, outcome.warnings().len())
+    );
     replayed.write(folder.path().join("out"))?;
     assert!(folder.path().join("out/summary.json").is_file());
     Ok(())

@@ -44,7 +44,10 @@ fn every_released_output_field_and_column_is_written() {
     fields(&project.ok("run --dry-run --json").json(), "estimate", &mut found);
     project.rows().iter().for_each(|row| fields(row, "row", &mut found));
     let released = contract("fields.txt");
-    assert_eq!(released.lines().filter(|field| !found.contains(*field)).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(
+        released.lines().filter(|field| !found.contains(*field)).collect::<Vec<_>>(),
+        [""; 0]
+    );
 
     project.ok("run");
     let stored = std::fs::read_to_string(repo("tests/formats/1/stored/results.csv")).unwrap();
@@ -62,7 +65,8 @@ fn assert_holds(now: &Value, then: &Value, path: &str) {
         Value::Array(items) => {
             assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{path}");
             // A ranking's order follows its metric, so entries go by name.
-            let is_named = |now: &&Value, then: &Value| now["name"].is_string() && now["name"] == then["name"];
+            let is_named =
+                |now: &&Value, then: &Value| now["name"].is_string() && now["name"] == then["name"];
             for (index, then) in items.iter().enumerate() {
                 let named = now.as_array().unwrap().iter().find(|now| is_named(now, then));
                 assert_holds(named.unwrap_or(&now[index]), then, &format!("{path}.{index}"));
@@ -102,9 +106,15 @@ fn every_released_key_is_taken() {
     project.write("eval.yaml", contract("eval.yaml"));
     project.write("providers/own.yaml", contract("own.yaml"));
     project.write("weaknesses.yaml", "[]");
-    project.write("cases.csv", "a,b,c,d,e,f,g,h,i\none,1.py,f(),1,89,sqli,,,\ntwo,2.py,g(),0,89,sqli,,,\n");
+    project.write(
+        "cases.csv",
+        "a,b,c,d,e,f,g,h,i\none,1.py,f(),1,89,sqli,,,\ntwo,2.py,g(),0,89,sqli,,,\n",
+    );
     let at = r#"{"physicalLocation": {"artifactLocation": {"uri": "1.py"}}}"#;
-    project.write("lint.sarif", format!(r#"{{"version": "2.1.0", "runs": [{{"results": [{{"locations": [{at}]}}]}}]}}"#));
+    project.write(
+        "lint.sarif",
+        format!(r#"{{"version": "2.1.0", "runs": [{{"results": [{{"locations": [{at}]}}]}}]}}"#),
+    );
     // Three scanners, two cases and two samples.
     assert_eq!(project.ok("run --dry-run --json").json()["requests"], 12);
 }
