@@ -206,14 +206,15 @@ test("twelve long names that differ in the middle get twelve labels, clear of ea
       .filter((chart) => chart.checkVisibility())
       .map((chart) =>
         [...chart.querySelectorAll(".label:not(.soft)")].map((label) => {
+          // Firefox would count the halo around a label as part of it.
+          label.style.stroke = "none";
           return { text: label.textContent, ...label.getBoundingClientRect().toJSON() };
         }),
       ),
   );
   assert.equal(charts.length, 2);
-  // Firefox counts the halo around a label as part of it.
   const meet = (a, b) =>
-    a.left < b.right - 4 && b.left < a.right - 4 && a.top < b.bottom - 4 && b.top < a.bottom - 4;
+    a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   for (const labels of charts) {
     assert.equal(new Set(labels.map(({ text }) => text.match(/\d+b/)[0])).size, 12);
     assert.deepEqual(
@@ -260,6 +261,10 @@ test("a project shows its labels and findings at their lines, and how an agent r
   assert.match(await report.text('[data-file="no.py"]'), /no such file/);
   assert.doesNotMatch(await report.text("dialog"), /unrelated_code/);
   assert.match(await report.text("article"), /2 turns · 200 tokens in, 40 out · \$0.0004/);
+  assert.match(
+    await report.text("article"),
+    /1 of 2 flaws in 2 findings. It read the lines of 1 flaw/,
+  );
   await report.click("summary", "The transcript");
   assert.match(await report.text(".transcript"), /read_file.*app\.py.*20: step_20/);
 
@@ -268,6 +273,22 @@ test("a project shows its labels and findings at their lines, and how an agent r
   await report.click("#close");
   await report.click(".unlabelled a", "blog app.py:45");
   assert.equal(await report.text("#case-title"), "blog");
+});
+
+test("triage tells what was lost and removed, and a case shows its alert", async () => {
+  const report = await open(runs.triage);
+  const cell = async (name) => (await report.texts(`.leaderboard [data-name="${name}"]`))[0];
+  assert.match(await cell("Flaws lost"), /^25.0% \(\d+-\d+\)/);
+  assert.match(await cell("Alarms removed"), /^75.0% \(\d+-\d+\)/);
+  assert.equal(await cell("Per alert"), "$0.0002");
+  assert.match(
+    await report.text(".leaderboard .baseline th"),
+    /keep all\ndismiss all\n.*rule alone/,
+  );
+  await report.clickCell(".leaderboard", "judge", "Flaws lost");
+  await report.click("#cases a");
+  assert.match(await report.text(".alert"), /rule-89 at c0.py:2Tainted.*c0.py:1 x comes from/);
+  assert.match(await report.text("article"), /dismissed the alert, but the flaw is real.*Reason 0/);
 });
 
 /** Follows each whole number in a table, and gives those that their list does not add up to. */

@@ -163,6 +163,39 @@ export function projects() {
   });
 }
 
+/** Each case has an alert. The model dismisses those on safe code but c7's, and the one on c0. */
+export function triage() {
+  const at = (uri, startLine) => ({
+    physicalLocation: { artifactLocation: { uri }, region: { startLine } },
+  });
+  const alert = ({ id, cwe }) => {
+    const source = {
+      location: { ...at(`${id}.py`, 1), message: { text: "x comes from outside" } },
+    };
+    return {
+      ruleId: `rule-${cwe}`,
+      message: { text: "Tainted data reaches a sink" },
+      properties: { tags: [`CWE-${cwe}`] },
+      locations: [at(`${id}.py`, 2)],
+      codeFlows: [{ threadFlows: [{ locations: [source] }] }],
+    };
+  };
+  const scan = { tool: { driver: { name: "linter" } }, results: cases.map(alert) };
+  return record({
+    cases: cases.map(({ id, vulnerable, cwe }) => ({ id, vulnerable, cwe, file: `${id}.py` })),
+    files: {
+      ...Object.fromEntries(cases.map(({ id, code }) => [`${id}.py`, code])),
+      "linter.sarif": JSON.stringify({ version: "2.1.0", runs: [scan] }),
+    },
+    models: ["judge"],
+    reply(_, prompt) {
+      const { n, isFlawed } = read(prompt);
+      return { vulnerability_found: n === 7 || (isFlawed && n > 0), comment: `Reason ${n}.` };
+    },
+    config: { dataset: { path: "cases.jsonl", alerts: "linter.sarif" } },
+  });
+}
+
 export const HOSTILE = `</script><script>alert(1)</script><!--<img src=x onerror=alert(2)>"'&lt; =1+1 **b**`;
 
 export function hostile() {

@@ -75,6 +75,8 @@ fn values(summary: &Summary, policy: String, style: String) -> Value {
         scored => figures::dataset(summary),
         scored_pieces => Serde(figures::dataset_pieces(summary)),
         samples => summary.scanners.iter().any(|scanner| scanner.samples > 1),
+        triage => figures::is_triage(summary),
+        has_projects => summary.dataset.projects > 0 && !figures::is_triage(summary),
         dataset => Serde(&summary.dataset),
         gates => Serde(&summary.gates),
         rules => summary.verdicts.iter().map(|verdict| under(summary, verdict)).collect::<Value>(),

@@ -101,19 +101,29 @@ function answerParts(item, answer, mark, rule) {
   };
   return [
     caption(reason(item, answer, mark, rule)),
-    has(mark, "saw") && caption("It was shown the labelled lines."),
+    has(mark, "saw") && caption("It read at least one of the labelled lines."),
     has(mark, "unseen") && caption("It never read the labelled lines."),
     answer.reply && codeBlock(textOf(answer.reply)),
     ...answer.findings.flatMap((finding, index) => [
-      element("h4", "", findingTitle(finding)),
+      (!data.triage || finding.name.length > 0) && element("h4", "", findingTitle(finding)),
+      !finding.quote.length &&
+        finding.lines &&
+        caption(`At ${placeText(finding.file, finding.lines)}.`),
       ...findingParts(finding, Boolean(item.detail?.source.length)),
       ...fixOf(finding, index),
     ]),
     fieldList(answer.fields),
+    transcriptPart(answer),
   ];
 }
 
 /** @param {[string, string][]} messages Each with who said it. */
 function messageParts(messages) {
   return messages.flatMap(([who, text]) => [caption(who), codeBlock(text)]);
+}
+
+/** @param {Answer} answer */
+function transcriptPart({ transcript = [] }) {
+  const messages = () => messageParts(transcript.map(([who, text]) => [who, textOf(text)]));
+  return transcript.length > 0 && folded("The transcript", messages, "transcript");
 }

@@ -3,7 +3,7 @@
 /** @typedef {number[]} Lines A text, as indexes into `data.lines`. */
 /** @typedef {[number, number]} Span A first and a last line, counted from 1. */
 /** @typedef {number} Mark One answer to one case, with a bit for each of `data.tags`. */
-/** @typedef {[string, Lines][]} Fields Names and values that vulneval gives no meaning. */
+/** @typedef {[string, Lines][]} Fields Texts, each with a name. */
 /**
  * @typedef {object} Finding
  * @property {Lines} name
@@ -15,15 +15,16 @@
  * @property {Lines} comment
  * @property {Fields} [fields]
  */
-/** @typedef {{findings: Finding[], reply?: Lines, fields?: Fields}} Answer */
+/** @typedef {{findings: Finding[], reply?: Lines, fields?: Fields, transcript?: Fields}} Answer */
 /** @typedef {Answer & {patch?: Lines, output?: Lines}} CaseAnswer `output` is its check's. */
 /** @typedef {{prompt: [string, Lines[]][], answers: CaseAnswer[]}} Scan */
+/** @typedef {{file: string, line: number | null, message: string}} Step */
 /**
  * @typedef {object} Detail
  * @property {Lines} source
  * @property {Lines} context
  * @property {Fields} fields
- * @property {Fields} alert
+ * @property {Step & {rule: string, flow: Step[]}} [alert] In triage.
  * @property {Scan[]} scans One for each scanner.
  */
 /**
@@ -49,7 +50,6 @@
  * @property {string} spend
  * @property {Answer} answer
  * @property {Record<string, Match>[]} matches For each finding, under each rule.
- * @property {[string, Lines][]} transcript
  */
 /**
  * @typedef {object} Project

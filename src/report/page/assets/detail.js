@@ -1,6 +1,6 @@
 // One case in full: each scanner's answers side by side, then the source.
 
-/** A case of a project shows this many lines around its places, so that near misses show too. */
+/** This many lines show around a label or an alert, so that findings which nearly fit show too. */
 const AROUND_A_PLACE = 14;
 
 /** @param {Detail} detail @param {Scan} scan */
@@ -15,13 +15,48 @@ function promptPart(detail, scan) {
 /** @param {Case} item @param {number} scanner @param {string} rule */
 function answerCard(item, scanner, rule) {
   const [marks, scan] = [item.marks[scanner], item.detail?.scans[scanner]];
-  const parts = (scan?.answers ?? []).flatMap((answer, n) => [
-    marks.length > 1 && element("h4", "", `Sample ${n + 1} `, chip(item, [marks[n]], rule)),
-    ...answerParts(item, answer, marks[n], rule),
-  ]);
+  const sample = (/** @type {CaseAnswer} */ answer, /** @type {number} */ n) => {
+    const fill = () => answerParts(item, answer, marks[n], rule);
+    const title = [`Sample ${n + 1} `, chip(item, [marks[n]], rule)];
+    if (n > 0) return folded(title, fill);
+    return [marks.length > 1 && element("p", "", title), ...fill()];
+  };
+  const parts = (scan?.answers ?? []).flatMap(sample);
   const title = element("h3", "", `${data.scanners[scanner]} `, chip(item, marks, rule));
   const prompt = item.detail && scan && promptPart(item.detail, scan);
   return element("article", "card", title, parts, prompt);
+}
+
+/** @param {Step} step @returns {Span | null} */
+function spanOf({ line }) {
+  return line ? [line, line] : null;
+}
+
+/** @param {Detail} detail */
+function alertCard({ alert }) {
+  if (!alert) return null;
+  const step = (/** @type {Step} */ each) =>
+    element("li", "", element("code", "", placeText(each.file, spanOf(each))), ` ${each.message}`);
+  return element(
+    "div",
+    "card alert",
+    element("h3", "", `The alert: ${alert.rule} at ${placeText(alert.file, spanOf(alert))}`),
+    element("p", "", alert.message),
+    alert.flow.length > 0 && [caption("Its flow:"), element("ol", "", alert.flow.map(step))],
+  );
+}
+
+/** An alert, and the steps of its flow that lie in its file. @param {Detail} detail */
+function alertNotes({ alert }) {
+  if (!alert) return [];
+  const note = (/** @type {Step} */ step, /** @type {string} */ name) => {
+    const node = element("div", "note", element("b", "", name), ` ${step.message}`);
+    return { lines: spanOf(step), tint: "quoted", node };
+  };
+  const steps = alert.flow.flatMap((step, n) =>
+    step.file === alert.file && step.line ? note(step, `Step ${n + 1}`) : [],
+  );
+  return [...steps, note(alert, "Alert")];
 }
 
 /** @param {Case} item @param {Detail} detail */
@@ -39,11 +74,14 @@ function sourceCard(item, detail) {
     });
   });
   const labels = (item.places ?? []).map(([, lines]) => labelNote(item, lines));
+  const steps = alertNotes(detail);
+  const spans = steps.map((note) => note.lines);
+  const isOpen = spans.some(Boolean) ? near(spans, AROUND_A_PLACE) : undefined;
   return element(
     "div",
     "card",
     element("h3", "", "The source as shown"),
-    sourceBlock(textOf(detail.source), [...labels, ...quotes]),
+    sourceBlock(textOf(detail.source), [...labels, ...steps, ...quotes], isOpen),
     detail.context.length > 0 && folded("Its context", () => [codeBlock(textOf(detail.context))]),
   );
 }
@@ -72,21 +110,21 @@ function caseParts(item, rule) {
   // Answers with no code to show leave the width to the others.
   const full = cards.filter((card) => card.querySelector(":scope > pre"));
   const quiet = cards.filter((card) => !full.includes(card));
-  const alert = fieldList(detail?.alert);
+  const [flawed, safe] = data.triage ? ["A real flaw", "A false alarm"] : ["Vulnerable", "Safe"];
   return [
     element(
       "p",
       "",
-      element("b", "", item.vulnerable ? "Vulnerable" : "Safe"),
+      element("b", "", item.vulnerable ? flawed : safe),
       ` · ${facts}`,
-      project && [" · in ", linkToProject(project)],
+      project && [" · in ", data.triage ? project : linkToProject(project)],
       twins.length === 1 && [" · its twin is ", linkToCase(twins[0])],
     ),
     fieldList(detail?.fields),
-    alert && element("div", "card", element("h3", "", "The alert"), alert),
+    detail && alertCard(detail),
     element("div", "answers", full),
     element("div", "answers quiet", quiet),
-    ...(project ? placeCards(item, rule) : [detail && sourceCard(item, detail)]),
+    ...(project && !data.triage ? placeCards(item, rule) : [detail && sourceCard(item, detail)]),
     !detail && caption("The page leaves out this case's texts. They are in results.jsonl."),
   ];
 }

@@ -32,6 +32,11 @@ function chosenScanners(filters) {
   return named[0] >= 0 ? chosen : data.scanners.map((_, index) => index);
 }
 
+/** @param {number} sample @param {string | undefined} wanted */
+function isSample(sample, wanted) {
+  return !wanted || sample === Number(wanted);
+}
+
 /** @param {Case} item @param {string | undefined} scope A leaderboard's number. */
 function isInScope(item, scope) {
   return data.scopes[Number(scope) - 1]?.scanners.every((n) => isScored(item, n)) ?? true;
@@ -57,7 +62,7 @@ function isWantedCase(item, { category, truth, project, part, scope }) {
  */
 function casesFor(filters, rule) {
   const wanted = Object.fromEntries(filters);
-  const { scanner, versus, outcome, status, fix, disagree } = wanted;
+  const { scanner, versus, outcome, status, fix, sample, disagree } = wanted;
   const compared = chosenScanners(filters);
   const asked = scanner ? compared.slice(0, 1) : compared;
   const matches = searchFor(wanted.search ?? "");
@@ -92,9 +97,10 @@ function casesFor(filters, rule) {
     if (!isWantedCase(item, wanted)) return false;
     if ((versus || disagree || outcome === "wins") && !passesComparison(item)) return false;
     if (wanted.search && !passesSearch(item)) return false;
-    const fitting = asked.flatMap((n) => item.marks[n].filter((mark) => fits(item, mark))).length;
+    const marks = asked.flatMap((n) => item.marks[n].filter((_, k) => isSample(k + 1, sample)));
+    const fitting = marks.filter((mark) => fits(item, mark)).length;
     answers += fitting;
-    return fitting > 0 || !(scanner || outcome || status || fix);
+    return fitting > 0 || !(scanner || outcome || status || fix || sample);
   });
   return { cases, answers };
 }
@@ -104,7 +110,7 @@ function casesFor(filters, rule) {
  * @param {URLSearchParams} filters @param {string} rule
  */
 function findingsFor(filters, rule) {
-  const { findings: kind, scanner, project, scope, search } = Object.fromEntries(filters);
+  const { findings: kind, scanner, project, scope, sample, search } = Object.fromEntries(filters);
   const kinds = kind === "unlabelled" ? ["unlabelled", "made_up"] : [kind];
   const matches = searchFor(search ?? "");
   const inScope = new Set(data.cases.filter((c) => isInScope(c, scope)).map((c) => c.project));
@@ -112,6 +118,7 @@ function findingsFor(filters, rule) {
     .filter(({ id }) => (!project || id === project) && (!scope || inScope.has(id)))
     .flatMap((each) => findingsIn(each, rule))
     .filter(({ by }) => !scanner || data.scanners[by.scanner] === scanner)
+    .filter(({ by }) => isSample(by.sample, sample))
     .filter(({ match }) => (kind === "all" ? match[0] !== "unselected" : kinds.includes(match[0])))
     .filter(({ finding }) => matches([finding.file, `cwe-${finding.cwe}`], () => textsOf(finding)));
 }

@@ -184,6 +184,10 @@ addOptions(
   distinct((item) => item.parts ?? []),
 );
 addOptions(
+  "sample",
+  distinct((item) => item.marks.flatMap((marks) => marks.map((_, n) => `${n + 1}`))),
+);
+addOptions(
   "scope",
   data.scopes.map(({ name }) => name),
   data.scopes.map((_, n) => `${n + 1}`),

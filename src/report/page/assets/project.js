@@ -64,40 +64,31 @@ function sourceNotice(project) {
   return Object.keys(project.files).length === 0 && caption(words);
 }
 
-/** @param {ProjectAnswer} answer */
-function transcriptPart({ transcript }) {
-  const messages = () => messageParts(transcript.map(([who, text]) => [who, textOf(text)]));
-  return transcript.length > 0 && folded("The transcript", messages, "transcript");
-}
-
 /** @param {Project} project @param {ProjectAnswer[]} samples @param {string} rule */
 function scannerCard(project, samples, rule) {
   const scanner = data.scanners[samples[0].scanner];
   const flaws = data.cases.filter((item) => item.project === project.id && item.vulnerable);
   const parts = samples.flatMap((by, n) => {
-    const marks = flaws.map((item) => item.marks[by.scanner][n] ?? 0);
-    const tagged = (/** @type {string} */ tag) => marks.filter((mark) => has(mark, tag)).length;
-    const filters = { scanner, project: project.id };
-    const findings = counted(by.answer.findings.length, "finding");
+    const tagged = (/** @type {string} */ tag) =>
+      flaws.filter((item) => has(item.marks[by.scanner][n] ?? 0, tag)).length;
+    const filters = { scanner, project: project.id, sample: `${by.sample}` };
+    const found = `${tagged(rule)} of ${counted(flaws.length, "flaw")}`;
+    const read = { ...filters, truth: "vulnerable", status: "saw" };
     const result = [
-      linkToList(findings, { ...filters, findings: "all" }),
-      ", which find ",
-      linkToList(`${tagged(rule)} of ${counted(flaws.length, "flaw")}`, {
-        ...filters,
-        outcome: "tp",
-      }),
-      ".",
-      ...(tagged("saw") + tagged("unseen") > 0 ? [" It read the lines of "] : []),
-      tagged("saw") + tagged("unseen") > 0 &&
-        linkToList(`${tagged("saw")} of them.`, { ...filters, truth: "vulnerable", status: "saw" }),
+      linkToList(found, { ...filters, outcome: "tp" }),
+      " in ",
+      linkToList(counted(by.answer.findings.length, "finding"), { ...filters, findings: "all" }),
+      ...(tagged("saw") + tagged("unseen") > 0
+        ? [". It read the lines of ", linkToList(counted(tagged("saw"), "flaw"), read), "."]
+        : []),
     ];
+    const which = samples.length > 1 && element("span", "soft", `Sample ${by.sample}: `);
     return [
-      samples.length > 1 && element("h4", "", `Sample ${by.sample}`),
-      by.status === "answered" ? element("p", "", result) : caption(STATUS_WORDS[by.status]),
+      element("p", "", which, by.status === "answered" ? result : STATUS_WORDS[by.status]),
       by.spend && caption(by.spend),
       by.answer.reply && codeBlock(textOf(by.answer.reply)),
       fieldList(by.answer.fields),
-      transcriptPart(by),
+      transcriptPart(by.answer),
     ];
   });
   return element("article", "card", element("h3", "", scanner), parts);

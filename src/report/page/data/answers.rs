@@ -7,6 +7,7 @@ use super::lines::{Lines, Text};
 use crate::case::cwe::Cwe;
 use crate::case::{Answer, Finding};
 use crate::fix;
+use crate::run::{Entry, Speaker};
 
 /// Names and values that the page shows as they are.
 pub(super) type FieldsData = Vec<(String, Text)>;
@@ -25,6 +26,9 @@ pub(super) struct AnswerData<'a> {
     /// What the compiler or the check said of the patch.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub output: Text,
+    /// Each message of the conversation, with who said it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    transcript: FieldsData,
 }
 
 #[derive(Serialize)]
@@ -67,7 +71,22 @@ impl<'a> AnswerData<'a> {
             fields.insert(0, field("comment", &dismissed.comment, lines));
         }
         let reply = lines.add(&answer.reply);
-        Self { findings, reply, fields, patch: Text::new(), output: Text::new() }
+        let (patch, output, transcript) = Default::default();
+        Self { findings, reply, fields, patch, output, transcript }
+    }
+
+    /// A result file has none.
+    pub fn add_transcript(&mut self, entries: Option<Vec<Entry>>, lines: &mut Lines) {
+        for Entry { speaker, turn, text } in entries.into_iter().flatten() {
+            let who = match speaker {
+                Speaker::System => "system".to_owned(),
+                Speaker::User => "user".to_owned(),
+                Speaker::Assistant => format!("turn {turn}: it says"),
+                Speaker::Call => format!("turn {turn}: it calls"),
+                Speaker::Result => "the result".to_owned(),
+            };
+            self.transcript.push(field(&who, &text, lines));
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod answers;
 mod cases;
+mod details;
 mod lines;
 mod marks;
 mod projects;

@@ -7,8 +7,8 @@ use serde::{Serialize, Serializer};
 
 use super::answers::{AnswerData, FieldsData, fields};
 use super::lines::{Lines, MOST_BYTES, Text};
-use crate::case::{Match, Matches, Project, ProjectAnswer, Scan, Spend, Status};
-use crate::run::{Outcome, Speaker};
+use crate::case::{Match, Matches, Project, ProjectAnswer, Spend, Status};
+use crate::run::Outcome;
 use crate::support::text::{count, dollars};
 
 /// Later projects are listed with their labels, but without their answers.
@@ -33,7 +33,6 @@ struct ProjectAnswerData<'a> {
     spend: String,
     answer: AnswerData<'a>,
     matches: Vec<MatchesData>,
-    transcript: Vec<(String, Text)>,
 }
 
 /// Under each rule, what became of a finding, and the index of any case that it fits.
@@ -45,8 +44,8 @@ struct MatchesData {
 }
 
 /// Returns what the page has to say it left out.
-pub(super) fn write<S: Serializer>(
-    outcome: &Outcome,
+pub(super) fn write<'a, S: Serializer>(
+    outcome: &'a Outcome,
     lines: &mut Lines,
     out: S,
 ) -> Result<Vec<String>, S::Error> {
@@ -78,11 +77,12 @@ pub(super) fn write<S: Serializer>(
         paths.extend(found.map(|finding| &*finding.file));
         let files = files(project, paths, lines, &mut lacking);
 
-        let answer_data = |(scanner, whole): (usize, _)| {
+        let answer_data = |(scanner, whole): (usize, &'a ProjectAnswer)| {
             let mut data = answer_data(scanner, whole, lines);
             let scan = &outcome.scans[scanner];
             if lines.bytes <= TRANSCRIPTS_STOP {
-                data.transcript = transcript(outcome, scan, whole, lines);
+                let entries = outcome.transcript(&scan.name, &project.id, whole.sample);
+                data.answer.add_transcript(entries, lines);
             } else if scan.setup.is_some() {
                 lacking.insert("transcripts");
             }
@@ -126,7 +126,6 @@ fn answer_data<'a>(
         spend: spend(&whole.usage),
         answer: AnswerData::new(&whole.answer, findings, lines),
         matches: whole.matches.iter().map(matches_data).collect(),
-        transcript: Vec::new(),
     }
 }
 
@@ -149,25 +148,4 @@ fn spend(usage: &Spend) -> String {
         cost_usd.filter(|usd| *usd > 0.0).map(dollars),
     ];
     pieces.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-}
-
-/// Each message, with who said it. A result file has none.
-fn transcript(
-    outcome: &Outcome,
-    scan: &Scan,
-    whole: &ProjectAnswer,
-    lines: &mut Lines,
-) -> Vec<(String, Text)> {
-    let entries = outcome.transcript(&scan.name, &whole.project.id, whole.sample);
-    let entries = entries.into_iter().flatten().map(|entry| {
-        let who = match entry.speaker {
-            Speaker::System => "system".to_owned(),
-            Speaker::User => "user".to_owned(),
-            Speaker::Assistant => format!("turn {}: it says", entry.turn),
-            Speaker::Call => format!("turn {}: it calls", entry.turn),
-            Speaker::Result => "the result".to_owned(),
-        };
-        (who, lines.add(&entry.text))
-    });
-    entries.collect()
 }
