@@ -9,7 +9,7 @@ use super::transcript::{self, Entry};
 use crate::case::{Case, Project, Scan};
 use crate::cassette::{Cassette, Question};
 use crate::dataset::alerts::AlertLog;
-use crate::provider::chat::{Message, Output, Reply};
+use crate::provider::chat::{Message, Output};
 use crate::score::summary::Summary;
 
 /// The scores of a run, and everything that its reports are made from.
@@ -28,8 +28,15 @@ pub struct Outcome {
     /// In the order of `summary.scanners`.
     pub(crate) scans: Vec<Scan>,
     pub(crate) stop: Option<Stop>,
-    pub(super) models: Vec<(Model, Cassette)>,
+    pub(super) models: Vec<(Model, Replayed)>,
     pub(super) warnings: Vec<String>,
+}
+
+/// What is kept of a model's replay, for showing what the model was sent.
+pub(super) struct Replayed {
+    pub cassette: Cassette,
+    /// For each target, the `output` that its first sample was recorded with, if that is known.
+    pub outputs: Vec<Option<Output>>,
 }
 
 impl Outcome {
@@ -48,18 +55,19 @@ impl Outcome {
         self.stop.as_ref().map(Stop::reason)
     }
 
-    /// The messages that a scanner was sent about a case. `None` for a result file.
-    pub(crate) fn prompt(&self, scanner: &str, case: &Case) -> Option<Vec<Message>> {
-        let (model, cassette) = self.models.iter().find(|(model, _)| model.name == scanner)?;
-        let question = model.first_question(&case.id, case.input(), 1).ok()??;
-        let reply = cassette.reply(&question.key()).ok()?;
-        Some(as_sent(model, question, reply.as_ref()))
+    /// The messages that a scanner was sent about the case with this index, where that is asked
+    /// about alone. `None` for a result file.
+    pub(crate) fn prompt(&self, scanner: &str, case: usize) -> Option<Vec<Message>> {
+        let (model, replayed) = self.models.iter().find(|(model, _)| model.name == scanner)?;
+        let question = model.first_question(&self.cases[case].id, self.cases[case].input(), 1);
+        Some(as_sent(model, question.ok()??, *replayed.outputs.get(case)?))
     }
 
     /// A scanner's conversation about a project, or else a case, as far as it is recorded. It is
     /// read from the cassette now. `None` for a result file.
     pub(crate) fn transcript(&self, scanner: &str, id: &str, sample: u32) -> Option<Vec<Entry>> {
-        let (model, cassette) = self.models.iter().find(|(model, _)| model.name == scanner)?;
+        let (model, Replayed { cassette, .. }) =
+            self.models.iter().find(|(model, _)| model.name == scanner)?;
         let (target, input) = if self.projects.is_empty() {
             let target = self.cases.iter().position(|case| case.id == id)?;
             (target, self.cases[target].input())
@@ -69,18 +77,14 @@ impl Outcome {
         };
         let question = model.first_question(id, input, sample).ok()??;
         let conversation = Conversation::resume(model, cassette, id, input, target, sample).ok()?;
-        let prompt = as_sent(model, question, conversation.turns.first().map(|turn| &turn.reply));
+        let prompt = as_sent(model, question, conversation.output());
         Some(transcript::of(prompt, conversation))
     }
 }
 
 /// The messages that brought a reply. They depend on `output`, which a descriptor may have chosen
 /// otherwise than it would today.
-fn as_sent(model: &Model, mut question: Question, reply: Option<&Reply>) -> Vec<Message> {
-    // An older recording does not state its `output`, but a call gives it away.
-    let called = |reply: &Reply| !crate::provider::decode(reply).calls.is_empty();
-    let then =
-        reply.and_then(|reply| reply.output.or_else(|| called(reply).then_some(Output::Tool)));
+fn as_sent(model: &Model, mut question: Question, then: Option<Output>) -> Vec<Message> {
     question.request.output = then.or(question.request.output);
     model.request(&question).messages
 }

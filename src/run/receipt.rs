@@ -7,7 +7,7 @@ use super::model::Model;
 use crate::case::{Case, Row, Spend, Status};
 use crate::cassette::Key;
 use crate::provider::Bill;
-use crate::provider::chat::Usage;
+use crate::provider::chat::{Output, Usage};
 
 /// No server's window is smaller, so a lower count of tokens is made up, not cut.
 const SMALLEST_WINDOW: u64 = 200;
@@ -33,6 +33,13 @@ impl Conversation<'_> {
             version: content.model.clone(),
         });
         receipts.collect()
+    }
+
+    /// The `output` that the first request was sent with, if its recording tells.
+    pub fn output(&self) -> Option<Output> {
+        // An older recording does not state it, but a call gives it away.
+        let has_called = !self.contents.first()?.calls.is_empty();
+        self.turns.first()?.reply.output.or(has_called.then_some(Output::Tool))
     }
 
     /// What kept the model from doing its best, where the answer's status does not say.

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::driver::{Conversation, Coverage, Position};
 use super::model::Model;
+use super::outcome::Replayed;
 use super::receipt::{Receipt, share_out, spend, was_cut};
 use super::record::Recorded;
 use super::{Outcome, Plan, assess, gates, load, triage};
 use crate::case::{Answer, Place, ProjectAnswer, Row, Scan, Status};
-use crate::cassette::Cassette;
 use crate::dataset::view::View;
+use crate::provider::chat::Output;
 use crate::provider::workspace::NOT_ISOLATED;
 use crate::score::{self, SummaryOptions};
 use crate::support::error::Result;
@@ -22,13 +23,14 @@ struct Trace {
     seen: Option<Vec<Place>>,
     /// What went wrong that the answer's status does not say.
     remark: Option<&'static str>,
+    output: Option<Output>,
 }
 
 impl Plan<'_> {
     pub fn replay(mut self, recorded: Recorded) -> Result<Outcome> {
         let config = &self.eval.config;
         let scans = self.models.iter().map(|model| self.scan(model, &recorded));
-        let (mut scans, cassettes): (Vec<Scan>, Vec<Cassette>) = scans.collect::<Result<_>>()?;
+        let (mut scans, replayed): (Vec<Scan>, Vec<Replayed>) = scans.collect::<Result<_>>()?;
         scans.append(&mut self.imported);
 
         let mut patched = Vec::new();
@@ -62,13 +64,13 @@ impl Plan<'_> {
             unselected: self.unselected,
             tolerance: self.tolerance,
             scans,
-            models: self.models.into_iter().zip(cassettes).collect(),
+            models: self.models.into_iter().zip(replayed).collect(),
             warnings: self.progress.warnings(),
             stop: recorded.stop,
         })
     }
 
-    fn scan(&self, model: &Model, recorded: &Recorded) -> Result<(Scan, Cassette)> {
+    fn scan(&self, model: &Model, recorded: &Recorded) -> Result<(Scan, Replayed)> {
         let (coverage, ended) = self.drive_on(model, recorded.cassette(model), |conversation| {
             end(conversation, model, recorded)
         })?;
@@ -76,6 +78,8 @@ impl Plan<'_> {
             self.explain(model, &coverage)?;
         }
         let (mut rows, traces): (Vec<Row>, Vec<Trace>) = ended.into_iter().unzip();
+        let firsts = rows.iter().zip(&traces).filter(|(row, _)| row.sample == 1);
+        let outputs = firsts.map(|(_, trace)| trace.output).collect();
 
         let receipts = || {
             rows.iter().zip(&traces).flat_map(|(row, t)| t.receipts.iter().map(move |r| (row, r)))
@@ -137,7 +141,7 @@ impl Plan<'_> {
             notes,
             ..Scan::default()
         };
-        Ok((scan, coverage.cassette))
+        Ok((scan, Replayed { cassette: coverage.cassette, outputs }))
     }
 
     /// A note and a warning for each thing that kept a model from doing its best.
@@ -193,7 +197,7 @@ impl Plan<'_> {
 fn end(conversation: Conversation<'_>, model: &Model, recorded: &Recorded) -> (Row, Trace) {
     let receipts = conversation.receipts();
     let seen = model.is_agent().then(|| conversation.seen().cloned().collect());
-    let remark = conversation.remark();
+    let (remark, output) = (conversation.remark(), conversation.output());
     let Conversation { target, sample, position, .. } = conversation;
     let answer = match position {
         Position::Ended(answer) => answer,
@@ -202,7 +206,10 @@ fn end(conversation: Conversation<'_>, model: &Model, recorded: &Recorded) -> (R
             None => Answer::with_status(Status::Missing, ""),
         },
     };
-    (Row { case: target, sample, answer, ..Row::default() }, Trace { receipts, seen, remark })
+    (
+        Row { case: target, sample, answer, ..Row::default() },
+        Trace { receipts, seen, remark, output },
+    )
 }
 
 /// Says so if an agent's reasoning had to be turned down for it to be given functions.

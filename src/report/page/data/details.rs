@@ -84,7 +84,7 @@ pub(super) fn prepare<'a>(
     };
     let of_scan = |scan: &'a Scan| {
         // A project's prompt is shown once, in its transcript.
-        let prompt = file.and_then(|_| outcome.prompt(&scan.name, case)).unwrap_or_default();
+        let prompt = file.and_then(|_| outcome.prompt(&scan.name, index)).unwrap_or_default();
         let answer = |row: usize| PreparedAnswer { row, findings: findings_of(&scan.rows[row]) };
         PreparedScan {
             scan,
