@@ -10,7 +10,8 @@
 //! # Ok::<(), vulneval::Error>(())
 //! ```
 //!
-//! To score a model or scanner of your own, implement [`Provider`].
+//! To score a model or scanner of your own, implement [`Provider`]. For a figure of your own,
+//! implement [`Scorer`].
 
 // Each folder uses only those above it; `tests/structure.rs` reads the order from here.
 mod support;
@@ -44,5 +45,5 @@ pub use cli::run_command_line;
 pub use provider::chat::{Message, Output, Reply, Request, Role, Schema};
 pub use provider::{Provider, ProviderError};
 pub use run::{Eval, Outcome};
-pub use score::summary;
+pub use score::{ScoredAnswer, ScoredCase, ScoredFinding, Scorer, summary};
 pub use support::error::{Error, Result};

@@ -25,7 +25,7 @@ pub(crate) use input::{Input, SourceAlert, SourceFile, SourceTree};
 pub(crate) use place::{Place, parse_lines, plain_path};
 pub(crate) use project::{Match, Matches, Project, ProjectAnswer};
 pub(crate) use scan::{CheckResult, Fix, Judgement, Row, Scan};
-pub use scan::{Setup, Spend};
+pub use scan::{RealVulnScores, Setup, Spend};
 pub(crate) use tree::Tree;
 
 /// The category of a case that has neither a category nor a CWE.

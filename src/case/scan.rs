@@ -92,6 +92,8 @@ pub(crate) struct Scan {
     pub is_vote: bool,
     /// By the name of each of the user's scorers, what it gave each row.
     pub scores: BTreeMap<String, Vec<Option<f64>>>,
+    /// On RealVuln, its scores by that benchmark's own rule.
+    pub realvuln: Option<RealVulnScores>,
     /// How a model was asked. `None` for a result file.
     pub setup: Option<Setup>,
     /// The result files that it was read from, which the output must not replace.
@@ -101,6 +103,14 @@ pub(crate) struct Scan {
     pub fixes_assessed: bool,
     /// Sentences that a reader of this scanner's scores should see.
     pub notes: Vec<String>,
+}
+
+impl Scan {
+    /// Its answers as they were given: about whole projects, or else about one case each.
+    pub fn answers(&self) -> impl Iterator<Item = &Answer> {
+        let rows = self.rows.iter().filter(|_| self.projects.is_empty()).map(|row| &row.answer);
+        self.projects.iter().map(|whole| &whole.answer).chain(rows)
+    }
 }
 
 /// How a model was asked, and what answered.
@@ -154,4 +164,19 @@ impl Spend {
         // Sums of doubles leave dust such as 0.30000000000000004.
         Self { cost_usd: total.cost_usd.map(|usd| (usd * 1e9).round() / 1e9), ..total }
     }
+}
+
+/// Scores as the RealVuln benchmark publishes them: counts of one mean run, and F from 0 to 100.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields are the standard metrics, under their usual names")]
+pub struct RealVulnScores {
+    pub tp: usize,
+    pub fp: usize,
+    #[serde(rename = "fn")]
+    pub fn_: usize,
+    pub tn: usize,
+    pub f3: Option<f64>,
+    /// F3 when every flaw of a project with no result is a miss.
+    pub strict_f3: Option<f64>,
 }

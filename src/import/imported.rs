@@ -175,7 +175,7 @@ impl Imported {
 
     /// The scan over these cases and projects, not yet judged.
     pub fn into_scan(self, cases: &[Case], projects: &[Arc<Project>]) -> Scan {
-        let Self { name, mut scan, mut entries, mut sweeps, language, .. } = self;
+        let Self { name, mut scan, mut entries, mut sweeps, language, realvuln, .. } = self;
         let is_read = |(_, case): &(usize, &Case)| language.is_none() || case.language == language;
         let cases = || cases.iter().enumerate().filter(is_read);
         let mut rows = Vec::with_capacity(entries.len() + sweeps.len() * cases().count());
@@ -190,6 +190,7 @@ impl Imported {
             }
         }
         let index: HashMap<&str, usize> = cases().map(|(index, case)| (&*case.id, index)).collect();
+        let stored = entries.len();
         entries
             .retain_mut(|entry| index.get(&*entry.case.id).map(|i| entry.row.case = *i).is_some());
         entries.sort_unstable_by_key(|entry| (entry.row.case, entry.row.sample));
@@ -198,6 +199,7 @@ impl Imported {
             let values = entries.iter().map(|entry| entry.scores.get(name).copied());
             scan.scores.insert(name.clone(), values.collect());
         }
+        let is_whole = entries.len() == stored;
         rows.extend(entries.into_iter().map(|entry| entry.row));
 
         let in_language: HashSet<&str> =
@@ -209,6 +211,8 @@ impl Imported {
             project.map(|(_, project)| whole.project = Arc::clone(project)).is_some()
         });
         scan.projects.sort_by_key(|whole| (chosen[&*whole.project.id].0, whole.sample));
+        let still_holds = |old: &StoredRealVuln| is_whole && old.answers == scan.projects.len();
+        scan.realvuln = realvuln.filter(still_holds).map(|old| old.scores);
 
         let of_projects = scan.projects.iter().map(|whole| &whole.usage);
         let usage =

@@ -1,4 +1,4 @@
-//! Holding a scan's answers against the cases: judgements, fixes and checks' verdicts.
+//! Holding a scan's answers against the cases: fixes and checks' verdicts.
 
 use std::collections::HashMap;
 
@@ -8,21 +8,12 @@ use super::Plan;
 use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Finding, Match, ProjectAnswer, Row, Scan};
 use crate::fix::check::{Patched, PatchedFiles};
+use crate::score::summary::Rule;
 use crate::support::error::Result;
 use crate::{fix, score};
 
 /// A row's index, and the files that its fix changes.
 type PatchedRow = (usize, PatchedFiles);
-
-pub(super) fn judge(
-    scan: &mut Scan,
-    cases: &[Case],
-    unselected: &[Case],
-    weaknesses: &Weaknesses,
-    tolerance: u32,
-) {
-    score::Judge { weaknesses, tolerance }.scan(scan, &score::Labels::new(cases, unselected));
-}
 
 /// Takes each row's fix through the funnel. Returns the fixes that apply and have a check.
 pub(super) fn fixes(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) -> Vec<PatchedRow> {
@@ -45,7 +36,7 @@ pub(super) fn fixes(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) ->
             };
             let others = answer.findings.iter().enumerate().filter(|(other, _)| *other != shown);
             let mut findings = vec![&answer.findings[shown]];
-            findings.extend(others.map(|(_, f)| f).filter(|f| judge.is_typed(case, f)));
+            findings.extend(others.map(|(_, f)| f).filter(|f| judge.fits(case, f, Rule::Typed)));
             findings.extend(repeats.get(&(*index, *sample)).into_iter().flatten());
             let seen = known.iter().position(|(other, _)| are_same_edits(other, &findings));
             let seen = seen.unwrap_or_else(|| {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Outcome, assess};
+use super::{Outcome, scoring};
 use crate::case;
 use crate::case::Scan;
 use crate::case::cwe::Weaknesses;
@@ -10,8 +10,7 @@ use crate::dataset::projects::trees::{TreeOptions, Wanted};
 use crate::dataset::view::View;
 use crate::dataset::{self, Columns, Layout, LoadOptions};
 use crate::import::{self, ImportOptions, PathPattern, StoredDataset};
-use crate::score::summary::DatasetSummary;
-use crate::score::{self, SummaryOptions};
+use crate::score::{self, Judge, Labels, SummaryOptions};
 use crate::support::error::{Error, Result};
 use crate::support::files;
 use crate::support::progress::Progress;
@@ -79,12 +78,14 @@ pub(crate) fn score_files(
     let tolerance = scanners.iter().find_map(|s| s.tolerance).unwrap_or(layout.tolerance());
     let mut scans: Vec<Scan> =
         scanners.into_iter().map(|scanner| scanner.into_scan(&cases, &projects)).collect();
-    scans
-        .iter_mut()
-        .for_each(|scan| assess::judge(scan, &cases, &unselected, weaknesses, tolerance));
-    let summary_options =
-        SummaryOptions { dataset: DatasetSummary::default(), by: options.by, notes: Vec::new() };
-    let summary = score::summarize(&cases, &scans, weaknesses, summary_options);
+    let (judge, labels) = (Judge { weaknesses, tolerance }, Labels::new(&cases, &unselected));
+    if layout == Layout::RealVuln {
+        score::add_realvuln(&mut scans, &labels);
+    }
+    scans.iter_mut().for_each(|scan| judge.scan(scan, &labels));
+    let about = SummaryOptions { by: options.by, ..SummaryOptions::default() };
+    let summary = score::summarize(&cases, &scans, &judge, about);
+    scoring::warn_of_silence(&summary, progress);
     Ok(Outcome {
         summary,
         cases,

@@ -21,6 +21,7 @@ mod receipt;
 pub(crate) mod record;
 mod replay;
 mod results;
+mod scoring;
 mod transcript;
 mod triage;
 mod workspace;
@@ -32,6 +33,7 @@ use std::sync::Arc;
 use crate::dataset::select::{Selection, Shard};
 use crate::provider::Provider;
 use crate::run::config::Config;
+use crate::score::Scorer;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 pub(crate) use files::{FileOptions, score_files};
@@ -46,6 +48,7 @@ pub struct Eval {
     pub(crate) config: Config,
     pub(crate) options: Options,
     providers: BTreeMap<String, Arc<dyn Provider>>,
+    scorers: Vec<(String, Arc<dyn Scorer>)>,
 }
 
 /// What the command line adds to the config.
@@ -69,13 +72,25 @@ impl Eval {
     }
 
     fn of(config: Config) -> Self {
-        Self { config, options: Options::default(), providers: BTreeMap::new() }
+        Self {
+            config,
+            options: Options::default(),
+            providers: BTreeMap::new(),
+            scorers: Vec::new(),
+        }
     }
 
     /// Registers a provider, which then answers for the models whose id starts with `name/`.
     #[must_use]
     pub fn provider(mut self, name: &str, provider: impl Provider + 'static) -> Self {
         self.providers.insert(name.to_owned(), Arc::new(provider));
+        self
+    }
+
+    /// Registers a scorer, whose mean is then `scores.NAME.mean` for gates and `rank_by` too.
+    #[must_use]
+    pub fn scorer(mut self, name: &str, scorer: impl Scorer + 'static) -> Self {
+        self.scorers.push((name.to_owned(), Arc::new(scorer)));
         self
     }
 
@@ -89,7 +104,9 @@ impl Eval {
     /// Scores from the cassettes alone. No provider is asked.
     pub fn replay(&self) -> Result<Outcome> {
         let progress = Progress::new(false);
-        Plan::new(self, &progress)?.replay(record::Recorded::default())
+        Plan::new(self, &progress)?
+            .replay(record::Recorded::default())
+            .map(Outcome::with_case_lists)
     }
 
     /// Asks for what the cassettes lack, then scores. It needs a Tokio runtime.
@@ -99,6 +116,6 @@ impl Eval {
         let progress = Progress::new(false);
         let plan = Plan::new(self, &progress)?;
         let recorded = plan.record(&Halt::default()).await?;
-        plan.replay(recorded)
+        plan.replay(recorded).map(Outcome::with_case_lists)
     }
 }

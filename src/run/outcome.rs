@@ -55,6 +55,12 @@ impl Outcome {
         self.stop.as_ref().map(Stop::reason)
     }
 
+    /// The command never reads the comparisons' lists of cases, but a program may.
+    pub(super) fn with_case_lists(mut self) -> Self {
+        self.summary.list_cases();
+        self
+    }
+
     /// The messages that a scanner was sent about the case with this index, where that is asked
     /// about alone. `None` for a result file.
     pub(crate) fn prompt(&self, scanner: &str, case: usize) -> Option<Vec<Message>> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::model::{self, Model};
+use super::scoring::Scoring;
 use super::{Eval, gates, load, results, triage};
 use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Input, Project, Scan};
@@ -43,6 +44,7 @@ pub(crate) struct Plan<'a> {
     pub(super) dataset: Dataset,
     /// In triage, the logs that the cases come from.
     pub(super) alert_logs: Vec<AlertLog>,
+    pub(super) scoring: Scoring,
     pub(super) models: Vec<Model>,
     /// The config's result files.
     pub(super) imported: Vec<Scan>,
@@ -61,7 +63,8 @@ impl<'a> Plan<'a> {
         }
         let imported = results::import(eval, &models, &dataset, &weaknesses, progress)?;
         let names = models.iter().map(|m| &*m.name).chain(imported.iter().map(|i| &*i.name));
-        gates::validate(config, &names.collect::<Vec<_>>())?;
+        let scoring = Scoring::new(eval, &dataset.cases)?;
+        gates::validate(config, &names.collect::<Vec<_>>(), &scoring)?;
 
         let wanted = if models.is_empty() { Wanted::Folders } else { Wanted::All };
         let prepared = load::prepare(eval, &mut dataset, wanted, &weaknesses, progress)?;
@@ -82,6 +85,7 @@ impl<'a> Plan<'a> {
             is_realvuln: dataset.layout == Layout::RealVuln,
             private: load::private_folders(eval, &dataset),
             dataset,
+            scoring,
             models: Vec::new(),
             notes: [triage.notes, prepared.notes].concat(),
         };

@@ -7,12 +7,12 @@ use super::model::Model;
 use super::outcome::Replayed;
 use super::receipt::{Receipt, share_out, spend, was_cut};
 use super::record::Recorded;
-use super::{Outcome, Plan, assess, gates, load, triage};
+use super::{Outcome, Plan, assess, gates, load, scoring};
 use crate::case::{Answer, Place, ProjectAnswer, Row, Scan, Status};
 use crate::dataset::view::View;
 use crate::provider::chat::Output;
 use crate::provider::workspace::NOT_ISOLATED;
-use crate::score::{self, SummaryOptions};
+use crate::score::{self, Judge, Labels, SummaryOptions};
 use crate::support::error::Result;
 use crate::support::text::count;
 
@@ -33,10 +33,14 @@ impl Plan<'_> {
         let (mut scans, replayed): (Vec<Scan>, Vec<Replayed>) = scans.collect::<Result<_>>()?;
         scans.append(&mut self.imported);
 
+        let judge = Judge { weaknesses: &self.weaknesses, tolerance: self.tolerance };
+        let labels = Labels::new(&self.cases, &self.unselected);
+        if self.is_realvuln {
+            score::add_realvuln(&mut scans, &labels);
+        }
+        let mut scans = self.scoring.judge(scans, &judge, &labels, self.progress);
         let mut patched = Vec::new();
         for scan in &mut scans {
-            assess::judge(scan, &self.cases, &self.unselected, &self.weaknesses, self.tolerance);
-            triage::keep_undecided(scan, &self.cases);
             // A result file quotes the sources as they are on disk, not a view of them.
             let saw_these = scan.setup.is_some() || config.dataset.view == View::Raw;
             let is_due = saw_these && !scan.fixes_assessed && self.alert_logs.is_empty();
@@ -49,13 +53,18 @@ impl Plan<'_> {
         let execute = self.eval.options.verify_fixes && recorded.stop.is_none();
         assess::verdicts(&self, &mut scans, patched, execute)?;
 
-        let (dataset, by) =
-            (load::describe(&config.dataset, &self.cases), self.eval.options.by.clone());
-        let about = SummaryOptions { dataset, by, notes: self.notes };
-        let mut summary = score::summarize(&self.cases, &scans, &self.weaknesses, about);
-        summary.complete &= self.unfetched.is_empty();
+        let about = SummaryOptions {
+            dataset: load::describe(&config.dataset, &self.cases),
+            by: self.eval.options.by.clone(),
+            rank_by: self.scoring.rank_by.clone(),
+            prevalence: config.prevalence,
+            unfetched: self.unfetched.len(),
+            notes: self.notes,
+        };
+        let mut summary = score::summarize(&self.cases, &scans, &judge, about);
+        scoring::warn_of_silence(&summary, self.progress);
         load::attach_cached(&config.dataset, &mut self.dataset, self.progress);
-        gates::check(config, &mut summary, self.progress);
+        gates::check(config, &mut summary, &self.scoring, self.progress);
         Ok(Outcome {
             summary,
             cases: self.cases,

@@ -1,13 +1,14 @@
-//! Triage in a run: making cases of the alerts, and reading answers as keeping or dismissing them.
+//! Triage in a run: making cases of the alerts.
 
 use super::{Eval, load};
 use crate::case::cwe::Weaknesses;
-use crate::case::{Case, Finding, Judgement, Row, Scan, Status};
+use crate::case::{Case, Finding};
 use crate::dataset::alerts::AlertLog;
 use crate::dataset::projects::trees::Wanted;
 use crate::dataset::{self, Dataset};
 use crate::import::PathPattern;
 use crate::score::Judge;
+use crate::score::summary::Rule;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 
@@ -35,7 +36,7 @@ pub(super) fn take_alerts(
 
     let tolerance = config.dataset.tolerance.unwrap_or(dataset.layout.tolerance());
     let judge = Judge { weaknesses, tolerance };
-    let fits = |label: &Case, finding: &Finding| judge.is_typed(label, finding);
+    let fits = |label: &Case, finding: &Finding| judge.fits(label, finding, Rule::Typed);
     let notes = dataset.take_alerts(&mut logs, &fits)?;
     if dataset.cases.is_empty() {
         let problem = format!("there is no alert to triage. {}", notes.join(" "));
@@ -43,16 +44,4 @@ pub(super) fn take_alerts(
     }
     dataset::fill_columns(&mut dataset.cases, &eval.options.by)?;
     Ok(Triage { logs, notes, unfetched: trees.unfetched })
-}
-
-/// Only a plain no dismisses an alert. After a refusal or a reply that cannot be read, someone
-/// still has to look at it.
-pub(super) fn keep_undecided(scan: &mut Scan, cases: &[Case]) {
-    let is_undecided = |row: &&mut Row| {
-        let status = row.answer.status;
-        cases[row.case].alert.is_some() && status.is_scored() && status != Status::Answered
-    };
-    for row in scan.rows.iter_mut().filter(is_undecided) {
-        row.judgement = Judgement { any: true, typed: true, exact: true, ..row.judgement };
-    }
 }

@@ -1,63 +1,169 @@
 //! Two scanners, case by case, on the cases that both have.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::owasp::OwaspScore;
-use super::tally::{Grouping, Tally, within};
-use crate::score::stats::mcnemar;
-use crate::score::summary::{Comparison, Metric, Rule};
+use super::estimate::{Difference, Estimate};
+use super::figures::{finite, mean_estimate};
+use super::grouping::Grouping;
+use super::located::located_f1;
+use super::metrics::{FPR, TPR, informedness, rate_estimate};
+use super::owasp::owasp_score;
+use super::rank_by::RankBy;
+use super::stats::mcnemar;
+use super::summary::{Comparison, Disagreement, Metric, Rule};
+use super::tally::Tally;
 
-/// Each two scanners that share a case, under the headline rule and then under each other one.
-pub(super) fn compare_all(grouping: &Grouping, tallies: &[Tally]) -> Vec<Comparison> {
-    let mut wanted = Vec::new();
-    for rule in 0..grouping.rules.len() {
-        for (index, a) in tallies.iter().enumerate() {
-            wanted.extend(tallies[index + 1..].iter().map(|b| (rule, a, b)));
-        }
-    }
-    wanted.into_par_iter().filter_map(|(rule, a, b)| compare(grouping, rule, a, b)).collect()
+const SIGNIFICANCE: f64 = 0.05;
+
+/// What a comparison needs to know of one scanner, on some cases and under one rule.
+struct Side<'a> {
+    tally: &'a Tally<'a>,
+    /// For each case, the share of its answers that are right. NaN if it is left out.
+    right: Arc<[f32]>,
+    metric: Metric,
+    owasp: Option<Estimate>,
+    /// The metric, unless it is the OWASP score.
+    other: Option<Estimate>,
 }
 
-fn compare(grouping: &Grouping, rule: usize, a: &Tally, b: &Tally) -> Option<Comparison> {
-    let (of_a, of_b) = (within(&a.marks[rule], &b.scored), within(&b.marks[rule], &a.scored));
-    if of_a.is_empty() {
+/// Each two scanners that share a case, under the headline rule and then under each other one.
+pub(super) fn compare_all(
+    grouping: &Grouping,
+    tallies: &[&Tally<'_>],
+    rank_by: &RankBy,
+) -> Vec<Comparison> {
+    if tallies.len() < 2 {
+        return Vec::new();
+    }
+    let ids: Arc<[String]> = grouping.cases.iter().map(|case| case.id.clone()).collect();
+    let pairs = (0..tallies.len()).flat_map(|a| (a + 1..tallies.len()).map(move |b| (a, b)));
+    let pairs: Vec<(usize, usize)> = pairs.collect();
+    let mut comparisons = Vec::new();
+    for &rule in grouping.rules {
+        let side = |index: usize, keep| Side::new(grouping, tallies[index], rule, keep, rank_by);
+        let own: Vec<Side<'_>> =
+            (0..tallies.len()).into_par_iter().map(|i| side(i, &tallies[i].scored)).collect();
+        comparisons.par_extend(pairs.par_iter().filter_map(|&(a, b)| {
+            let right = [own[a].right.clone(), own[b].right.clone()];
+            let cases = Disagreement { ids: ids.clone(), right };
+            if tallies[a].scored == tallies[b].scored {
+                return compare(grouping, rule, [&own[a], &own[b]], cases);
+            }
+            let (of_a, of_b) = (side(a, &tallies[b].scored), side(b, &tallies[a].scored));
+            compare(grouping, rule, [&of_a, &of_b], cases)
+        }));
+    }
+    comparisons
+}
+
+impl<'a> Side<'a> {
+    fn new(
+        grouping: &Grouping,
+        tally: &'a Tally<'a>,
+        rule: Rule,
+        keep: &[bool],
+        rank_by: &RankBy,
+    ) -> Self {
+        let marks = &tally.marks(grouping, rule, keep);
+        let mut right = vec![f32::NAN; grouping.cases.len()];
+        marks.iter().for_each(|mark| right[mark.case] = mark.share_right() as f32);
+        let metric = rank_by.metric(grouping, marks);
+        let other = match &metric {
+            Metric::OwaspScore => None,
+            Metric::Informedness => informedness(marks),
+            Metric::LocatedF1 => located_f1(
+                &tally.with_unlabelled_projects(grouping, marks, keep),
+                &tally.under(rule).leftovers,
+            ),
+            Metric::Tpr => rate_estimate(marks, TPR),
+            Metric::Fpr => rate_estimate(marks, FPR),
+            Metric::Scorer(name) => {
+                tally.values.get(name.as_str()).and_then(|values| mean_estimate(marks, values))
+            }
+        };
+        Self { tally, right: right.into(), metric, owasp: owasp_score(marks), other }
+    }
+}
+
+fn compare(
+    grouping: &Grouping,
+    rule: Rule,
+    [a, b]: [&Side<'_>; 2],
+    disagreement: Disagreement,
+) -> Option<Comparison> {
+    let cases = a.right.iter().filter(|right| !right.is_nan()).count();
+    if cases == 0 {
         return None;
     }
-    let ids_where = |order: Ordering| -> Vec<String> {
-        let both = of_a.iter().zip(&of_b);
-        let differing = both.filter(|(a, b)| a.share_right().total_cmp(&b.share_right()) == order);
-        let mut cases: Vec<usize> = differing.map(|(a, _)| a.case).collect();
-        cases.sort_unstable();
-        cases.into_iter().map(|case| grouping.cases[case].id.clone()).collect()
-    };
-    let (only_a_cases, only_b_cases) = (ids_where(Ordering::Greater), ids_where(Ordering::Less));
-    let scores = OwaspScore::of(&of_a).zip(OwaspScore::of(&of_b));
-    let (difference, interval) = scores.map(|(a, b)| a.less(&b)).unzip();
+    let less = |a: &Option<Estimate>, b: &Option<Estimate>| Some(a.as_ref()?.less(b.as_ref()?));
+    let (owasp, other) = (less(&a.owasp, &b.owasp), less(&a.other, &b.other));
+    let difference = if a.metric == Metric::OwaspScore { owasp.as_ref() } else { other.as_ref() };
+    let [only_a, only_b] =
+        [Ordering::Greater, Ordering::Less].map(|order| disagreement.cases(order).count());
+    let projects = (!grouping.projects.is_empty()).then(|| projects_won(grouping, [a, b]));
+    let [wins, losses] = projects.unwrap_or([only_a, only_b]);
     let mut comparison = Comparison {
-        a: a.name.to_owned(),
-        b: b.name.to_owned(),
-        rule: grouping.rules[rule],
-        cases: of_a.len(),
-        only_a: only_a_cases.len(),
-        only_b: only_b_cases.len(),
-        p: mcnemar(only_a_cases.len(), only_b_cases.len()),
-        owasp_score_difference: difference,
-        owasp_score_difference_ci: interval,
-        only_a_cases,
-        only_b_cases,
-        projects_a: None,
-        projects_b: None,
-        rank_by: Metric::OwaspScore.path(grouping.rules[rule]),
-        difference,
-        difference_ci: interval,
+        a: a.tally.name.to_owned(),
+        b: b.tally.name.to_owned(),
+        rule,
+        cases,
+        only_a,
+        only_b,
+        projects_a: projects.map(|_| wins),
+        projects_b: projects.map(|_| losses),
+        p: mcnemar(wins, losses),
+        rank_by: a.metric.path(rule),
+        difference: difference.map(|difference| difference.value),
+        difference_ci: difference.and_then(|difference| finite(difference.interval())),
         winner: None,
         more_cases: None,
-        metric: Metric::OwaspScore,
+        owasp_score_difference: owasp.as_ref().map(|difference| difference.value),
+        owasp_score_difference_ci: owasp.as_ref().map(Difference::interval),
+        only_a_cases: Vec::new(),
+        only_b_cases: Vec::new(),
+        disagreement,
+        metric: a.metric.clone(),
     };
-    comparison.winner = comparison.leader().map(str::to_owned);
+    comparison.winner = winner(&comparison, wins > losses).cloned();
+    if comparison.winner.is_none() {
+        let growth = difference.and_then(Difference::growth_needed);
+        comparison.more_cases = growth.map(|growth| roughly(cases as f64 * (growth - 1.0)));
+    }
     Some(comparison)
+}
+
+/// In how many projects each scanner is right on more cases than the other.
+fn projects_won(grouping: &Grouping, [a, b]: [&Side<'_>; 2]) -> [usize; 2] {
+    let mut leads = BTreeMap::<Option<usize>, i64>::new();
+    for blank in &grouping.blanks {
+        let order = a.right[blank.case].partial_cmp(&b.right[blank.case]);
+        *leads.entry(blank.project).or_default() += order.map_or(0, |order| order as i64);
+    }
+    [1, -1].map(|sign| leads.values().filter(|lead| lead.signum() == sign).count())
+}
+
+/// The interval of the difference decides. So does McNemar's test, if the difference points the
+/// same way: by itself it would reward silence where most cases are safe. It counts right answers,
+/// so it says nothing of a scorer of the user's own.
+fn winner(comparison: &Comparison, a_is_right_more: bool) -> Option<&String> {
+    let lead = comparison.metric.sign() * comparison.difference?;
+    let is_clear = comparison.difference_ci.is_some_and(|[low, high]| low > 0.0 || high < 0.0);
+    let test_agrees = comparison.p < SIGNIFICANCE
+        && a_is_right_more == (lead > 0.0)
+        && !matches!(comparison.metric, Metric::Scorer(_));
+    let leader = if lead > 0.0 { &comparison.a } else { &comparison.b };
+    (lead.abs() > 1e-12 && (is_clear || test_agrees)).then_some(leader)
+}
+
+/// Rounds up to two significant digits.
+fn roughly(number: f64) -> usize {
+    let whole = (number.ceil() as usize).max(1);
+    let step = 10_usize.pow(whole.ilog10().saturating_sub(1));
+    whole.next_multiple_of(step)
 }
 
 /// The comparison of two scanners under a rule, whichever of them is its `a`.
@@ -67,21 +173,4 @@ pub(super) fn between<'a>(
     names: [&str; 2],
 ) -> Option<&'a Comparison> {
     comparisons.iter().find(|c| c.rule == rule && names.contains(&&*c.a) && names.contains(&&*c.b))
-}
-
-impl Comparison {
-    /// The scanner that is significantly better, if one is.
-    ///
-    /// The interval of the difference in OWASP score decides. So does McNemar's test, unless
-    /// that difference points the other way: where most cases are safe, silence is mostly right.
-    fn leader(&self) -> Option<&str> {
-        let difference = self.owasp_score_difference;
-        match self.owasp_score_difference_ci {
-            Some([low, _]) if low > 0.0 => Some(&self.a),
-            Some([_, high]) if high < 0.0 => Some(&self.b),
-            _ if self.p >= 0.05 => None,
-            _ if self.only_a > self.only_b => difference.is_none_or(|d| d > 0.0).then_some(&self.a),
-            _ => difference.is_none_or(|d| d < 0.0).then_some(&self.b),
-        }
-    }
 }

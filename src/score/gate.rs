@@ -6,8 +6,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::compare::between;
-use crate::score::summary::{GateResult, Rule, ScannerSummary, Scores, Summary};
+use super::rank_by::RankBy;
+use super::summary::{
+    GateResult, Located, Mean, Metric, RealVulnScores, Rule, ScannerSummary, Scores, Summary,
+};
 use crate::support::error::unknown;
+use crate::support::text::count;
 
 /// Something that must hold of a scanner's scores, or the run exits with 4.
 /// Give either `metric` with `min` or `max`, or `not_worse_than`.
@@ -29,7 +33,7 @@ pub(crate) struct Gate {
 
 impl Gate {
     /// Finds the mistakes that can be found before anything is scored.
-    pub fn validate(&self, scanner_names: &[&str]) -> Result<(), String> {
+    pub fn validate(&self, scanner_names: &[&str], scorers: &[&str]) -> Result<(), String> {
         for name in std::iter::once(&self.scanner).chain(&self.not_worse_than) {
             if !scanner_names.contains(&name.as_str()) {
                 return Err(unknown("scanner", name, scanner_names));
@@ -46,14 +50,14 @@ impl Gate {
             (None, Some(_), []) => "`metric` needs `min` or `max`",
             _ if bounds.iter().any(|bound| !bound.is_finite()) => "`min` and `max` must be numbers",
             (None, Some(_), [min, max]) if min > max => "`min` is above `max`, so nothing can pass",
-            (None, Some(metric), _) => return validate_metric(metric),
+            (None, Some(metric), _) => return validate_metric(metric, scorers),
         };
         Err(mistake.to_owned())
     }
 
-    pub fn check(&self, summary: &Summary) -> GateResult {
+    pub fn check(&self, summary: &Summary, rank_by: &RankBy) -> GateResult {
         let found = match &self.not_worse_than {
-            Some(other) => self.check_against(other, summary),
+            Some(other) => self.check_against(other, summary, rank_by),
             None => self.check_bounds(summary),
         };
         let (passed, detail) = found.unwrap_or_else(|reason| (false, reason));
@@ -63,13 +67,14 @@ impl Gate {
     fn check_bounds(&self, summary: &Summary) -> Result<(bool, String), String> {
         let metric = self.metric.as_deref().unwrap_or_default();
         let scanner = summary.scanners.iter().find(|scanner| scanner.name == self.scanner);
-        let metrics = metrics(scanner.ok_or(format!("{} is not in this run", self.scanner))?);
+        let scanner = scanner.ok_or(format!("{} is not in this run", self.scanner))?;
+        let metrics = metrics(scanner);
         let bounds = [("at least", self.min), ("at most", self.max)];
         let bounds = bounds.map(|(words, bound)| bound.map(|bound| format!("{words} {bound}")));
         let expected = bounds.into_iter().flatten().collect::<Vec<_>>().join(" and ");
         let value = match metrics.get(metric) {
             Some(Some(value)) => *value,
-            None if metric.starts_with("any.") || summary.headline != Rule::Any => {
+            None if !metrics.keys().any(|path| metric.starts_with(&format!("{path}."))) => {
                 return Err(format!("in this run, {}", unknown("metric", metric, metrics.keys())));
             }
             _ => return Err(format!("{metric} is undefined; expected {expected}")),
@@ -81,52 +86,86 @@ impl Gate {
         };
         let rounded = (value * 1e4).round() / 1e4 + 0.0;
         let shown = if holds(rounded) == holds(value) { rounded } else { value };
-        Ok((holds(value), format!("{metric} is {shown}; expected {expected}")))
+        let basis = basis(scanner, metric).unwrap_or_default();
+        Ok((holds(value), format!("{metric} is {shown}{basis}; expected {expected}")))
     }
 
-    fn check_against(&self, other: &str, summary: &Summary) -> Result<(bool, String), String> {
+    fn check_against(
+        &self,
+        other: &str,
+        summary: &Summary,
+        rank_by: &RankBy,
+    ) -> Result<(bool, String), String> {
         let name = self.scanner.as_str();
-        let comparison = between(&summary.comparisons, summary.headline, [name, other])
+        let mut both = summary.scanners.iter().filter(|s| s.name == name || s.name == other);
+        let rule = rank_by.rule(summary.headline, both.any(|scanner| scanner.yes_or_no));
+        let comparison = between(&summary.comparisons, rule, [name, other])
             .ok_or(format!("{name} and {other} share no scored case in this run"))?;
+        let difference = comparison.difference.ok_or(format!(
+            "{} is undefined on the cases that {name} and {other} share",
+            comparison.rank_by
+        ))?;
         let lost = comparison.winner() == Some(other);
-        let (sign, wins, losses) = match comparison.a == name {
-            true => (1.0, comparison.only_a, comparison.only_b),
-            false => (-1.0, comparison.only_b, comparison.only_a),
-        };
+        let is_a = comparison.a == name;
+        let own_first = |[a, b]: [usize; 2]| if is_a { [a, b] } else { [b, a] };
+        let [wins, losses] = own_first([comparison.only_a, comparison.only_b]);
         let mut detail = format!(
-            "{} worse than {other} under {}: better on {wins} and worse on {losses} of {} \
-             (McNemar p {})",
+            "{} worse than {other} under {}: better on {wins} and worse on {losses} of {}",
             if lost { "significantly" } else { "not significantly" },
-            summary.headline.name(),
-            crate::support::text::count(comparison.cases, "shared case"),
-            if comparison.p < 0.001 { "< 0.001".into() } else { format!("= {:.3}", comparison.p) },
+            rule.name(),
+            count(comparison.cases, "shared case"),
         );
-        let difference = comparison.owasp_score_difference;
-        if let Some((difference, [a, b])) = difference.zip(comparison.owasp_score_difference_ci) {
-            let [difference, a, b] = [difference, a, b].map(|value| sign * value + 0.0);
-            let (low, high) = (a.min(b), a.max(b));
-            detail += &format!(", OWASP score {difference:+.3} ({low:+.3} to {high:+.3})");
+        if let Some(projects) = comparison.projects_a.zip(comparison.projects_b) {
+            let [wins, losses] = own_first(projects.into());
+            detail += &format!(", better in {} and worse in {losses}", count(wins, "project"));
+        }
+        let p =
+            if comparison.p < 0.001 { "< 0.001".into() } else { format!("= {:.3}", comparison.p) };
+        let own = |value: f64| if is_a { value + 0.0 } else { 0.0 - value };
+        detail +=
+            &format!(" (McNemar p {p}), {} {:+.3}", comparison.metric.name(), own(difference));
+        if let Some([a, b]) = comparison.difference_ci.map(|ends| ends.map(own)) {
+            detail += &format!(" ({:+.3} to {:+.3})", a.min(b), a.max(b));
         }
         Ok((!lost, detail))
     }
 }
 
-fn validate_metric(metric: &str) -> Result<(), String> {
+/// How much of the run an OWASP score rests on, where that is not all of it.
+fn basis(scanner: &ScannerSummary, metric: &str) -> Option<String> {
+    let is_read = |rule: &&Rule| metric.starts_with(&Metric::OwaspScore.path(**rule));
+    let scores = scanner.scores(*Rule::all(true).iter().find(is_read)?)?;
+    let counted = scores.categories.values().filter(|category| category.owasp_score.is_some());
+    let (counted, all): (usize, _) = (counted.map(Scores::answers).sum(), scores.answers());
+    (counted < all).then(|| format!(" (it rests on {counted} of the {all} answers)"))
+}
+
+fn validate_metric(metric: &str, scorers: &[&str]) -> Result<(), String> {
     // The dataset decides which categories and columns there are, so the path's own are assumed.
-    let mut scores = Scores::default();
+    let leaf = Scores { located: Some(Located::default()), ..Scores::default() };
+    let (mut scores, mut mean) = (leaf.clone(), Mean::default());
     let parts: Vec<&str> = metric.split('.').collect();
-    let figure_parts = if metric.contains("_ci.") { 2 } else { 1 };
-    match &parts[..parts.len() - figure_parts] {
-        [_, "categories", name @ ..] if !name.is_empty() => {
-            scores.categories.insert(name.join("."), Scores::default());
+    let figure_parts = 1 + metric.matches("_ci.").count() + metric.matches(".located.").count();
+    let scanner_parts = if parts[0] == "scores" { 2 } else { 1 };
+    match parts.get(scanner_parts..parts.len().saturating_sub(figure_parts)).unwrap_or_default() {
+        ["categories", name @ ..] if !name.is_empty() => {
+            scores.categories.insert(name.join("."), leaf);
+            mean.categories.insert(name.join("."), Mean::default());
         }
-        [_, "by", column, value @ ..] if !value.is_empty() => {
-            scores.by.insert((*column).to_owned(), [(value.join("."), Scores::default())].into());
+        ["by", column, value @ ..] if !value.is_empty() => {
+            scores.by.insert((*column).to_owned(), [(value.join("."), leaf)].into());
+            mean.by.insert((*column).to_owned(), [(value.join("."), Mean::default())].into());
         }
         _ => {}
     }
-    let (typed, exact) = (Some(scores.clone()), Some(scores.clone()));
-    let known = metrics(&ScannerSummary { any: scores, typed, exact, ..Default::default() });
+    let known = metrics(&ScannerSummary {
+        typed: Some(scores.clone()),
+        exact: Some(scores.clone()),
+        any: scores,
+        realvuln: Some(RealVulnScores::default()),
+        scores: scorers.iter().map(|name| ((*name).to_owned(), mean.clone())).collect(),
+        ..ScannerSummary::default()
+    });
     if known.contains_key(metric) {
         return Ok(());
     }

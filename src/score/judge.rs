@@ -5,8 +5,8 @@ use std::cell::LazyCell;
 use super::fuzzy;
 use super::summary::Rule;
 use crate::case::cwe::{Cwe, Weaknesses};
-use crate::case::{Answer, Case, Finding, Judgement, Place};
-use crate::fix;
+use crate::case::{Answer, Case, Finding, Judgement, Place, Status};
+use crate::fix::Quotes;
 
 /// Where labels have places, only this many of a finding's CWEs count. A scanner that lists every
 /// weakness would otherwise fit whatever is near.
@@ -54,7 +54,12 @@ impl Judge<'_> {
         let fits = answer.findings.iter().map(|finding| self.fit(case, finding));
         // Of equals, `max_by_key` keeps the last.
         let best = fits.enumerate().rev().max_by_key(|(_, fit)| *fit);
-        let (shown, fit) = (best.map(|(index, _)| index), best.and_then(|(_, fit)| fit));
+        let (shown, mut fit) = (best.map(|(index, _)| index), best.and_then(|(_, fit)| fit));
+        // Only a plain no dismisses an alert. After a refusal or a reply that cannot be read,
+        // someone still has to look at it.
+        if case.alert.is_some() && answer.status.is_scored() && answer.status != Status::Answered {
+            fit = Some(Fit::Exact);
+        }
         let named = shown.map(|index| &answer.findings[index]).or(answer.dismissed.as_deref());
         Judgement {
             any: fit.is_some(),
@@ -65,13 +70,12 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether a finding fits the case under the rule `typed`.
-    pub fn is_typed(&self, case: &Case, finding: &Finding) -> bool {
-        self.fit(case, finding) >= Some(Fit::Relative)
+    pub fn fits(&self, case: &Case, finding: &Finding, rule: Rule) -> bool {
+        self.fit(case, finding).is_some_and(|fit| fit.passes(rule))
     }
 
     /// `None` if the case has places, and the finding is at none of them.
-    pub(super) fn fit(&self, case: &Case, finding: &Finding) -> Option<Fit> {
+    fn fit(&self, case: &Case, finding: &Finding) -> Option<Fit> {
         if case.places.is_empty() {
             return Some(self.fit_of(case, &self.cwes(finding)));
         }
@@ -123,7 +127,7 @@ pub(super) fn distance(place: &Place, line: Option<u32>) -> Option<u32> {
 /// Gives each finding the line of its quote, because models quote better than they count.
 /// A line that lies within the quote is kept: it is the more precise of the two.
 pub(super) fn follow_quotes(source: &str, findings: &mut [Finding]) {
-    let quotes = LazyCell::new(|| fix::Quotes::new(source));
+    let quotes = LazyCell::new(|| Quotes::new(source));
     for finding in findings.iter_mut().filter(|finding| !finding.vulnerable_code.is_empty()) {
         if let Some((first, last)) = quotes.lines(&finding.vulnerable_code, finding.line) {
             let within = finding.line.filter(|line| (first..=last).contains(&(*line as usize)));

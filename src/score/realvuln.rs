@@ -4,6 +4,8 @@
 //! positive, and findings claim labels in the order of the file. So it must see an answer before
 //! matching sorts it.
 
+use rayon::prelude::*;
+
 use super::judge::{distance, given_cwes};
 use super::matching::Label;
 use super::rows::Labels;
@@ -12,8 +14,14 @@ use crate::case::{Finding, Place, ProjectAnswer, Scan, plain_path};
 
 const TOLERANCE: u32 = 10;
 
+/// Scores each scan that is not yet judged. Earlier results bring their scores along.
+pub(crate) fn add_realvuln(scans: &mut [Scan], labels: &Labels<'_>) {
+    let due = scans.par_iter_mut().filter(|scan| scan.realvuln.is_none() && !scan.is_vote);
+    due.for_each(|scan| scan.realvuln = scores(scan, labels));
+}
+
 /// `None` for a scan that has no scored answer to a whole project.
-pub(crate) fn realvuln(scan: &Scan, labels: &Labels<'_>) -> Option<RealVulnScores> {
+fn scores(scan: &Scan, labels: &Labels<'_>) -> Option<RealVulnScores> {
     let scored: Vec<&ProjectAnswer> =
         scan.projects.iter().filter(|whole| whole.answer.status.is_scored()).collect();
     let mut total = [0; 4];

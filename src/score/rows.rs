@@ -16,7 +16,7 @@ use crate::case::{
 /// Each project's labels, by its id. They are sorted by id, so that a selection breaks no tie.
 pub(crate) struct Labels<'a> {
     pub cases: &'a [Case],
-    pub(super) by_project: HashMap<&'a str, Vec<Label<'a>>>,
+    by_project: HashMap<&'a str, Vec<Label<'a>>>,
 }
 
 impl<'a> Labels<'a> {
@@ -111,14 +111,14 @@ fn keep_stored(scan: &mut Scan, stored: Vec<Row>) {
 }
 
 /// By file, line and CWE, and then by all else, so that the scanner's own order shows nowhere.
-fn order(a: &Finding, b: &Finding) -> Ordering {
+pub(super) fn order(a: &Finding, b: &Finding) -> Ordering {
     let whole = |finding: &Finding| serde_json::to_string(finding).unwrap_or_default();
     let by_place = (&a.file, a.line, a.cwe).cmp(&(&b.file, b.line, b.cwe));
     by_place.then_with(|| if a == b { Ordering::Equal } else { whole(a).cmp(&whole(b)) })
 }
 
 /// A row for each selected case, with the findings that flag it under some rule.
-fn rows_of(whole: &ProjectAnswer, labels: &[Label<'_>]) -> Vec<Row> {
+pub(super) fn rows_of(whole: &ProjectAnswer, labels: &[Label<'_>]) -> Vec<Row> {
     let mut flagging = HashMap::<usize, (Judgement, Vec<usize>)>::new();
     // The headline rule goes first, because a row shows its first finding.
     for rule in Rule::all(true) {

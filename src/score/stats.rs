@@ -3,7 +3,7 @@
 //! They use only arithmetic and square roots, which give the same bits on every machine.
 
 /// The 97.5th percentile of the normal distribution.
-const Z: f64 = 1.959_963_984_540_054;
+pub(super) const Z: f64 = 1.959_963_984_540_054;
 
 /// An estimate of something that lies between −1 and 1.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -60,6 +60,24 @@ pub(crate) fn share(units: impl Iterator<Item = (f64, f64)> + Clone) -> Option<(
     Some((share, [low.min(share), high.max(share)]))
 }
 
+/// Wilson's interval for a value between −1 and 1, from this many independent observations.
+pub(super) fn wilson(value: f64, size: f64) -> [f64; 2] {
+    Statistic { value, variance: (1.0 - square(value)).max(0.0) / size, size }.interval()
+}
+
+/// The 97.5th percentile of Student's distribution, by its series in 1 / `freedom` (Fisher's
+/// expansion). It is within 1% from two degrees of freedom on, and huge as they near 0.
+pub(super) fn student(freedom: f64) -> f64 {
+    let (z2, freedom) = (Z * Z, freedom.max(1e-3));
+    let terms = [
+        (z2 + 1.0) / 4.0,
+        ((5.0 * z2 + 16.0) * z2 + 3.0) / 96.0,
+        (((3.0 * z2 + 19.0) * z2 + 17.0) * z2 - 15.0) / 384.0,
+        ((((79.0 * z2 + 776.0) * z2 + 1482.0) * z2 - 1920.0) * z2 - 945.0) / 92_160.0,
+    ];
+    Z * (1.0 + terms.iter().rev().fold(0.0, |sum, term| (sum + term) / freedom))
+}
+
 /// The exact two-sided McNemar p-value, from the cases that only one side or the other gets right.
 /// It is never 0: what is too small for a float comes out as the smallest one.
 pub(crate) fn mcnemar(only_a: usize, only_b: usize) -> f64 {
@@ -90,7 +108,7 @@ pub(crate) fn square(x: f64) -> f64 {
 mod tests {
     use super::*;
 
-    fn wilson(hits: usize, tries: usize, samples: f64) -> [f64; 2] {
+    fn interval(hits: usize, tries: usize, samples: f64) -> [f64; 2] {
         let unit = |index| (if index < hits { samples } else { 0.0 }, samples);
         share((0..tries).map(unit)).unwrap().1
     }
@@ -106,11 +124,19 @@ mod tests {
             (81, 263, [0.255_288_519_878_274, 0.366_209_576_982_800]),
         ] {
             for samples in [1.0, 5.0] {
-                let [low, high] = wilson(hits, tries, samples);
+                let [low, high] = interval(hits, tries, samples);
                 assert!((low - expected[0]).abs() + (high - expected[1]).abs() < 1e-12);
             }
         }
         assert_eq!(share([(0.0, 0.0)].into_iter()), None);
+    }
+
+    /// Expected values are from scipy's `t.ppf`.
+    #[test]
+    fn students_percentile_is_near_enough() {
+        for (freedom, expected) in [(2.0, 4.302_653), (5.0, 2.570_582), (25.0, 2.059_539)] {
+            assert!((student(freedom) / expected - 1.0).abs() < 0.01, "{freedom}");
+        }
     }
 
     #[test]

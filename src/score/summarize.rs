@@ -7,14 +7,18 @@ use rayon::prelude::*;
 
 use super::compare::compare_all;
 use super::funnel::funnel;
-use super::judge::given_cwes;
-use super::metrics::RuleScores;
-use super::rank::rank;
-use super::tally::{Grouping, Tally};
-use super::words;
+use super::grouping::Grouping;
+use super::judge::{Judge, given_cwes};
+use super::rank::{Entrant, rank};
+use super::rank_by::RankBy;
+use super::summary::{
+    DatasetSummary, NameCount, Ranked, Rule, RuleVerdict, ScannerSummary, StatusCounts, Summary,
+};
+use super::tally::Tally;
+use super::verdict::{telling_ranking, verdict};
+use super::{notes, unlabelled};
 use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Scan, Status};
-use crate::score::summary::{DatasetSummary, NameCount, ScannerSummary, StatusCounts, Summary};
 use crate::support::text::{count, shorten};
 
 const FORMAT: u32 = 1;
@@ -29,6 +33,10 @@ pub(crate) struct SummaryOptions {
     pub dataset: DatasetSummary,
     /// Keys of [`Case::columns`] to break the scores down by.
     pub by: Vec<String>,
+    pub rank_by: RankBy,
+    pub prevalence: Option<f64>,
+    /// The projects that are left out because they could not be fetched.
+    pub unfetched: usize,
     pub notes: Vec<String>,
 }
 
@@ -36,77 +44,113 @@ pub(crate) struct SummaryOptions {
 pub(crate) fn summarize(
     cases: &[Case],
     scans: &[Scan],
-    weaknesses: &Weaknesses,
+    judge: &Judge<'_>,
     options: SummaryOptions,
 ) -> Summary {
-    let grouping = Grouping::new(cases, &options.by);
-    let (tallies, scanners): (Vec<Tally>, Vec<ScannerSummary>) = scans
+    let SummaryOptions { dataset, by, rank_by, prevalence, unfetched, notes } = options;
+    let grouping = &Grouping::new(cases, scans, &by);
+    let (mut entrants, scanners): (Vec<Entrant<'_>>, Vec<ScannerSummary>) = scans
         .par_iter()
         .map(|scan| {
-            let tally = Tally::of_scan(&grouping, scan);
-            let summary = scanner(&grouping, scan, &tally, weaknesses);
-            (tally, summary)
+            let mut entrant =
+                Entrant::new(grouping, Tally::of_scan(grouping, scan, judge), prevalence);
+            add_costs(&mut entrant.own, scan.usage.cost_usd);
+            let summary = scanner(grouping, scan, &entrant, judge.weaknesses);
+            (entrant, summary)
         })
         .unzip();
-    let baselines = [true, false].map(|flags| Tally::of_baseline(&grouping, flags));
-    let vulnerable = cases.iter().filter(|case| case.vulnerable).count();
+    let baselines = [true, false].into_par_iter().map(|flags| Tally::of_baseline(grouping, flags));
+    entrants.par_extend(baselines.map(|tally| Entrant::new(grouping, tally, prevalence)));
+    let tallies: Vec<&Tally<'_>> = entrants[..scans.len()].iter().map(|e| &e.tally).collect();
+
+    let rankings = rank(grouping, &entrants, &rank_by, prevalence);
+    let (rule, path) = match telling_ranking(&rankings) {
+        Some(ranking) => (ranking.rule, ranking.rank_by.clone()),
+        None => {
+            let rule = rank_by.rule(grouping.headline(), false);
+            (rule, rank_by.metric(grouping, &grouping.blanks).path(rule))
+        }
+    };
+    let (vulnerable, projects) =
+        (cases.iter().filter(|case| case.vulnerable).count(), grouping.projects.len());
+    let notes =
+        [notes, notes::of_dataset(grouping, &rank_by), notes::of_run(&scanners, projects > 0)];
     let mut summary = Summary {
         format: FORMAT,
-        complete: scanners.iter().all(|s| s.status.without_reply() == 0),
+        complete: unfetched == 0 && scanners.iter().all(|s| s.status.without_reply() == 0),
         headline: grouping.headline(),
-        rank_by: super::summary::Metric::OwaspScore.path(grouping.headline()),
+        rank_by: path,
         verdict: String::new(),
         verdicts: Vec::new(),
-        prevalence: None,
-        unlabelled: Vec::new(),
-        dataset: DatasetSummary { cases: cases.len(), vulnerable, ..options.dataset },
+        prevalence,
+        dataset: DatasetSummary { cases: cases.len(), vulnerable, projects, ..dataset },
         scanners,
-        baselines: baselines.par_iter().map(|tally| baseline(&grouping, tally)).collect(),
-        rankings: rank(&grouping, &tallies, &baselines),
-        comparisons: compare_all(&grouping, &tallies),
+        baselines: entrants[scans.len()..].iter().map(|e| baseline(grouping, &e.own)).collect(),
+        rankings,
+        comparisons: compare_all(grouping, &tallies, &rank_by),
+        unlabelled: unlabelled::shared_first(grouping, scans, judge),
         gates: Vec::new(),
-        notes: [options.notes, words::dataset_notes(&grouping)].concat(),
+        notes: notes.concat(),
     };
-    summary.verdict = words::verdict(&summary);
-    let under = |&rule| super::summary::RuleVerdict {
-        rule,
-        verdict: summary.verdict.clone(),
-        notes: Vec::new(),
-    };
-    summary.verdicts = grouping.rules.iter().map(under).collect();
+    add_verdicts(&mut summary, grouping, &tallies, rule);
     summary
 }
 
-fn scored(grouping: &Grouping, tally: &Tally) -> ScannerSummary {
-    let RuleScores { any, typed, exact } = RuleScores::of(grouping, tally, &tally.scored);
-    ScannerSummary { name: tally.name.to_owned(), any, typed, exact, ..ScannerSummary::default() }
+/// The verdict and the notes under each rule. Those under the `leading` rule are the run's own.
+fn add_verdicts(summary: &mut Summary, grouping: &Grouping, tallies: &[&Tally], leading: Rule) {
+    let mut rules = grouping.rules.to_vec();
+    rules.sort_by_key(|rule| *rule != leading);
+    for rule in rules {
+        let mut notes = Vec::new();
+        for (scanner, tally) in summary.scanners.iter_mut().zip(tallies) {
+            let Some(note) = notes::under_rule(grouping, tally, scanner, rule) else { continue };
+            if rule == leading {
+                scanner.notes.insert(0, note.clone());
+            }
+            notes.push(note);
+        }
+        let verdict = verdict(summary, rule);
+        summary.verdicts.push(RuleVerdict { rule, verdict, notes });
+    }
+    summary.verdict = summary.verdicts[0].verdict.clone();
 }
 
-fn baseline(grouping: &Grouping, tally: &Tally) -> ScannerSummary {
-    let mut summary = scored(grouping, tally);
-    summary.cases = grouping.cases.len();
-    summary.status.answered = grouping.cases.len();
-    summary.findings_per_case = tally.headline().first().map(|mark| mark.flagged.into());
-    summary.fixes.vulnerable = summary.any.tp + summary.any.fn_;
+fn add_costs(own: &mut Ranked, cost_usd: Option<f64>) {
+    for scores in std::iter::once(&mut own.any).chain(&mut own.typed).chain(&mut own.exact) {
+        let found = scores.tp as f64;
+        scores.cost_per_true_finding = cost_usd.filter(|_| found > 0.0).map(|usd| usd / found);
+    }
+}
+
+fn scored(own: &Ranked) -> ScannerSummary {
+    let Ranked { name, any, typed, exact, scores, .. } = own.clone();
+    ScannerSummary { name, any, typed, exact, scores, ..ScannerSummary::default() }
+}
+
+fn baseline(grouping: &Grouping, own: &Ranked) -> ScannerSummary {
+    let (mut summary, cases) = (scored(own), grouping.cases.len());
+    (summary.cases, summary.projects, summary.samples) = (cases, grouping.projects.len(), 1);
+    summary.status.answered = cases;
+    summary.findings_per_case =
+        (cases > 0).then(|| (own.any.tp + own.any.fp) as f64 / cases as f64);
+    summary.fixes.vulnerable = own.any.tp + own.any.fn_;
     summary
 }
 
 fn scanner(
     grouping: &Grouping,
     scan: &Scan,
-    tally: &Tally,
+    Entrant { tally, own }: &Entrant<'_>,
     weaknesses: &Weaknesses,
 ) -> ScannerSummary {
-    let scores = scored(grouping, tally);
-    let answers = scan.rows.iter().filter(|row| row.answer.status.is_scored());
-    let findings: usize = answers.clone().map(|row| row.answer.findings.len()).sum();
-    let answers = answers.count();
+    let findings: usize = scan.answers().map(|answer| answer.findings.len()).sum();
+    let answers = own.any.answers();
     let (fixes, fix_notes) = funnel(grouping.cases, scan);
     let (unmatched_names, lists) = read_names(scan, weaknesses);
 
     let mut notes = scan.notes.clone();
-    notes.extend(words::scanner_notes(grouping, tally, scores.headline()));
-    if lists > 0 && scores.typed.is_some() {
+    notes.extend(notes::of_scanner(grouping, scan, tally));
+    if lists > 0 && own.typed.is_some() && !grouping.is_placed {
         notes.push(format!(
             "{} named {LIST_LENGTH} or more weaknesses at once in {}; each of them counts.",
             scan.name,
@@ -114,24 +158,31 @@ fn scanner(
         ));
     }
     notes.extend(fix_notes);
+    let by_case = || scan.rows.chunk_by(|a, b| a.case == b.case);
+    let mut reached = tally.scored.clone();
+    scan.rows.iter().for_each(|row| reached[row.case] = true);
     ScannerSummary {
-        cases: scan.rows.chunk_by(|a, b| a.case == b.case).count(),
+        cases: by_case().count(),
+        projects: grouping.projects_in(&reached),
+        samples: by_case().map(<[_]>::len).max().unwrap_or(0),
+        yes_or_no: scan.is_yes_or_no,
+        realvuln: scan.realvuln.clone(),
         status: statuses(scan),
         fuzzy_type_matches: scan.rows.iter().filter(|row| row.judgement.fuzzy).count(),
         findings_per_case: (answers > 0).then(|| findings as f64 / answers as f64),
-        unmatched_names,
+        unmatched_names: if scan.is_yes_or_no { Vec::new() } else { unmatched_names },
         fixes,
         usage: scan.usage,
         setup: scan.setup.clone(),
         notes,
-        ..scores
+        ..scored(own)
     }
 }
 
 fn statuses(scan: &Scan) -> StatusCounts {
     let mut counts = StatusCounts::default();
-    for row in &scan.rows {
-        *match row.answer.status {
+    for answer in scan.answers() {
+        *match answer.status {
             Status::Answered => &mut counts.answered,
             Status::Refused => &mut counts.refused,
             Status::Truncated => &mut counts.truncated,
@@ -146,7 +197,7 @@ fn statuses(scan: &Scan) -> StatusCounts {
 /// Of the findings that give no CWE: the commonest names that mean nothing, and how many are lists.
 fn read_names(scan: &Scan, weaknesses: &Weaknesses) -> (Vec<NameCount>, usize) {
     let mut counts = BTreeMap::<&str, usize>::new();
-    for finding in scan.rows.iter().flat_map(|row| &row.answer.findings) {
+    for finding in scan.answers().flat_map(|answer| &answer.findings) {
         if given_cwes(finding).next().is_none() {
             *counts.entry(finding.vulnerability.trim()).or_default() += 1;
         }

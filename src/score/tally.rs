@@ -1,144 +1,209 @@
-//! A scanner's answers boiled down to one mark a case, which is the unit of every statistic.
+//! A scanner's answers boiled down to a few numbers a case, from which every statistic follows.
 
 use std::collections::BTreeMap;
 
-use crate::case::{Case, Judgement, Scan};
-use crate::score::summary::Rule;
+use super::grouping::{Grouping, Mark};
+use super::judge::Judge;
+use super::summary::Rule;
+use crate::case::{Case, Match, Row, Scan};
 
-/// How often a scanner flagged one case, under one rule.
-///
-/// Lists of marks are sorted by category, label and case, and hold only scored cases.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) struct Mark {
-    /// Index into the list of cases.
-    pub case: usize,
-    /// The same number for cases of the same category.
-    pub category: usize,
-    pub vulnerable: bool,
-    /// The same number for a case and its twin.
-    pub pair: Option<usize>,
-    pub answers: u32,
-    pub flagged: u32,
-}
-
-impl Mark {
-    pub fn right(&self) -> u32 {
-        if self.vulnerable { self.flagged } else { self.answers - self.flagged }
-    }
-
-    pub fn share_right(&self) -> f64 {
-        f64::from(self.right()) / f64::from(self.answers)
-    }
-}
-
-/// The marks of each category in turn.
-pub(super) fn by_category(marks: &[Mark]) -> impl Iterator<Item = &[Mark]> {
-    marks.chunk_by(|a, b| a.category == b.category)
-}
-
-/// The marks of the cases that `keep`, indexed by case, is true for.
-pub(super) fn within(marks: &[Mark], keep: &[bool]) -> Vec<Mark> {
-    marks.iter().filter(|mark| keep[mark.case]).copied().collect()
-}
-
-/// The cases, and how scores on them are grouped.
-pub(super) struct Grouping<'a> {
-    pub cases: &'a [Case],
-    /// The columns to break scores down by.
-    pub by: &'a [String],
-    /// The rules that apply, the headline first.
-    pub rules: &'static [Rule],
-    /// A mark with no answers for each case.
-    pub blanks: Vec<Mark>,
-    /// Names of pairs that several cases have, but not as one vulnerable and one safe case.
-    pub false_pairs: Vec<&'a str>,
-}
-
-impl<'a> Grouping<'a> {
-    pub fn new(cases: &'a [Case], by: &'a [String]) -> Self {
-        let mut categories = BTreeMap::<&str, Vec<usize>>::new();
-        let mut pairs = BTreeMap::<&str, Vec<usize>>::new();
-        for (index, case) in cases.iter().enumerate() {
-            categories.entry(&case.category).or_default().push(index);
-            if let Some(pair) = &case.pair {
-                pairs.entry(pair).or_default().push(index);
-            }
-        }
-        let mut pair_of = vec![None; cases.len()];
-        let mut false_pairs = Vec::new();
-        for (name, members) in pairs {
-            match members[..] {
-                [a, b] if cases[a].vulnerable != cases[b].vulnerable => {
-                    (pair_of[a], pair_of[b]) = (Some(a), Some(a));
-                }
-                // A selection of cases may hold half a pair.
-                [_] => {}
-                _ => false_pairs.push(name),
-            }
-        }
-        let mut blanks = Vec::with_capacity(cases.len());
-        for (category, mut members) in categories.into_values().enumerate() {
-            members.sort_by_key(|case| cases[*case].vulnerable);
-            blanks.extend(members.into_iter().map(|case| {
-                let (vulnerable, pair) = (cases[case].vulnerable, pair_of[case]);
-                Mark { case, category, vulnerable, pair, answers: 0, flagged: 0 }
-            }));
-        }
-        let rules = Rule::all(cases.iter().any(|case| !case.cwes.is_empty()));
-        Self { cases, by, rules, blanks, false_pairs }
-    }
-
-    pub fn headline(&self) -> Rule {
-        self.rules[0]
-    }
-}
-
-/// One scanner's marks.
+/// One scanner's numbers. Each list is indexed by case, or by [`Grouping::slots`].
+#[derive(Default)]
 pub(super) struct Tally<'a> {
     pub name: &'a str,
-    /// For each case, whether it has a scored answer.
+    pub is_baseline: bool,
+    pub is_yes_or_no: bool,
+    /// Whether a case has a scored answer.
     pub scored: Vec<bool>,
-    /// One list for each of the grouping's rules.
-    pub marks: Vec<Vec<Mark>>,
+    answers: Vec<u32>,
+    rules: [RuleTally; 3],
+    /// What each of the user's scorers gave, by its name.
+    pub values: BTreeMap<&'a str, ValuesByCase>,
+}
+
+#[derive(Default)]
+pub(super) struct RuleTally {
+    flagged: Vec<u32>,
+    /// Empty unless labels have places and the scanner has findings of its own.
+    pub leftovers: Vec<Leftovers>,
+    /// `None` unless some answer gives a confidence.
+    pub confidences: Option<ValuesByCase>,
+}
+
+/// The findings that flag no case. A project's unlabelled ones are booked to its first case.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Leftovers {
+    pub repeats: u32,
+    pub unlabelled: u32,
+    pub made_up: u32,
+    /// Whether an unlabelled one may be a flaw that lacks a label.
+    pub may_be_true: bool,
+}
+
+/// A number for each answer that has one, in one allocation.
+pub(super) struct ValuesByCase {
+    values: Vec<f64>,
+    /// Where each case's values start, and where the last case's end.
+    starts: Vec<usize>,
+    /// Whether all lie between 0 and 1, as a scorer's yes or no does.
+    pub are_shares: bool,
+}
+
+impl ValuesByCase {
+    /// `values` holds a case and a value each, sorted by case.
+    fn new(cases: usize, values: impl Iterator<Item = (usize, f64)>) -> Self {
+        let starts = Vec::with_capacity(cases + 1);
+        let mut all = Self { values: Vec::new(), starts, are_shares: true };
+        for (case, value) in values {
+            all.starts.resize(case + 1, all.values.len());
+            all.values.push(value);
+            all.are_shares &= (0.0..=1.0).contains(&value);
+        }
+        all.starts.resize(cases + 1, all.values.len());
+        all
+    }
+
+    pub fn of(&self, case: usize) -> &[f64] {
+        &self.values[self.starts[case]..self.starts[case + 1]]
+    }
 }
 
 impl<'a> Tally<'a> {
-    pub fn of_scan(grouping: &Grouping, scan: &'a Scan) -> Self {
-        let count = |counts: &dyn Fn(Judgement) -> bool| {
-            let mut by_case = vec![0; grouping.cases.len()];
-            for row in scan.rows.iter().filter(|row| row.answer.status.is_scored()) {
-                by_case[row.case] += u32::from(counts(row.judgement));
-            }
+    pub fn of_scan(grouping: &Grouping, scan: &'a Scan, judge: &Judge<'_>) -> Self {
+        let cases = grouping.cases;
+        let rows = || scan.rows.iter().filter(|row| row.answer.status.is_scored());
+        let count = |counts: &dyn Fn(&Row) -> bool| {
+            let mut by_case = vec![0; grouping.slots()];
+            rows().for_each(|row| by_case[row.case] += u32::from(counts(row)));
             by_case
         };
-        let answers = count(&|_| true);
-        let under = |rule: &Rule| {
-            let flagged = count(&|judgement| match rule {
-                Rule::Any => judgement.any,
-                Rule::Typed => judgement.typed,
-                Rule::Exact => judgement.exact,
-            });
-            let scored = grouping.blanks.iter().filter(|blank| answers[blank.case] > 0);
-            scored
-                .map(|o| Mark { answers: answers[o.case], flagged: flagged[o.case], ..*o })
-                .collect()
-        };
-        let marks = grouping.rules.iter().map(under).collect();
-        Self { name: &scan.name, scored: answers.iter().map(|n| *n > 0).collect(), marks }
+        let mut answers = count(&|_| true);
+        for whole in scan.projects.iter().filter(|whole| whole.answer.status.is_scored()) {
+            let first = grouping.projects[whole.project.id.as_str()][0];
+            answers[first] += u32::from(first >= cases.len());
+        }
+        let mut rules: [RuleTally; 3] = Default::default();
+        let has_confidence = rows().any(gives_confidence);
+        for &rule in grouping.rules {
+            let rated =
+                rows().map(|row| (row.case, confidence(judge, &cases[row.case], row, rule)));
+            rules[rule as usize] = RuleTally {
+                flagged: count(&|row| row.judgement.flags(rule)),
+                leftovers: leftovers(grouping, scan, judge, rule),
+                confidences: has_confidence.then(|| ValuesByCase::new(cases.len(), rated)),
+            };
+        }
+        let values = scan.scores.iter().map(|(name, values)| {
+            let given = scan.rows.iter().zip(values).filter_map(|(row, v)| Some((row.case, (*v)?)));
+            (name.as_str(), ValuesByCase::new(cases.len(), given))
+        });
+        Self {
+            name: &scan.name,
+            is_baseline: false,
+            is_yes_or_no: scan.is_yes_or_no,
+            scored: answers.iter().map(|answers| *answers > 0).collect(),
+            answers,
+            rules,
+            values: values.collect(),
+        }
     }
 
     /// A scanner that gives every case the same verdict, and always names the right weakness.
     pub fn of_baseline(grouping: &Grouping, flags: bool) -> Self {
-        let answer = |blank: &Mark| Mark { answers: 1, flagged: flags.into(), ..*blank };
+        let cases = grouping.cases.len();
+        let rule = |_| RuleTally { flagged: vec![flags.into(); cases], ..RuleTally::default() };
         Self {
             name: if flags { "always vulnerable" } else { "never vulnerable" },
-            scored: vec![true; grouping.cases.len()],
-            marks: vec![grouping.blanks.iter().map(answer).collect(); grouping.rules.len()],
+            is_baseline: true,
+            scored: vec![true; grouping.slots()],
+            answers: vec![1; cases],
+            rules: std::array::from_fn(rule),
+            ..Self::default()
         }
     }
 
-    /// The marks under the headline rule.
-    pub fn headline(&self) -> &[Mark] {
-        &self.marks[0]
+    pub fn under(&self, rule: Rule) -> &RuleTally {
+        &self.rules[rule as usize]
     }
+
+    /// The marks of its scored cases that `keep` is true for.
+    pub fn marks(&self, grouping: &Grouping, rule: Rule, keep: &[bool]) -> Vec<Mark> {
+        let flagged = &self.under(rule).flagged;
+        let kept = grouping.blanks.iter().filter(|b| keep[b.case] && self.scored[b.case]);
+        let mut marks = Vec::with_capacity(grouping.blanks.len());
+        marks.extend(kept.map(|blank| Mark {
+            answers: self.answers[blank.case],
+            flagged: flagged[blank.case],
+            ..*blank
+        }));
+        marks
+    }
+
+    /// Those marks and one for each project with no label, whose findings count all the same.
+    pub fn with_unlabelled_projects(
+        &self,
+        grouping: &Grouping,
+        marks: &[Mark],
+        keep: &[bool],
+    ) -> Vec<Mark> {
+        let slots =
+            (grouping.cases.len()..self.answers.len()).filter(|s| keep[*s] && self.scored[*s]);
+        let mark = |slot: usize| Mark {
+            case: slot,
+            // The numbers of the other projects are all lower.
+            project: Some(grouping.projects.len() + slot),
+            answers: self.answers[slot],
+            ..Mark::default()
+        };
+        marks.iter().copied().chain(slots.map(mark)).collect()
+    }
+}
+
+fn leftovers(grouping: &Grouping, scan: &Scan, judge: &Judge<'_>, rule: Rule) -> Vec<Leftovers> {
+    if !grouping.is_placed {
+        return Vec::new();
+    }
+    let mut by_case = vec![Leftovers::default(); grouping.slots()];
+    for row in scan.rows.iter().filter(|_| scan.projects.is_empty()) {
+        let (case, findings) = (&grouping.cases[row.case], &row.answer.findings);
+        let fitting = findings.iter().filter(|f| judge.fits(case, f, rule)).count() as u32;
+        let left = &mut by_case[row.case];
+        left.repeats += fitting.saturating_sub(1);
+        left.unlabelled += findings.len() as u32 - fitting;
+        left.may_be_true =
+            left.unlabelled > 0 && !case.project.as_ref().is_some_and(|p| p.complete);
+    }
+    for whole in &scan.projects {
+        let first = grouping.projects[whole.project.id.as_str()][0];
+        for matches in &whole.matches {
+            match matches.under(rule) {
+                Match::Repeats(case) => by_case[case].repeats += 1,
+                Match::Unlabelled => {
+                    let left = &mut by_case[first];
+                    left.unlabelled += 1;
+                    left.made_up += u32::from(matches.made_up);
+                    left.may_be_true |= !matches.made_up && !whole.project.complete;
+                }
+                Match::Flags(_) | Match::Unselected => {}
+            }
+        }
+    }
+    by_case
+}
+
+pub(super) fn gives_confidence(row: &Row) -> bool {
+    let mut findings = row.answer.findings.iter().chain(row.answer.dismissed.as_deref());
+    row.answer.confidence.is_some() || findings.any(|finding| finding.confidence.is_some())
+}
+
+/// How likely the answer holds the case to be flawed. Where it does not say, its verdict stands
+/// in as 1 or 0, so that a scanner cannot improve its curve by keeping quiet on hard cases.
+fn confidence(judge: &Judge<'_>, case: &Case, row: &Row, rule: Rule) -> f64 {
+    let answer = &row.answer;
+    let stated = answer.confidence.or_else(|| answer.dismissed.as_ref()?.confidence);
+    let flagging = answer.findings.iter().filter(|finding| judge.fits(case, finding, rule));
+    let highest = || flagging.map(|finding| finding.confidence.unwrap_or(1.0)).reduce(f64::max);
+    // Adding zero turns −0 into 0, which sorting would tell apart.
+    stated.unwrap_or_else(|| if row.judgement.flags(rule) { highest().unwrap_or(1.0) } else { 0.0 })
+        + 0.0
 }

@@ -6,12 +6,11 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::columns::{place_from, place_text};
 use crate::case::cwe::Cwe;
 use crate::case::{Answer, Case, Extra, Finding, Match, Matches, Project, ProjectAnswer};
-use crate::case::{Spend, Status};
+use crate::case::{RealVulnScores, Spend, Status};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredAnswer {
@@ -40,7 +39,7 @@ pub(crate) struct StoredAnswer {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StoredRealVuln {
     pub answers: usize,
-    pub scores: Value,
+    pub scores: RealVulnScores,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 use crate::case::cwe::Weaknesses;
 use crate::provider::Price;
 use crate::provider::chat::Output;
-use crate::score::Gate;
+use crate::score::{Gate, ScorerConfig};
 use crate::strategy::prompt::PromptConfig;
 use crate::support::error::{Error, Result};
 use crate::support::{files, yaml};
@@ -56,6 +56,17 @@ pub(crate) struct Config {
     cassettes: PathBuf,
     /// A YAML file of further weaknesses, relatives and names.
     pub weaknesses: Option<PathBuf>,
+    /// With several samples, also score their majority as `NAME@vote`. A tie is no finding.
+    #[serde(default)]
+    pub vote: bool,
+    /// The share of your own code that is flawed, such as 0.01. It gives the precision to expect.
+    pub prevalence: Option<f64>,
+    /// Figures of your own.
+    #[serde(default)]
+    pub scorers: Vec<ScorerConfig>,
+    /// The figure to rank by: `scores.NAME.mean`, or a rule's `owasp_score`, `informedness`,
+    /// `located.f1` or `tpr`, as in `typed.tpr`. By default, the one that suits the dataset.
+    pub rank_by: Option<String>,
     /// Gates for CI. One that fails gives exit code 4.
     #[serde(default)]
     pub expect: Vec<Gate>,

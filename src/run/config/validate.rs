@@ -22,6 +22,8 @@ pub(super) fn check(config: &Config) -> Result<()> {
     require(config.batch_size != Some(0), "batch_size", "`batch_size` must be 1 or more")?;
     let timeout = config.timeout.is_none_or(|seconds| seconds > 0.0 && seconds <= 86_400.0);
     require(timeout, "timeout", "`timeout` is in seconds: more than 0, and at most 86400")?;
+    let is_share = config.prevalence.is_none_or(|share| share > 0.0 && share < 1.0);
+    require(is_share, "prevalence", "`prevalence` must be between 0 and 1, as 0.01 is for 1%")?;
 
     check_prompts(config, config.prompt.as_ref(), "prompt")?;
     for (index, model) in config.models.iter().enumerate() {

@@ -2,16 +2,21 @@
 //!
 //! Rates are fractions, and an undefined value is `None`.
 
+mod disagreement;
 mod metric;
 mod ranking;
 mod scanner;
 mod scores;
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 
+pub use crate::case::RealVulnScores;
+pub(crate) use disagreement::Disagreement;
 pub(crate) use metric::{Merit, Metric};
 pub use ranking::{Comparison, Ranked, Ranking};
-pub use scanner::{Fixes, NameCount, RealVulnScores, ScannerSummary, StatusCounts};
+pub use scanner::{Fixes, NameCount, ScannerSummary, StatusCounts};
 pub use scores::{Interval, Located, Mean, Rule, Scores};
 
 /// The scores of a run.
@@ -48,6 +53,17 @@ pub struct Summary {
     pub gates: Vec<GateResult>,
     /// Sentences that a reader of these scores should see.
     pub notes: Vec<String>,
+}
+
+impl Summary {
+    /// Fills each comparison's lists of cases, for a caller that reads them as values.
+    pub(crate) fn list_cases(&mut self) {
+        for comparison in &mut self.comparisons {
+            let list = |order| comparison.disagreement.cases(order).cloned().collect();
+            (comparison.only_a_cases, comparison.only_b_cases) =
+                (list(Ordering::Greater), list(Ordering::Less));
+        }
+    }
 }
 
 /// The cases that were scored.

@@ -1,9 +1,11 @@
 //! Scanners side by side: leaderboards, and comparisons of two.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::disagreement::Disagreement;
 use super::metric::{Merit, Metric};
 use super::scores::{Interval, Mean, Rule, Scores};
 
@@ -27,6 +29,9 @@ pub struct Ranking {
     pub entries: Vec<Ranked>,
     #[serde(skip)]
     pub(crate) metric: Metric,
+    /// The `rests_on` cases in words.
+    #[serde(skip)]
+    pub(crate) counted_scope: String,
 }
 
 impl Ranking {
@@ -37,12 +42,25 @@ impl Ranking {
 
     /// The scanners without the baselines, best first under this rule.
     pub(crate) fn order(&self, rule: Rule) -> Vec<&Ranked> {
+        let mut order: Vec<&Ranked> = self.entries.iter().filter(|entry| !entry.baseline).collect();
+        order.sort_by(|a, b| self.compare(a, b, rule));
+        order
+    }
+
+    /// Sorts the scanners by its own rule. The baselines must stand after them.
+    pub(crate) fn sort(&mut self) {
+        let mut entries = std::mem::take(&mut self.entries);
+        let scanners = entries.partition_point(|entry| !entry.baseline);
+        entries[..scanners].sort_by(|a, b| self.compare(a, b, self.rule));
+        self.entries = entries;
+    }
+
+    fn compare(&self, a: &Ranked, b: &Ranked, rule: Rule) -> Ordering {
+        // Adding zero turns −0 into 0, which sorting would tell apart.
         let height = |entry: &Ranked| {
             self.merit(entry, rule).map_or(f64::MIN, |merit| self.metric.sign() * merit.value + 0.0)
         };
-        let mut order: Vec<&Ranked> = self.entries.iter().filter(|entry| !entry.baseline).collect();
-        order.sort_by(|a, b| height(b).total_cmp(&height(a)).then_with(|| a.name.cmp(&b.name)));
-        order
+        height(b).total_cmp(&height(a)).then_with(|| a.name.cmp(&b.name))
     }
 }
 
@@ -113,9 +131,14 @@ pub struct Comparison {
     /// Its interval.
     pub owasp_score_difference_ci: Option<Interval>,
     /// The ids of the `only_a` cases.
+    #[serde(skip)]
     pub only_a_cases: Vec<String>,
     /// The ids of the `only_b` cases.
+    #[serde(skip)]
     pub only_b_cases: Vec<String>,
+    /// It writes those two lists, which stay empty until [`super::Summary::list_cases`].
+    #[serde(flatten)]
+    pub(crate) disagreement: Disagreement,
     #[serde(skip)]
     pub(crate) metric: Metric,
 }

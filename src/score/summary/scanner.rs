@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::scores::{Mean, Rule, Scores};
-use crate::case::{Setup, Spend};
+use crate::case::{RealVulnScores, Setup, Spend};
 
 /// One scanner's scores, over all the cases that it has.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -88,21 +88,6 @@ impl StatusCounts {
     pub(crate) fn without_reply(&self) -> usize {
         self.failed + self.missing
     }
-}
-
-/// Scores as the RealVuln benchmark publishes them: counts of one mean run, and F from 0 to 100.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the fields are the standard metrics, under their usual names")]
-pub struct RealVulnScores {
-    pub tp: usize,
-    pub fp: usize,
-    #[serde(rename = "fn")]
-    pub fn_: usize,
-    pub tn: usize,
-    pub f3: Option<f64>,
-    /// F3 when every flaw of a project with no result is a miss.
-    pub strict_f3: Option<f64>,
 }
 
 /// A name, and how often it was given.

@@ -1,12 +1,12 @@
 //! Seeded simulations of how often the 95% intervals hold the truth.
-//! `--nocapture` prints the table in docs/scores.md.
+//! `--nocapture` prints the table in docs/evidence.md.
 
 use fastrand::Rng;
 
 use super::{alternating, summary};
+use crate::score::grouping::Mark;
 use crate::score::metrics::scores;
-use crate::score::owasp::OwaspScore;
-use crate::score::tally::Mark;
+use crate::score::owasp::owasp_score;
 
 /// True TPR and FPR, from a guesser to a nearly perfect scanner.
 const RATES: [(f64, f64); 6] =
@@ -65,6 +65,7 @@ impl Suite {
                             category,
                             vulnerable,
                             pair: self.twins_alike.map(|_| category * safe + index),
+                            project: None,
                             answers: self.samples,
                             flagged: flags.count() as u32,
                         });
@@ -100,8 +101,8 @@ fn inside(truth: f64, [low, high]: [f64; 2]) -> bool {
 }
 
 fn score_and_difference(scanners: [Vec<Mark>; 2], (tpr, fpr): (f64, f64)) -> [bool; 2] {
-    let [a, b] = scanners.map(|marks| OwaspScore::of(&marks).unwrap());
-    [inside(tpr - fpr, a.interval()), inside(0.2 * tpr, a.less(&b).1)]
+    let [a, b] = scanners.map(|marks| owasp_score(&marks).unwrap());
+    [inside(tpr - fpr, a.interval()), inside(0.2 * tpr, a.less(&b).interval())]
 }
 
 #[test]

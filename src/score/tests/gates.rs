@@ -1,5 +1,5 @@
 use super::*;
-use crate::score::Gate;
+use crate::score::{Gate, RankBy};
 
 fn gate(keys: &str) -> Gate {
     serde_yaml::from_str(&format!("{{scanner: a, {keys}}}")).unwrap()
@@ -22,10 +22,15 @@ fn mistakes_are_found_before_anything_is_scored() {
         ("metric: '', min: 0", "unknown metric"),
         ("metric: _ci., min: 0", "unknown metric"),
     ] {
-        let error = gate(keys).validate(&["a", "bandit"]).unwrap_err();
+        let error = gate(keys).validate(&["a", "bandit"], &["terse"]).unwrap_err();
         assert!(error.contains(message), "{keys}: {error}");
     }
-    assert!(gate("not_worse_than: b").validate(&["b"]).unwrap_err().contains("scanner \"a\""));
+    assert!(
+        gate("not_worse_than: b")
+            .validate(&["b"], &["terse"])
+            .unwrap_err()
+            .contains("scanner \"a\"")
+    );
 }
 
 #[test]
@@ -33,7 +38,7 @@ fn a_bound_holds_only_on_a_defined_value() {
     let mut cases = alternating(6);
     cases.iter_mut().for_each(|case| case.columns = [("version".into(), "1.2".into())].into());
     let about = SummaryOptions { by: vec!["version".into()], ..SummaryOptions::default() };
-    let summary = summarize(&cases, &[scan("a", &cases, "ynynnr")], &WEAKNESSES, about);
+    let summary = summarize(&cases, &[scan("a", &cases, "ynynnr")], &referee(), about);
     for (keys, passed, detail) in [
         ("typed.owasp_score, min: 0.5", true, "typed.owasp_score is 0.6667; expected at least 0.5"),
         ("typed.owasp_score, min: 0.6667", false, "is 0.66666"),
@@ -46,8 +51,8 @@ fn a_bound_holds_only_on_a_defined_value() {
         ("typed.categories.sql.tpr, min: 0", false, "did you mean \"typed.categories.sqli.tpr\"?"),
     ] {
         let gate = gate(&format!("metric: {keys}"));
-        assert_eq!(gate.validate(&["a"]), Ok(()));
-        let result = gate.check(&summary);
+        assert_eq!(gate.validate(&["a"], &["terse"]), Ok(()));
+        let result = gate.check(&summary, &RankBy::default());
         assert!(result.passed == passed && result.detail.contains(detail), "{result:?}");
     }
 }
@@ -57,7 +62,9 @@ fn only_a_significant_loss_fails_not_worse_than() {
     let cases = alternating(20);
     let perfect = "yn".repeat(10);
     let missing = |misses: usize| "nn".repeat(misses) + &"yn".repeat(10 - misses);
-    let check = |a: &str, b: &str| gate("not_worse_than: b").check(&summary(&cases, &[a, b]));
+    let check = |a: &str, b: &str| {
+        gate("not_worse_than: b").check(&summary(&cases, &[a, b]), &RankBy::default())
+    };
     assert!(check(&missing(2), &perfect).passed);
     assert!(check(&perfect, &missing(8)).passed);
     assert!(!check(&perfect, &"m".repeat(20)).passed);
@@ -66,7 +73,12 @@ fn only_a_significant_loss_fails_not_worse_than() {
     assert!(lost.detail.contains("better on 0 and worse on 8 of 20 shared cases"), "{lost:?}");
 
     let reversed = Gate { scanner: "b".into(), ..gate("not_worse_than: a") };
-    assert!(reversed.check(&summary(&cases, &[&perfect, &missing(8)])).detail.contains("-0.800"));
+    assert!(
+        reversed
+            .check(&summary(&cases, &[&perfect, &missing(8)]), &RankBy::default())
+            .detail
+            .contains("-0.800")
+    );
 }
 
 #[test]
@@ -76,5 +88,5 @@ fn silence_does_not_win_by_being_right_more_often() {
     let summary = summary(&cases, &[&finder, &"n".repeat(44)]);
     let comparison = &summary.comparisons[0];
     assert!(comparison.p < 0.05 && comparison.only_b > comparison.only_a);
-    assert!(gate("not_worse_than: b").check(&summary).passed);
+    assert!(gate("not_worse_than: b").check(&summary, &RankBy::default()).passed);
 }

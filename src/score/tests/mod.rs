@@ -2,18 +2,25 @@
 
 mod coverage;
 mod gates;
+mod matching;
 mod notebook;
+mod project_coverage;
 mod properties;
+mod rankings;
 mod summaries;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::{Judge, SummaryOptions, summarize};
 use crate::case::cwe::{Cwe, Weaknesses};
-use crate::case::{Answer, Case, Finding, Judgement, Row, Scan, Status};
+use crate::case::{Answer, Case, Finding, Judgement, Project, Row, Scan, Status};
 use crate::score::summary::Summary;
 
 static WEAKNESSES: LazyLock<Weaknesses> = LazyLock::new(|| Weaknesses::load(None).unwrap());
+
+fn referee() -> Judge<'static> {
+    Judge { weaknesses: &WEAKNESSES, tolerance: 5 }
+}
 
 fn judge(case: &Case, answer: &Answer, weaknesses: &Weaknesses) -> Judgement {
     Judge { weaknesses, tolerance: 5 }.answer(case, answer)
@@ -28,6 +35,10 @@ fn case(index: usize, category: &str, vulnerable: bool) -> Case {
         cwes,
         ..Case::default()
     }
+}
+
+fn project(id: &str) -> Arc<Project> {
+    Arc::new(Project { id: id.into(), ..Project::default() })
 }
 
 /// Vulnerable and safe cases by turns, all of one category.
@@ -61,7 +72,9 @@ fn scan(name: &str, cases: &[Case], answers: &str) -> Scan {
 }
 
 fn sum_up(cases: &[Case], scans: &[Scan]) -> Summary {
-    summarize(cases, scans, &WEAKNESSES, SummaryOptions::default())
+    let mut summary = summarize(cases, scans, &referee(), SummaryOptions::default());
+    summary.list_cases();
+    summary
 }
 
 /// A summary of scanners named `a`, `b`, `c` and so on.

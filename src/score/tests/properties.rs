@@ -7,10 +7,11 @@ use crate::score::summary::Scores;
 /// Cases with ragged categories and pairs, and two scanners' answers, two a case.
 fn runs() -> impl Strategy<Value = (Vec<Case>, String, String)> {
     let one = (0..3usize, any::<bool>(), 0..12u8, "[yyonnrm-]{2}", "[yyonnrm-]{2}");
-    prop::collection::vec(one, 1..20).prop_map(|drawn| {
+    (prop::collection::vec(one, 1..20), 0..6usize).prop_map(|(drawn, projects)| {
         let cases =
             drawn.iter().enumerate().map(|(index, (category, vulnerable, pair, ..))| Case {
                 pair: Some(pair.to_string()),
+                project: index.checked_rem(projects).map(|n| project(&n.to_string())),
                 ..case(index, ["sqli", "xss", "hash"][*category], *vulnerable)
             });
         let (a, b): (String, String) = drawn.iter().map(|one| (&*one.3, &*one.4)).unzip();
@@ -27,6 +28,7 @@ fn assert_sound(s: &Scores) {
         (s.f1, s.f1_ci, 0.0),
         (s.pair_accuracy, s.pair_accuracy_ci, 0.0),
         (s.mcc, s.mcc_ci, -1.0),
+        (s.informedness, s.informedness_ci, -1.0),
         (s.owasp_score, s.owasp_score_ci, -1.0),
     ] {
         assert_eq!(value.is_some(), interval.is_some());
@@ -71,6 +73,10 @@ proptest! {
             prop_assert_eq!((&forth.only_a_cases, forth.p), (&back.only_b_cases, back.p));
             let mirrored = back.owasp_score_difference_ci.map(|[low, high]| [-high, -low]);
             prop_assert_eq!(forth.owasp_score_difference_ci, mirrored);
+            let ([low, high], difference) = (forth.difference_ci.unwrap(), forth.difference.unwrap());
+            prop_assert_eq!(back.difference_ci, Some([-high, -low]));
+            let widest = if forth.rank_by.ends_with("pr") { 1.0 } else { 2.0 };
+            prop_assert!([-widest, low, difference, high, widest].is_sorted() && low < high);
         }
     }
 

@@ -111,7 +111,7 @@ fn scores_break_down_by_a_column() {
     let mut cases = alternating(4);
     cases[..2].iter_mut().for_each(|case| case.columns = [("team".into(), "red".into())].into());
     let about = SummaryOptions { by: vec!["team".into()], ..SummaryOptions::default() };
-    let summary = summarize(&cases, &[scan("a", &cases, "ynny")], &WEAKNESSES, about);
+    let summary = summarize(&cases, &[scan("a", &cases, "ynny")], &referee(), about);
     let teams = &summary.scanners[0].any.by["team"];
     assert_eq!((teams["red"].owasp_score, teams["(none)"].owasp_score), (Some(1.0), Some(-1.0)));
 }
@@ -149,11 +149,11 @@ fn the_verdict_says_who_leads_and_whether_it_means_anything() {
          which beats guessing; its lead over a is significant."
     );
     for (answers, words) in [
-        (&[&*perfect, &nearly][..], "its lead over b is not significant."),
+        (&[&*perfect, &nearly][..], "its lead over b is not significant (that would take"),
         (&[&perfect, &perfect], "a and b tie"),
         (&[&yes], "cannot be told from guessing."),
         (&[&inverse], "is worse than guessing."),
-        (&[&"y-".repeat(10)], "there is no OWASP score"),
+        (&[&"y-".repeat(10)], "a TPR of 1.00 (95% interval 0.72 to 1.00), though flagging"),
         (&[&"m".repeat(20)], "No answer was scored; the run is incomplete"),
     ] {
         let verdict = summary(&cases, answers).verdict;
@@ -163,10 +163,10 @@ fn the_verdict_says_who_leads_and_whether_it_means_anything() {
 }
 
 #[test]
-fn the_mcc_ranks_where_no_category_has_both_labels() {
+fn informedness_ranks_where_no_category_has_both_labels() {
     let cases: Vec<Case> = (0..8).map(|i| case(i, ["sqli", "other"][i % 2], i % 2 == 0)).collect();
     let verdict = summary(&cases, &["yyynynnn", "ynynynyn"]).verdict;
-    assert!(verdict.contains("b is best with an MCC of 1.00"), "{verdict}");
+    assert!(verdict.contains("b is best with an informedness of 1.00"), "{verdict}");
 }
 
 #[test]

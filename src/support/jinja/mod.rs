@@ -90,6 +90,11 @@ impl Expression {
         }
     }
 
+    /// The variables that it reads with their fields, such as `case.id`.
+    pub fn paths(&self) -> BTreeSet<String> {
+        on_deep_stack(|| self.compiled.undeclared_variables(true).into_iter().collect())
+    }
+
     /// Its value, which is never undefined. `variables` is a map, such as `context!` makes.
     pub fn eval(&self, variables: impl Into<Value>) -> Result<Value, String> {
         match self.compiled.eval(variables) {

@@ -1,0 +1,93 @@
+//! What the config adds to scoring: own scorers, the vote, and the figure to rank by.
+
+use super::Eval;
+use crate::case::{Case, Scan};
+use crate::score::summary::Summary;
+use crate::score::{self, Judge, Labels, OwnScorer, RankBy};
+use crate::support::error::{Error, Result};
+use crate::support::progress::Progress;
+use crate::support::text::sentence;
+
+#[derive(Default)]
+pub(super) struct Scoring {
+    scorers: Vec<(String, OwnScorer)>,
+    vote: bool,
+    pub rank_by: RankBy,
+}
+
+impl Scoring {
+    /// Checks the config's keys against the dataset's cases.
+    pub fn new(eval: &Eval, cases: &[Case]) -> Result<Self> {
+        let config = &eval.config;
+        let mut scoring = Self { vote: config.vote, ..Self::default() };
+        for (name, scorer) in &eval.scorers {
+            scoring.add(name, OwnScorer::Rust(scorer.clone())).map_err(Error::input)?;
+        }
+        for (index, scorer) in config.scorers.iter().enumerate() {
+            let at = |key: &str, problem| config.error(&format!("scorers.{index}.{key}"), problem);
+            let compiled = OwnScorer::compile(&scorer.value, cases)
+                .map_err(|cause| at("value", format!("the scorer cannot be used: {cause}")))?;
+            scoring.add(&scorer.name, compiled).map_err(|problem| at("name", problem))?;
+        }
+        if let Some(path) = &config.rank_by {
+            let rank_by = RankBy::parse(path.trim(), &scoring.scorer_names(), cases);
+            scoring.rank_by = rank_by.map_err(|problem| config.error("rank_by", problem))?;
+        }
+        Ok(scoring)
+    }
+
+    fn add(&mut self, name: &str, scorer: OwnScorer) -> Result<(), String> {
+        let is_plain = |c: char| c.is_alphanumeric() || "_-".contains(c);
+        if !name.starts_with(char::is_alphanumeric) || !name.chars().all(is_plain) {
+            return Err(format!(
+                "{name:?} cannot name a scorer; start with a letter or digit, and use those, _ and -"
+            ));
+        }
+        if self.scorer_names().contains(&name) {
+            return Err(format!("two scorers are called {name:?}"));
+        }
+        self.scorers.push((name.to_owned(), scorer));
+        Ok(())
+    }
+
+    pub fn scorer_names(&self) -> Vec<&str> {
+        self.scorers.iter().map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// Judges the scans and gives their rows the scorers' values. Each vote follows its scanner.
+    pub fn judge(
+        &self,
+        scans: Vec<Scan>,
+        judge: &Judge<'_>,
+        labels: &Labels<'_>,
+        progress: &Progress,
+    ) -> Vec<Scan> {
+        let score = |scan: &mut Scan| {
+            let warnings = score::apply_scorers(&self.scorers, scan, judge, labels);
+            scan.notes.extend(warnings.iter().map(|warning| sentence(warning)));
+            progress.warn_all(warnings);
+        };
+        let names: Vec<String> = scans.iter().map(|scan| scan.name.clone()).collect();
+        let mut judged = Vec::new();
+        for mut scan in scans {
+            judge.scan(&mut scan, labels);
+            score(&mut scan);
+            // Earlier results may hold the vote already.
+            let is_due = self.vote && !names.contains(&score::vote_name(&scan.name));
+            let mut vote = is_due.then(|| score::vote(&scan, judge, labels)).flatten();
+            vote.iter_mut().for_each(score);
+            judged.extend([Some(scan), vote].into_iter().flatten());
+        }
+        if self.vote && !judged.iter().any(|scan| scan.is_vote) {
+            progress.warn("`vote` has nothing to count: set `samples` to 3 or more".to_owned());
+        }
+        judged
+    }
+}
+
+/// A scanner that gives no verdict at all does not change the exit code, so it gets a warning.
+pub(super) fn warn_of_silence(summary: &Summary, progress: &Progress) {
+    for words in score::without_verdicts(&summary.scanners) {
+        progress.warn(format!("every answer of {words}; see `reply` in results.jsonl"));
+    }
+}

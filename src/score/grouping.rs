@@ -1,0 +1,185 @@
+//! The cases, sorted into categories, pairs and projects.
+
+use std::collections::BTreeMap;
+
+use super::summary::Rule;
+use crate::case::{Case, Scan};
+
+/// How one scanner did on one case, under one rule.
+///
+/// Lists of marks are sorted by category, label and case, and hold only scored cases.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Mark {
+    /// Index into the list of cases.
+    pub case: usize,
+    /// The same number for cases of the same category.
+    pub category: usize,
+    pub vulnerable: bool,
+    /// The same number for a case and its twin.
+    pub pair: Option<usize>,
+    /// The same number for the cases of a project and of its twin projects.
+    pub project: Option<usize>,
+    pub answers: u32,
+    pub flagged: u32,
+}
+
+impl Mark {
+    pub fn right(&self) -> u32 {
+        if self.vulnerable { self.flagged } else { self.answers - self.flagged }
+    }
+
+    pub fn share_right(&self) -> f64 {
+        f64::from(self.right()) / f64::from(self.answers)
+    }
+
+    /// Its answers, as true and false positives, then true and false negatives.
+    pub fn matrix(&self) -> [f64; 4] {
+        let (yes, no) = (f64::from(self.flagged), f64::from(self.answers - self.flagged));
+        if self.vulnerable { [yes, 0.0, 0.0, no] } else { [0.0, yes, no, 0.0] }
+    }
+
+    /// Shared by cases on which a scanner's luck is alike. `None` for a case that stands alone.
+    pub fn unit(&self) -> Option<usize> {
+        self.project.or(self.pair)
+    }
+}
+
+/// The marks of each category in turn.
+pub(super) fn by_category(marks: &[Mark]) -> impl Iterator<Item = &[Mark]> {
+    marks.chunk_by(|a, b| a.category == b.category)
+}
+
+/// Whether the marks of one category have both labels, as TPR − FPR needs.
+pub(super) fn has_both_labels(category: &[Mark]) -> bool {
+    category.first().map(|mark| mark.vulnerable) != category.last().map(|mark| mark.vulnerable)
+}
+
+pub(super) fn is_by_project(marks: &[Mark]) -> bool {
+    marks.first().is_some_and(|mark| mark.project.is_some())
+}
+
+/// The cases, and how scores on them are grouped.
+pub(super) struct Grouping<'a> {
+    pub cases: &'a [Case],
+    /// The columns to break scores down by.
+    pub by: &'a [String],
+    /// The rules that apply, the headline first.
+    pub rules: &'static [Rule],
+    /// Whether labels have places.
+    pub is_placed: bool,
+    /// Each project's cases, by its id. A project with no label has one of [`Self::slots`].
+    pub projects: BTreeMap<&'a str, Vec<usize>>,
+    unlabelled_projects: usize,
+    /// A mark with no answers for each case.
+    pub blanks: Vec<Mark>,
+    /// Names of pairs that several cases have, but not as one vulnerable and one safe case.
+    pub false_pairs: Vec<&'a str>,
+}
+
+impl<'a> Grouping<'a> {
+    pub fn new(cases: &'a [Case], scans: &'a [Scan], by: &'a [String]) -> Self {
+        let mut pair_of = vec![None; cases.len()];
+        let mut false_pairs = Vec::new();
+        for (name, members) in members_by(cases, |case| case.pair.as_deref()) {
+            match members[..] {
+                [a, b] if cases[a].vulnerable != cases[b].vulnerable => {
+                    (pair_of[a], pair_of[b]) = (Some(a), Some(a));
+                }
+                // A selection of cases may hold half a pair.
+                [_] => {}
+                _ => false_pairs.push(name),
+            }
+        }
+        let mut projects = members_by(cases, |case| Some(&case.project.as_ref()?.id));
+        let unit_of = project_units(&projects, &pair_of);
+        let labelled = projects.len();
+        for whole in scans.iter().flat_map(|scan| &scan.projects) {
+            let slot = cases.len() + projects.len() - labelled;
+            projects.entry(&whole.project.id).or_insert_with(|| vec![slot]);
+        }
+        let unlabelled_projects = projects.len() - labelled;
+        let mut blanks = Vec::with_capacity(cases.len());
+        let categories = members_by(cases, |case| Some(&case.category));
+        for (category, mut members) in categories.into_values().enumerate() {
+            members.sort_by_key(|case| cases[*case].vulnerable);
+            blanks.extend(members.into_iter().map(|case| {
+                let (vulnerable, pair) = (cases[case].vulnerable, pair_of[case]);
+                let project = unit_of[case];
+                Mark { case, category, vulnerable, pair, project, answers: 0, flagged: 0 }
+            }));
+        }
+        let rules = Rule::all(cases.iter().any(|case| !case.cwes.is_empty()));
+        let is_placed = cases.iter().any(|case| !case.places.is_empty());
+        Self { cases, by, rules, is_placed, projects, unlabelled_projects, blanks, false_pairs }
+    }
+
+    pub fn headline(&self) -> Rule {
+        self.rules[0]
+    }
+
+    /// The length of a list that has an entry for each case, and after those one for each project
+    /// with no label, to which that project's findings are booked.
+    pub fn slots(&self) -> usize {
+        self.cases.len() + self.unlabelled_projects
+    }
+
+    /// How many cases `keep` is true for.
+    pub fn cases_in(&self, keep: &[bool]) -> usize {
+        keep[..self.cases.len()].iter().filter(|kept| **kept).count()
+    }
+
+    /// How many projects have a case that `keep` is true for.
+    pub fn projects_in(&self, keep: &[bool]) -> usize {
+        self.projects.values().filter(|cases| cases.iter().any(|case| keep[*case])).count()
+    }
+
+    /// Whether the marks hold some of a project's cases but not all.
+    pub fn splits_a_project(&self, marks: &[Mark]) -> bool {
+        let mut counts = BTreeMap::<&str, usize>::new();
+        for project in marks.iter().filter_map(|mark| self.cases[mark.case].project.as_ref()) {
+            *counts.entry(&project.id).or_default() += 1;
+        }
+        counts.into_iter().any(|(id, count)| count < self.projects[id].len())
+    }
+}
+
+fn members_by<'a>(
+    cases: &'a [Case],
+    key: impl Fn(&'a Case) -> Option<&'a str>,
+) -> BTreeMap<&'a str, Vec<usize>> {
+    let mut members = BTreeMap::<&str, Vec<usize>>::new();
+    for (index, case) in cases.iter().enumerate() {
+        if let Some(key) = key(case) {
+            members.entry(key).or_default().push(index);
+        }
+    }
+    members
+}
+
+/// A number for each case's project. Projects that share a pair get the same one: they are nearly
+/// the same code.
+fn project_units(
+    projects: &BTreeMap<&str, Vec<usize>>,
+    pair_of: &[Option<usize>],
+) -> Vec<Option<usize>> {
+    let mut project_of = vec![None; pair_of.len()];
+    for (project, cases) in projects.values().enumerate() {
+        cases.iter().for_each(|case| project_of[*case] = Some(project));
+    }
+    // A union-find: each project points towards the one that stands for its unit.
+    let mut leader: Vec<usize> = (0..projects.len()).collect();
+    let find = |leader: &mut [usize], mut project: usize| {
+        while leader[project] != project {
+            leader[project] = leader[leader[project]];
+            project = leader[project];
+        }
+        project
+    };
+    for (own, twin) in project_of.iter().zip(pair_of) {
+        if let Some((own, other)) = own.zip(twin.and_then(|twin| project_of[twin])) {
+            let (own, other) = (find(&mut leader, own), find(&mut leader, other));
+            leader[own] = other;
+        }
+    }
+    project_of.into_iter().map(|project| Some(find(&mut leader, project?))).collect()
+}

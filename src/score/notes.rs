@@ -1,0 +1,159 @@
+//! What a reader of the scores should know, in sentences.
+
+use std::collections::BTreeSet;
+
+use super::grouping::{Grouping, Mark, by_category, has_both_labels};
+use super::rank_by::{RankBy, suited};
+use super::summary::{Metric, Rule, ScannerSummary};
+use super::tally::{Tally, gives_confidence};
+use super::verdict::{Standing, figure, list};
+use crate::case::{Scan, Status};
+use crate::support::text::count;
+
+const NAMES_LISTED: usize = 12;
+/// With fewer independent projects than this, even a clean sweep is no significant McNemar test.
+const FEW_PROJECTS: usize = 6;
+
+/// What the cases themselves mean for every score.
+pub(super) fn of_dataset(grouping: &Grouping, rank_by: &RankBy) -> Vec<String> {
+    let (cases, mut notes) = (grouping.cases, Vec::new());
+    let untyped = cases.iter().filter(|case| case.cwes.is_empty()).count();
+    if untyped > 0 && untyped < cases.len() {
+        notes.push(format!(
+            "For {} with no CWE, any finding counts under the typed and exact rules too.",
+            count(untyped, "case")
+        ));
+    }
+    let left_out = one_sided(grouping, &grouping.blanks);
+    match rank_by.metric(grouping, &grouping.blanks) {
+        Metric::OwaspScore if !left_out.is_empty() => notes.push(format!(
+            "Left out of the OWASP score, for lack of vulnerable or of safe cases: {}.",
+            list(&left_out, NAMES_LISTED)
+        )),
+        Metric::Informedness if !rank_by.is_set() => {
+            let counted = by_category(&grouping.blanks).filter(|marks| has_both_labels(marks));
+            notes.push(format!(
+                "Scanners are ranked by informedness (pooled TPR − FPR). The OWASP score needs \
+                 both labels in a category, and so rests on {} of the {} cases.",
+                counted.map(<[_]>::len).sum::<usize>(),
+                cases.len()
+            ));
+        }
+        Metric::Tpr => notes.push(
+            "Scanners are ranked by TPR, which cannot show false alarms: flagging every case \
+             gets 1."
+                .to_owned(),
+        ),
+        Metric::Fpr => notes.push(
+            "No case is vulnerable, so scanners are ranked by the lowest FPR, which cannot show \
+             whether they find anything: flagging no case gets 0."
+                .to_owned(),
+        ),
+        _ => {}
+    }
+    let units: BTreeSet<usize> = grouping.blanks.iter().filter_map(|mark| mark.project).collect();
+    if (1..FEW_PROJECTS).contains(&units.len()) {
+        let twins =
+            if units.len() < grouping.projects.len() { " (twins count as one)" } else { "" };
+        notes.push(format!(
+            "Intervals and tests take the project as their unit, so on {}{twins} they say little.",
+            count(units.len(), "project")
+        ));
+    }
+    if !grouping.false_pairs.is_empty() {
+        notes.push(format!(
+            "Not scored as pairs, since a pair is one vulnerable and one safe case: {}.",
+            list(&grouping.false_pairs, NAMES_LISTED)
+        ));
+    }
+    notes
+}
+
+/// What the scanners' figures leave out, where that is the same for all.
+pub(super) fn of_run(scanners: &[ScannerSummary], is_on_projects: bool) -> Vec<String> {
+    let scores = || scanners.iter().map(ScannerSummary::headline);
+    let mut notes = Vec::new();
+    if scores().any(|scores| scores.located.as_ref().is_some_and(|located| located.lower_bound)) {
+        notes.push(
+            "Located precision and F1 are lower bounds: they count unlabelled findings as false, \
+             and some may be flaws that lack a label."
+                .to_owned(),
+        );
+    }
+    if is_on_projects
+        && scores().any(|s| s.located.is_some() && s.precision_at_prevalence.is_some())
+    {
+        notes.push(
+            "The figures at the given prevalence rest on labelled places alone, and leave out \
+             unlabelled findings."
+                .to_owned(),
+        );
+    }
+    notes
+}
+
+/// What to know about one scanner, whatever the rule.
+pub(super) fn of_scanner(grouping: &Grouping, scan: &Scan, tally: &Tally) -> Vec<String> {
+    let (name, marks) = (tally.name, tally.marks(grouping, Rule::Any, &tally.scored));
+    if marks.is_empty() {
+        return vec![format!("{name} has no scored answer, so it is not ranked.")];
+    }
+    let mut notes = Vec::new();
+    let for_all = one_sided(grouping, &grouping.blanks);
+    let mut left_out = one_sided(grouping, &marks);
+    left_out.retain(|category| for_all.binary_search(category).is_err());
+    if !left_out.is_empty() && suited(grouping, &grouping.blanks) == Metric::OwaspScore {
+        notes.push(format!(
+            "Left out of the OWASP score of {name}, for lack of answers to vulnerable or to safe \
+             cases: {}.",
+            list(&left_out, NAMES_LISTED)
+        ));
+    }
+    let lineless = scan.answers().flat_map(|a| &a.findings).filter(|f| f.line.is_none()).count();
+    let has_lines = grouping.cases.iter().flat_map(|c| &c.places).any(|p| p.lines.is_some());
+    if lineless > 0 && has_lines {
+        notes.push(format!(
+            "{name} gave {} with no line and no quote that shows one, which only a label of a \
+             whole file can match.",
+            count(lineless, "finding")
+        ));
+    }
+    if tally.under(Rule::Any).confidences.is_some() {
+        // Where confidences stand in findings, an answer with no finding has no place for one.
+        let is_beside = scan.rows.iter().any(|row| row.answer.confidence.is_some());
+        let answered = scan.rows.iter().filter(|row| row.answer.status == Status::Answered);
+        let due = answered.filter(|row| is_beside || !row.answer.findings.is_empty());
+        if let lacking @ 1.. = due.filter(|row| !gives_confidence(row)).count() {
+            notes.push(format!(
+                "{name} gave no confidence in {}, where its verdict counts as 1 or 0 in the AUC.",
+                count(lacking, "answer")
+            ));
+        }
+    }
+    notes
+}
+
+/// What to know about one scanner's scores under a rule.
+pub(super) fn under_rule(
+    grouping: &Grouping,
+    tally: &Tally,
+    scanner: &ScannerSummary,
+    rule: Rule,
+) -> Option<String> {
+    let name = tally.name;
+    if tally.is_yes_or_no && rule != Rule::Any {
+        return Some(format!("{name} cannot name weaknesses, so only the any rule can judge it."));
+    }
+    let metric = suited(grouping, &tally.marks(grouping, rule, &tally.scored));
+    let merit = metric.read(scanner.scores(rule)?, &scanner.scores)?;
+    let standing = Standing::of(&merit);
+    (metric.is_zero_for_guessing() && standing != Standing::Better).then(|| {
+        format!("{name} {}: its {} is {}.", standing.words(), metric.name(), figure(&merit))
+    })
+}
+
+/// The categories that have only one label, sorted.
+fn one_sided<'a>(grouping: &Grouping<'a>, marks: &[Mark]) -> Vec<&'a str> {
+    let categories = by_category(marks).filter(|category| !has_both_labels(category));
+    categories.map(|category| grouping.cases[category[0].case].category.as_str()).collect()
+}

@@ -1,0 +1,222 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::case::{Match, Place, ProjectAnswer, Tree};
+use crate::score::summary::{Located, Rule};
+use crate::score::{Labels, vote};
+
+/// A label of the project `p`.
+fn label(id: &str, place: &str, cwe: u32, vulnerable: bool) -> Case {
+    let places = place.split(';').map(|place| Place::parse(place).unwrap()).collect();
+    let (id, cwes) = (id.into(), vec![Cwe(cwe)]);
+    Case { id, vulnerable, cwes, places, project: Some(project("p")), ..Case::default() }
+}
+
+fn at(place: &str, cwe: u32) -> Finding {
+    let Place { file, lines } = Place::parse(place).unwrap();
+    Finding { file, line: lines.map(|(first, _)| first), cwe: Some(Cwe(cwe)), ..Finding::default() }
+}
+
+fn whole(project: &Arc<Project>, sample: u32, findings: Vec<Finding>) -> ProjectAnswer {
+    let (project, answer) = (project.clone(), Answer::answered(findings));
+    ProjectAnswer { project, sample, answer, ..ProjectAnswer::default() }
+}
+
+fn judged(name: &str, labels: &Labels<'_>, projects: Vec<ProjectAnswer>) -> Scan {
+    let mut scan = Scan { name: name.into(), projects, ..Scan::default() };
+    referee().scan(&mut scan, labels);
+    scan
+}
+
+fn matched(cases: &[Case], findings: Vec<Finding>) -> Scan {
+    judged("a", &Labels::new(cases, &[]), vec![whole(&project("p"), 1, findings)])
+}
+
+fn outcomes(scan: &Scan, rule: Rule) -> Vec<Match> {
+    scan.projects[0].matches.iter().map(|matches| matches.under(rule)).collect()
+}
+
+fn located(cases: &[Case], scan: Scan) -> Located {
+    sum_up(cases, &[scan]).scanners[0].headline().located.clone().unwrap()
+}
+
+#[test]
+fn a_finding_is_a_hit_a_repeat_a_false_alarm_or_unlabelled() {
+    use Match::{Flags, Repeats, Unlabelled};
+    let cases = [
+        label("flaw", "a.py:20-22;b.py:3", 89, true),
+        label("trap", "a.py:60", 89, false),
+        label("whole", "c.py", 79, true),
+        label("missed", "d.py:1", 22, true),
+    ];
+    let places = ["a.py", "a.py:14", "a.py:15", "a.py:21", "a.py:27", "a.py:28", "a.py:60"];
+    let mut findings: Vec<Finding> = places.iter().map(|place| at(place, 89)).collect();
+    findings.extend([at("a.py:61", 89), at("b.py:3", 79), at("c.py", 79)]);
+    let scan = matched(&cases, findings);
+    let flaw = [Unlabelled, Unlabelled, Repeats(0), Flags(0), Repeats(0), Unlabelled];
+    let typed = [&flaw[..], &[Flags(1), Repeats(1), Unlabelled, Flags(2)]].concat();
+    assert_eq!(outcomes(&scan, Rule::Typed), typed);
+    assert_eq!(outcomes(&scan, Rule::Any)[8], Repeats(0));
+    assert_eq!(scan.rows[0].shown().unwrap().line, Some(21));
+
+    let located = located(&cases, scan);
+    assert_eq!((located.findings, located.repeats, located.unlabelled), (10, 3, 4));
+    assert_eq!((located.precision, located.f1), (Some(2.0 / 7.0), Some(0.4)));
+    assert!(located.lower_bound);
+}
+
+#[test]
+fn the_nearest_flaw_gives_way_so_that_both_are_found() {
+    let cases = [label("x", "a.py:10", 89, true), label("y", "a.py:15", 89, true)];
+    let scan = matched(&cases, vec![at("a.py:5", 89), at("a.py:10", 89)]);
+    assert_eq!(outcomes(&scan, Rule::Exact), [Match::Flags(0), Match::Flags(1)]);
+}
+
+#[test]
+fn only_three_cwes_of_a_finding_count() {
+    let cases = [label("x", "a.py:1", 89, true)];
+    let listing = |cwes: &[u32]| {
+        let other_cwes = cwes.iter().copied().map(Cwe).collect();
+        matched(&cases, vec![Finding { other_cwes, ..at("a.py:1", 79) }]).rows[0].judgement.typed
+    };
+    assert!(listing(&[22, 89]) && !listing(&[22, 78, 89]));
+}
+
+#[test]
+fn a_quote_gives_the_line_and_a_file_that_is_not_there_is_made_up() {
+    let source = format!("run(q)\n{}run(q)\n", "pass\n".repeat(40));
+    let shop = project("p");
+    shop.tree.set(Tree::from_iter([("a.py", &*source)])).unwrap();
+    let cases = [label("x", "a.py:42", 89, true)];
+    let quoting = Finding { vulnerable_code: "run( q )".into(), ..at("a.py:30", 89) };
+    let findings = vec![Finding { file: "./a.py".into(), ..quoting }, at("b.py:1", 89)];
+    let scan = judged("a", &Labels::new(&cases, &[]), vec![whole(&shop, 1, findings)]);
+    assert_eq!(scan.rows[0].shown().unwrap().line, Some(42));
+    let located = located(&cases, scan);
+    assert_eq!((located.unlabelled, located.made_up, located.lower_bound), (1, 1, false));
+}
+
+#[test]
+fn a_finding_at_a_label_that_is_not_selected_counts_for_nothing() {
+    let (cases, others) = ([label("x", "a.py:10", 89, true)], [label("y", "a.py:12", 89, true)]);
+    let answer = whole(&project("p"), 1, vec![at("a.py:12", 89)]);
+    let scan = judged("a", &Labels::new(&cases, &others), vec![answer]);
+    assert_eq!(outcomes(&scan, Rule::Typed), [Match::Unselected]);
+    assert_eq!(located(&cases, scan).findings, 0);
+}
+
+#[test]
+fn findings_in_a_project_with_no_label_count_as_false() {
+    let cases = [label("x", "a.py:1", 89, true)];
+    let scans = [("noisy", 2), ("quiet", 0)].map(|(name, alarms)| {
+        let clean = whole(&project("q"), 1, vec![at("b.py:1", 89); alarms]);
+        let answers = vec![whole(&project("p"), 1, vec![at("a.py:1", 89)]), clean];
+        judged(name, &Labels::new(&cases, &[]), answers)
+    });
+    let summary = sum_up(&cases, &scans);
+    assert_eq!((summary.dataset.projects, &*summary.rank_by), (2, "typed.located.f1"));
+    assert_eq!(summary.comparisons[0].difference, Some(-0.5));
+    let start = "On the 1 case in 2 projects, quiet is best with a located F1 of 1.00";
+    assert!(summary.verdict.starts_with(start), "{}", summary.verdict);
+}
+
+#[test]
+fn a_single_file_with_a_place_is_scored_by_line() {
+    let places = vec![Place { file: String::new(), lines: Some((20, 20)) }];
+    let source = format!("{}run(q)\n", "pass\n".repeat(19));
+    let cases = [Case { places, source, ..case(0, "sqli", true) }];
+    let quoting = Finding { vulnerable_code: "run(q)".into(), ..named("sqli") };
+    for (findings, expected) in [
+        (vec![at("x:1", 89), named("sqli")], (false, 0, 2)),
+        (vec![at("x:1", 89), at("x:25", 89), quoting], (true, 1, 1)),
+    ] {
+        let row = Row { answer: Answer::answered(findings), ..Row::default() };
+        let mut scan = Scan { rows: vec![row], ..Scan::default() };
+        referee().scan(&mut scan, &Labels::new(&cases, &[]));
+        let is_found = scan.rows[0].judgement.typed;
+        let Located { repeats, unlabelled, .. } = located(&cases, scan);
+        assert_eq!((is_found, repeats, unlabelled), expected);
+    }
+}
+
+#[test]
+fn unlabelled_findings_that_most_scanners_share_come_first() {
+    let cases = [label("x", "a.py:1", 89, true)];
+    let scans = [
+        ("a", vec![at("a.py:30", 22), at("b.py:9", 79), at("b.py:10", 79)]),
+        ("b", vec![at("a.py:30", 78), at("b.py:12", 79), at("a.py:1", 89)]),
+    ];
+    let scans =
+        scans.map(|(name, findings)| Scan { name: name.into(), ..matched(&cases, findings) });
+    let listed = sum_up(&cases, &scans).unlabelled.into_iter();
+    let listed = listed.map(|u| format!("{}:{} {}", u.file, u.line.unwrap(), u.scanners.concat()));
+    assert_eq!(listed.collect::<Vec<_>>(), ["b.py:9 ab", "a.py:30 a", "a.py:30 b"]);
+}
+
+#[test]
+fn a_vote_on_a_project_keeps_what_most_samples_report() {
+    let cases = [label("x", "a.py:10", 89, true), label("y", "a.py:50", 89, true)];
+    let (labels, shop) = (Labels::new(&cases, &[]), project("p"));
+    let samples = vec![
+        whole(
+            &shop,
+            1,
+            vec![at("a.py:5", 89), at("b.py:1", 79), at("c.py:1", 79), at("c.py:2", 79)],
+        ),
+        whole(&shop, 2, vec![at("a.py:15", 89), at("a.py:50", 89), at("b.py:3", 79)]),
+        whole(&shop, 3, vec![]),
+    ];
+    let vote = vote(&judged("a", &labels, samples), &referee(), &labels).unwrap();
+    assert_eq!(vote.rows.iter().map(|row| row.judgement.typed).collect::<Vec<_>>(), [true, false]);
+    let located = located(&cases, vote);
+    assert_eq!((located.findings, located.unlabelled), (2, 1));
+}
+
+/// The size of the largest matching, by trying them all.
+fn most_hits(flaws: &[&Case], findings: &[&Finding], rule: Rule) -> usize {
+    let Some((flaw, others)) = flaws.split_first() else { return 0 };
+    let fitting = (0..findings.len()).filter(|index| referee().fits(flaw, findings[*index], rule));
+    let taking = fitting.map(|index| {
+        1 + most_hits(others, &[&findings[..index], &findings[index + 1..]].concat(), rule)
+    });
+    taking.fold(most_hits(others, findings, rule), usize::max)
+}
+
+fn places(most: usize) -> impl Strategy<Value = Vec<(String, u32, bool)>> {
+    let place = "[ab]\\.py:[12]?[1-9]|a\\.py:1[0-9]|a\\.py";
+    let one = (place, prop::sample::select(vec![327, 328, 89]), prop::bool::weighted(0.8));
+    prop::collection::vec(one, 1..most)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 300,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn the_matching_is_the_largest_whatever_the_order(labels in places(7), found in places(8)) {
+        let cases = labels.iter().enumerate();
+        let cases: Vec<Case> = cases.map(|(i, l)| label(&i.to_string(), &l.0, l.1, l.2)).collect();
+        let mut findings: Vec<Finding> = found.iter().map(|f| at(&f.0, f.1)).collect();
+        let scan = matched(&cases, findings.clone());
+        let flaws: Vec<&Case> = cases.iter().filter(|case| case.vulnerable).collect();
+        for &rule in Rule::all(true) {
+            let hits = scan.rows.iter().filter(|r| cases[r.case].vulnerable && r.judgement.flags(rule));
+            let most = most_hits(&flaws, &findings.iter().collect::<Vec<_>>(), rule);
+            prop_assert_eq!(hits.count(), most);
+            for (finding, outcome) in scan.projects[0].answer.findings.iter().zip(outcomes(&scan, rule)) {
+                let fits = |case: &Case| referee().fits(case, finding, rule);
+                prop_assert!(match outcome {
+                    Match::Flags(case) | Match::Repeats(case) => fits(&cases[case]),
+                    _ => !cases.iter().any(fits),
+                }, "{finding:?} is {outcome:?}");
+            }
+        }
+        fastrand::Rng::with_seed(1).shuffle(&mut findings);
+        prop_assert_eq!(matched(&cases, findings).rows, scan.rows);
+    }
+}

@@ -1,0 +1,67 @@
+//! RealVuln's labels and four scanners' published outputs, by Kolega.
+
+use serde_json::Value;
+
+use crate::support::{Project, assert_near, outside, repo};
+
+/// A copy of the data, so that a test may change it, and the config of `init --example realvuln`.
+fn published() -> Project {
+    let project = Project::empty();
+    project.copy(outside("VULNEVAL_DATA", "realvuln").as_ref(), "data");
+    let config = std::fs::read_to_string(repo("examples/init/realvuln.yaml")).unwrap();
+    project.write("eval.yaml", config.replace("name: realvuln", "path: data"));
+    project
+}
+
+fn counts<const N: usize>(scores: &Value, keys: [&str; N]) -> [u64; N] {
+    keys.map(|key| scores[key].as_u64().unwrap())
+}
+
+/// The authors' figures are from their reports, and those of our rule from a scorer in Python.
+/// That one left out Semgrep's five results with no CWE, which are unlabelled here.
+#[test]
+#[ignore = "needs VULNEVAL_DATA"]
+fn shared_data_realvuln_gives_the_published_figures() {
+    let project = published();
+    project.ok("run");
+    let summary = project.summary();
+    assert_eq!(summary["rank_by"], "typed.located.f1");
+    assert_eq!(counts(&summary["dataset"], ["projects", "cases", "vulnerable"]), [26, 796, 676]);
+    let expected = [
+        ([118, 457, 538, 111], [18.2, 17.7], [118, 538], [575 + 5, 397 + 5]),
+        ([399, 89, 276, 120], [60.8, 60.8], [1156, 811], [1400, 210]),
+        ([337, 92, 280, 106], [56.3, 51.7], [897, 748], [1118, 213]),
+        ([332, 97, 293, 107], [54.8, 51.0], [981, 894], [1184, 175]),
+    ];
+    for (index, (theirs, [f3, strict_f3], ours, located)) in expected.into_iter().enumerate() {
+        let Value::Object(scanner) = &summary["scanners"][index] else { panic!() };
+        assert_eq!(counts(&scanner["realvuln"], ["tp", "fp", "fn", "tn"]), theirs);
+        assert_near(&scanner["realvuln"]["f3"], f3, 0.05);
+        assert_near(&scanner["realvuln"]["strict_f3"], strict_f3, 0.05);
+        assert_eq!(counts(&scanner["exact"], ["tp", "fn"]), ours);
+        assert_eq!(counts(&scanner["exact"]["located"], ["findings", "unlabelled"]), located);
+    }
+}
+
+/// RealVuln's own rule takes findings in the order of the file, so its figures are left out.
+#[test]
+#[ignore = "needs VULNEVAL_DATA"]
+fn shared_data_shuffling_realvulns_findings_changes_nothing_of_ours() {
+    let project = published();
+    let own_rule = regex::Regex::new(r#"(?s)"realvuln": ?\{.*?\}"#).unwrap();
+    let run = || {
+        project.ok("run");
+        let files = ["summary.json", "results.jsonl", "results.csv"];
+        files.map(|file| {
+            own_rule.replace_all(&project.read(&format!("results/{file}")), "").into_owned()
+        })
+    };
+    let before = run();
+    let mut rng = fastrand::Rng::with_seed(1);
+    for (name, text) in project.files("data/scan-results") {
+        let mut log: Value = serde_json::from_str(&text).unwrap();
+        rng.shuffle(log["results"].as_array_mut().unwrap());
+        project.write(&format!("data/scan-results/{name}"), log.to_string());
+    }
+    assert!(run() == before);
+}
