@@ -16,7 +16,12 @@ use crate::{fix, score};
 type PatchedRow = (usize, PatchedFiles);
 
 /// Takes each row's fix through the funnel. Returns the fixes that apply and have a check.
-pub(super) fn fixes(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) -> Vec<PatchedRow> {
+pub(super) fn fixes(
+    scan: &mut Scan,
+    cases: &[Case],
+    weaknesses: &Weaknesses,
+    assess: impl Fn(&Case, &[&Finding]) -> Option<fix::Assessed> + Sync,
+) -> Vec<PatchedRow> {
     if scan.projects.iter().any(|whole| whole.project.tree.get().is_none()) {
         return Vec::new();
     }
@@ -40,7 +45,7 @@ pub(super) fn fixes(scan: &mut Scan, cases: &[Case], weaknesses: &Weaknesses) ->
             findings.extend(repeats.get(&(*index, *sample)).into_iter().flatten());
             let seen = known.iter().position(|(other, _)| are_same_edits(other, &findings));
             let seen = seen.unwrap_or_else(|| {
-                let assessed = fix::assess(case, &findings);
+                let assessed = assess(case, &findings);
                 known.push((findings, assessed));
                 known.len() - 1
             });
@@ -69,10 +74,12 @@ fn repeats(answers: &[ProjectAnswer]) -> HashMap<(usize, u32), Vec<&Finding>> {
     repeats
 }
 
+/// All of a finding that its fix depends on.
+pub(super) fn edit<'a>(finding: &&'a Finding) -> (&'a str, Option<u32>, &'a str, &'a str) {
+    (&finding.file, finding.line, &finding.vulnerable_code, &finding.code_fix)
+}
+
 fn are_same_edits(a: &[&Finding], b: &[&Finding]) -> bool {
-    fn edit<'a>(finding: &&'a Finding) -> (&'a str, Option<u32>, &'a str, &'a str) {
-        (&finding.file, finding.line, &finding.vulnerable_code, &finding.code_fix)
-    }
     a.iter().map(edit).eq(b.iter().map(edit))
 }
 

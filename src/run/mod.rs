@@ -12,6 +12,7 @@ mod driver;
 pub(crate) mod estimate;
 mod files;
 mod gates;
+mod head_start;
 mod inspect;
 mod load;
 mod model;

@@ -33,7 +33,7 @@ fn cached_and_reasoning_tokens_count_once() {
     let project = Project::with_cases(2);
     project.configure(&server, "price: {input: 10, cached_input: 1, output: 100}", "");
     project.ok("run --record").says("This run spent $0.0728");
-    let usage = json!({"input_tokens": 2000, "cached_input_tokens": 800, "output_tokens": 600, "reasoning_tokens": 400, "cost_usd": 0.0728});
+    let usage = json!({"turns": 2, "input_tokens": 2000, "cached_input_tokens": 800, "output_tokens": 600, "reasoning_tokens": 400, "cost_usd": 0.0728});
     assert_eq!(project.scanner()["usage"], usage);
 }
 
@@ -134,4 +134,17 @@ fn money_that_runs_short_finishes_conversations_before_it_starts_others() {
         assert_eq!(project.scanner()["status"]["answered"], answered);
         assert_eq!((server.count(), project.recordings()), (turns, turns));
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_workspace_command_with_no_bound_runs_alone_until_its_cost_is_known() {
+    let project = Project::with_cases(20);
+    let model = "{id: mine/v1, max_tokens: 1, price: {input: 0, output: 1000}}";
+    project.write("eval.yaml", format!("dataset: cases.csv\nmodels: [{model}]"));
+    let reply = json!({"text": "[]", "usage": {"cost_usd": 0.3}}).to_string();
+    let descriptor = json!({"command": ["echo", reply], "workspace": true, "isolate": false});
+    project.write("providers/mine.yaml", descriptor.to_string());
+    project.run("run --record --max-cost 1").exits(3).says("a request cost $0.30");
+    assert_eq!(project.recordings(), 3);
 }

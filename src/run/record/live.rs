@@ -14,7 +14,7 @@ use crate::cassette::pending::PendingBatch;
 use crate::cassette::{Recording, Writer};
 use crate::provider::chat::{Reply, Request};
 use crate::provider::{self, Fault, ProviderError};
-use crate::run::driver::{Conversation, Coverage, Miss};
+use crate::run::driver::{Conversation, Coverage, Miss, Position};
 use crate::strategy::agent::DEFAULT_MAX_TURNS;
 use crate::support::error::{Error, Result};
 use crate::support::progress::Bar;
@@ -128,7 +128,7 @@ impl<'a> Live<'a> {
             let question = conversation.question()?;
             let request = model.request(&question);
             let Answered { mut reply, latency, usd } =
-                self.asker.ask(&request, &mut ticket, self.later_turns(&request)).await?;
+                self.asker.ask(&request, &mut ticket, || self.later_turns(&request)).await?;
             reply.output = request.output;
             dearest = Some(usd.max(dearest.unwrap_or(0.0)));
             self.tell_first_refusal(next, &reply);
@@ -138,6 +138,9 @@ impl<'a> Live<'a> {
             self.store(&recording, &mut conversation)?;
         }
         claim.settle();
+        if let Position::Ended(answer) = conversation.position {
+            shared.head_start.begin(plan, miss.target, answer);
+        }
         let mut known = locked(&self.dearest_turn);
         *known = known.iter().copied().chain(dearest).reduce(f64::max);
         Ok(())
@@ -183,6 +186,10 @@ impl<'a> Live<'a> {
         /// By how much a turn is taken to lengthen the next request, until one has been seen.
         const GROWTH_TOKENS: u64 = 8000;
         let model = self.session.model;
+        // The others wait until the first run has shown what one costs.
+        if self.session.is_unbounded() && locked(&self.dearest_turn).is_none() {
+            return f64::INFINITY;
+        }
         if !model.is_agent() || self.session.plan.eval.options.max_cost.is_none() {
             return 0.0;
         }

@@ -53,15 +53,20 @@ impl Asker<'_> {
         &self,
         request: &Request,
         ticket: &mut Ticket<'_>,
-        later: f64,
+        later: impl Fn() -> f64,
     ) -> Result<Answered, Unanswered> {
         let session = self.session;
         let halt = &session.shared.halt;
         let (mut attempt, mut timeouts) = (0, 0);
         loop {
             // Money first: a request that waited for it in a slot could block those ahead of it.
-            let hold = halt.unless_stopped(ticket.hold(session.worst_case(request, 0), later));
+            let hold = halt.unless_stopped(ticket.hold(session.worst_case(request, 0), later()));
             let hold = hold.await.flatten().ok_or(Unanswered::Stopped)?;
+            // A reply that came meanwhile may have shown that requests cost more than their bound.
+            if session.overrun() > hold.usd() + 1e-9 {
+                hold.release();
+                continue;
+            }
             let Some(slot) = halt.unless_stopped(self.pace.slot()).await else {
                 hold.release();
                 return Err(Unanswered::Stopped);

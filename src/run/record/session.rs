@@ -12,6 +12,7 @@ use crate::cassette::{Cassette, Key};
 use crate::provider::chat::Request;
 use crate::provider::secrets::redact_extra;
 use crate::provider::{Bill, Connection, Endpoint, Env, Terms};
+use crate::run::head_start::HeadStart;
 use crate::run::model::Model;
 use crate::run::{Plan, estimate};
 use crate::support::error::Result;
@@ -31,12 +32,13 @@ pub(super) struct Shared {
     pub batch_holds: Mutex<HashMap<String, HashMap<Key, Hold>>>,
     pub failed: Mutex<HashMap<Key, String>>,
     pub cassettes: Mutex<HashMap<String, Cassette>>,
+    pub head_start: HeadStart,
 }
 
 impl Shared {
     pub fn new(halt: &Halt, budget: Budget) -> Self {
-        let (batch_holds, failed, cassettes) = Default::default();
-        Self { halt: halt.clone(), budget, batch_holds, failed, cassettes }
+        let (batch_holds, failed, cassettes, head_start) = Default::default();
+        Self { halt: halt.clone(), budget, batch_holds, failed, cassettes, head_start }
     }
 
     /// Keeps a cassette's index for the replay.
@@ -131,11 +133,20 @@ impl<'a> Session<'a> {
     /// The most that a request can cost, with `more_input` tokens added to it. Without a price
     /// that is nothing, since [`Self::check`] has then made sure that there is no limit.
     pub fn worst_case(&self, request: &Request, more_input: u64) -> f64 {
-        self.bound(request, more_input).map_or(0.0, |usd| usd.max(*locked(&self.overrun)))
+        self.bound(request, more_input).map_or(0.0, |usd| usd.max(self.overrun()))
+    }
+
+    pub fn overrun(&self) -> f64 {
+        *locked(&self.overrun)
     }
 
     pub fn is_free(&self) -> bool {
         self.fixed_bound() == Some(0.0)
+    }
+
+    /// Whether the bound is only a guess: a workspace command reads and writes what it likes.
+    pub fn is_unbounded(&self) -> bool {
+        is_workspace(self.model) && self.fixed_bound().is_none()
     }
 
     /// A bound that holds for a request of any size.
@@ -152,8 +163,7 @@ impl<'a> Session<'a> {
         if let Some(usd) = self.fixed_bound() {
             return Some(usd);
         }
-        // A workspace command reads and writes as much as it likes.
-        let price = model.price.as_ref().filter(|_| !is_workspace(model))?;
+        let price = model.price.as_ref()?;
         let terms = model.descriptor.as_ref().map_or(Terms::default(), |d| d.terms(request));
         let is_output_free = price.worst_case(0, 1, terms, batch) == Some(0.0);
         let output = output_bound(model, request).or(is_output_free.then_some(0))?;
