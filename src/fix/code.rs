@@ -9,7 +9,7 @@ use crate::support::files::line_at;
 use crate::support::lexer::{Dialect, Lexeme, Lexer, Unclosed};
 use crate::support::syntax::Grammar;
 
-/// Stands in the mask for each byte inside a string, line ends included.
+/// What the mask holds for each byte inside a string, line ends included.
 pub(super) const LITERAL: u8 = 1;
 
 pub(super) struct Code<'a> {
@@ -54,7 +54,7 @@ impl<'a> Code<'a> {
         start..start + mask.trim_ascii_end().len()
     }
 
-    /// The range's bytes, less comments and the whitespace outside strings.
+    /// The range's bytes, without comments or the whitespace outside strings.
     pub fn bare(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = u8> {
         range.filter(|&at| !self.mask[at].is_ascii_whitespace()).map(|at| self.text.as_bytes()[at])
     }
@@ -82,7 +82,7 @@ impl<'a> Code<'a> {
         (line_at(bytes, range.start), line_at(bytes, range.end - 1))
     }
 
-    /// The lines without their line ends. A string of several lines does not end one.
+    /// The lines, without their line ends. A line break inside a string does not end a line.
     pub fn lines(&self) -> impl Iterator<Item = Range<usize>> {
         let mut next = 0;
         memchr::memchr_iter(b'\n', &self.mask).chain([self.mask.len()]).map(move |end| {
@@ -110,7 +110,7 @@ impl<'a> Code<'a> {
         statements
     }
 
-    /// Whether the two differ in more than layout and, unless they count, comments.
+    /// Whether the two differ in more than layout. Comments are ignored unless `comments_count`.
     pub fn differs(&self, other: &Code<'_>, comments_count: bool) -> bool {
         if comments_count {
             return self.text.split_whitespace().ne(other.text.split_whitespace());

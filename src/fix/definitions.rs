@@ -1,5 +1,5 @@
-//! Recognising a fix that says more than its quote: the whole file, or whole functions and
-//! classes. It then replaces what it restates, wherever the quote points.
+//! Recognising a fix that rewrites more than it quotes: the whole file, or whole functions and
+//! classes. Such a fix replaces those, and not only the quote.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -11,7 +11,7 @@ use crate::support::syntax::Grammar;
 
 pub(super) enum Restated {
     File,
-    /// The fix stands in the place of `replaced`, and holds `dropped` as well.
+    /// The fix takes the place of `replaced`. It also rewrites `dropped`, so those are deleted.
     Parts {
         replaced: Range<usize>,
         dropped: Vec<Range<usize>>,
@@ -27,8 +27,8 @@ pub(super) fn restated(
         .or_else(|| repeats_file(source, quoted, fix).then_some(Restated::File))
 }
 
-/// For scripts and languages with no grammar: of the lines outside the quote, the fix has the
-/// first, the last and two in three.
+/// Whether the fix looks like the whole file, for scripts and languages with no grammar. Of the
+/// lines outside the quote, it must repeat the first, the last, and two thirds of all.
 fn repeats_file(source: &Code<'_>, quoted: Option<&Range<usize>>, fix: &Code<'_>) -> bool {
     let own: HashSet<&str> = fix.code_lines().map(|line| &fix.text[line]).collect();
     let mut outside = source
@@ -54,6 +54,7 @@ struct Definition {
     defines: bool,
 }
 
+/// Matches the functions and classes that the fix defines to their namesakes in the source.
 fn by_name(source: &Code<'_>, quoted: Option<&Range<usize>>, fix: &Code<'_>) -> Option<Restated> {
     let grammar = source.grammar.filter(|&grammar| may_define(grammar, fix))?;
     let own = members(grammar.parse(fix.text)?.root_node(), fix);
@@ -75,7 +76,8 @@ fn by_name(source: &Code<'_>, quoted: Option<&Range<usize>>, fix: &Code<'_>) -> 
         )?;
     };
 
-    // Of several members with one key (overloads, routes), the fix may restate just the quoted.
+    // Several members may share a key, as overloads do. If the fix has fewer of them than the
+    // source, only the one that the quote touches is replaced.
     let mut lacking: HashMap<&str, isize> = HashMap::new();
     for (members, step) in [(&siblings, 1), (&own, -1)] {
         members.iter().for_each(|member| *lacking.entry(&member.key).or_default() += step);
@@ -93,7 +95,8 @@ fn by_name(source: &Code<'_>, quoted: Option<&Range<usize>>, fix: &Code<'_>) -> 
     let has_package =
         own.iter().any(|member| fix.text[member.range.clone()].starts_with("package "));
     let words: HashSet<&str> = words(fix.text).collect();
-    // Nothing shows whether C still needs a header, or any file a wildcard.
+    // A whole file may drop the imports that it no longer uses. A C header or a wildcard does not
+    // list its names, so it always counts as used.
     let unused = |member: &&Definition| {
         let text = &source.text[member.range.clone()];
         let needed = grammar == Grammar::C || text.contains('*');
@@ -101,7 +104,8 @@ fn by_name(source: &Code<'_>, quoted: Option<&Range<usize>>, fix: &Code<'_>) -> 
             text.rsplit_once('.').filter(|_| grammar == Grammar::Java).map_or(text, |s| s.1);
         is_import(member) && !needed && !self::words(names).any(|word| words.contains(word))
     };
-    // A quote of a function's first lines, and a fix for just those lines.
+    // In Python, a function's first lines also parse as a whole function. If only those are
+    // quoted, and the fix does not end as the function does, it is meant for those lines alone.
     let last_line =
         |code: &Code<'_>, end: usize| code.bare(code.line_start(end)..end).collect::<Vec<_>>();
     let opening = quoted.is_some_and(|quoted| {
@@ -123,7 +127,7 @@ fn by_name(source: &Code<'_>, quoted: Option<&Range<usize>>, fix: &Code<'_>) -> 
     Some(Restated::Parts { replaced: keep_decorators(source, first, fix, &own), dropped })
 }
 
-/// Spares most fixes a parse.
+/// A quick test for whether the fix could define anything, which saves parsing most fixes.
 fn may_define(grammar: Grammar, fix: &Code<'_>) -> bool {
     const STATEMENTS: [&str; 8] = ["if", "else", "for", "while", "try", "catch", "finally", "new"];
     if grammar == Grammar::Python {
@@ -177,7 +181,7 @@ fn header<'a>(code: &Code<'a>, range: &Range<usize>) -> &'a str {
     lines.find(|line| !line.starts_with('@')).unwrap_or_default()
 }
 
-/// A fix that shows no decorators leaves the source's alone.
+/// The range to replace. If the fix has no decorators, the source's are left out of it, and stay.
 fn keep_decorators(
     source: &Code<'_>,
     range: Range<usize>,

@@ -48,8 +48,9 @@ pub(super) fn unified(path: &str, old: &str, new: &str) -> String {
     patch
 }
 
-/// Every line with its mark. The shared lines at both ends are kept from the comparison: it
-/// could slide a change into them, and `git apply` takes missing context for the file's end.
+/// Every line with its mark: a space, `-` or `+`. The lines shared at both ends are not compared.
+/// The comparison could move a change into them and leave a hunk without context, which
+/// `git apply` accepts only at the end of a file.
 fn marked<'a>(old: &[&'a str], new: &[&'a str]) -> Vec<(char, &'a str)> {
     let (head, tail) = common_ends(old, new);
     let (removed, added) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);

@@ -9,10 +9,11 @@ use super::code::{Code, LITERAL};
 use super::indent;
 use crate::support::lexer::is_word;
 
-/// Further dots in one text are taken as written.
+/// The most markers that one text may have. Any further `...` is taken for code.
 const MOST: usize = 32;
 
-/// Each `...`, or comment that starts or ends with one. Spreads and varargs are code.
+/// The markers of left-out code: each `...`, and each comment that starts or ends with one. The
+/// dots of a spread or of varargs are code, and no marker.
 pub(super) fn markers(code: &Code<'_>) -> Vec<Range<usize>> {
     static DOTS: LazyLock<Regex> = LazyLock::new(|| {
         let dots = r"(?:\.\.\.+|…)";
@@ -78,7 +79,7 @@ pub(super) fn fill(
                 filled += &source.text[gap];
                 after = after.trim_start_matches(' ');
             }
-            // At an edge it stands for the code around the quote, which stays anyway.
+            // At the fix's start or end, it stands for the code around the quote, which is kept anyway.
             None if at_edge(marker) && (quoted || (alone && !is_body)) => {}
             None => filled += &fix.text[marker.clone()],
         }

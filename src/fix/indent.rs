@@ -11,9 +11,9 @@ fn width(indent: &str) -> usize {
     indent.bytes().map(|byte| if byte == b'\t' { TAB } else { 1 }).sum()
 }
 
-/// The ways to read the fix's indentation, likeliest first, each as the text that replaces
-/// `range`. Models indent relative to their first line, or strip that line alone and leave the
-/// others as deep as in the source. Lines inside a string never move.
+/// The fix, indented to replace `range`, under each guess at how the model indented it; the
+/// likeliest comes first. Some models indent every line relative to the first. Others strip only
+/// the first line, and leave the rest as deep as in the source. Lines inside a string never move.
 pub(super) fn readings(
     source: &Code<'_>,
     range: &Range<usize>,
@@ -41,7 +41,7 @@ pub(super) fn readings(
             text.push('\n');
             let own = indentation(line);
             let code = &line[own.len()..];
-            // Comments above the first statement leave it the first.
+            // The first statement goes at the base depth, even if comments come before it.
             let depth = if opening { width(base) } else { width(base) + width(own) };
             let depth = if opening { depth } else { depth.saturating_sub(origin) };
             opening &= code.is_empty() || code.starts_with(['#', '/', '*']);
@@ -56,7 +56,7 @@ pub(super) fn readings(
     })
 }
 
-/// An indentation that shares its start with `base`, as Python demands.
+/// An indentation of this width. It starts with the tabs and spaces of `base`, as Python demands.
 fn spell(depth: usize, base: &str, tabs: bool) -> String {
     let mut indent = base.to_owned();
     while width(&indent) > depth {
@@ -67,7 +67,8 @@ fn spell(depth: usize, base: &str, tabs: bool) -> String {
     indent + &"\t".repeat(tab_count) + &" ".repeat(more - tab_count * TAB)
 }
 
-/// The source's indentation of each line that the quote shows with none; `None` if it has several.
+/// Some models strip the indentation of every line. For each line that the quote has without any,
+/// this is its indentation in the source, or `None` if the line occurs there more than once.
 fn flattened<'a>(
     source: &Code<'a>,
     range: &Range<usize>,
@@ -84,7 +85,7 @@ fn flattened<'a>(
     indents
 }
 
-/// Elided source, trimmed, with its later lines shifted as if its first stood at `indent`.
+/// The source that a `...` stands for, indented to go where the `...` is, at `indent`.
 pub(super) fn moved(source: &Code<'_>, gap: Range<usize>, indent: &str) -> String {
     let gap = source.trim(gap);
     let from = source.indent_at(gap.start);

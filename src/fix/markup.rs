@@ -24,7 +24,8 @@ pub(super) fn unfence(text: &str, source: &str) -> String {
     let is_fence = |line: &str| {
         line.trim_start().strip_prefix("```").is_some_and(|r| !r.trim_matches('`').contains('`'))
     };
-    // A fence further down may be the source's own, in a string or comment.
+    // If the source itself holds a fence, in a string or comment, then one that does not open the
+    // text may be that one, and no Markdown.
     let fenced = text.lines().any(is_fence)
         && (text.trim_start().starts_with("```") || !source.contains("```"));
     if !fenced {

@@ -13,7 +13,8 @@ use super::code::{Code, common_ends};
 use super::{indent, skeleton};
 use crate::support::syntax::Grammar;
 
-/// `None` where there is no grammar, or it cannot read the original where the patch lands.
+/// Whether the patch adds no syntax fault. `None` if that cannot be told: there is no grammar, or
+/// the grammar already fails on the lines that the patch changes.
 pub(super) fn parses(source: &Code<'_>, patched: &Code<'_>) -> Option<bool> {
     if let Some(skeleton) = skeleton::of(source, patched)
         && faults(&Code::new(&skeleton, source.grammar))?.is_empty()
@@ -61,7 +62,7 @@ fn faults(code: &Code<'_>) -> Option<Vec<Range<usize>>> {
     let mut parents: Vec<&str> = Vec::new();
     loop {
         let node = cursor.node();
-        // A missing token that the grammar hides shows only in its parent.
+        // Some missing tokens get no node. Their parent then has an error, and none of its children.
         let hides_error =
             node.has_error() && !node.children(&mut node.walk()).any(|c| c.has_error());
         let text = code.text.get(node.byte_range()).unwrap_or_default();
@@ -85,7 +86,7 @@ fn faults(code: &Code<'_>) -> Option<Vec<Range<usize>>> {
     }
 }
 
-/// What the grammar takes and the language does not.
+/// Whether a node is something that tree-sitter accepts but the language's compiler rejects.
 fn forbidden(grammar: Grammar, node: Node<'_>, parent: &str, text: &str) -> bool {
     use Grammar::{C, Go, Java, JavaScript, Python};
     let children = || {
@@ -94,7 +95,7 @@ fn forbidden(grammar: Grammar, node: Node<'_>, parent: &str, text: &str) -> bool
         code.map(|child| child.kind()).collect::<Vec<_>>()
     };
     match (grammar, node.kind()) {
-        // A clause that has lost its statement is read as a name.
+        // An `else` with no `if` before it, and the like, is parsed as an identifier.
         (_, "identifier" | "type_identifier") => match grammar {
             Java => matches!(text, "else" | "catch" | "finally" | "case" | "import" | "return"),
             JavaScript => matches!(text, "else" | "catch" | "finally" | "case"),

@@ -1,4 +1,4 @@
-//! Putting a fix in its place: what it replaces, its seams and its imports.
+//! Putting a fix in its place: choosing what it replaces, and moving its imports to the top.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -40,6 +40,7 @@ pub(super) fn apply(
 
     let mut edits: Vec<_> = dropped.into_iter().map(|range| (range, String::new())).collect();
     edits.extend(add_imports(source, &imports, range.start));
+    // In Python, a wrong guess at the indentation shows as a fault, and the next guess is tried.
     let mut readings = indent::readings(source, &range, quote, &body)
         .map(|text| edit(source.text, edits.iter().cloned().chain([(range.clone(), text)])));
     let likeliest = readings.next()?;
@@ -104,8 +105,9 @@ fn add_imports(
     Some((at..at, text))
 }
 
-/// Takes in the code beside the quote that the fix repeats, so that it is not doubled: a
-/// semicolon, the rest of the line, whole lines. The brackets must then come out even.
+/// The quote, widened over the code beside it that the fix repeats, which would otherwise appear
+/// twice: a semicolon, the rest of the line, or whole lines. It takes the widest range that leaves
+/// as many brackets open as the fix does.
 fn widen(source: &Code<'_>, quoted: Range<usize>, fix: &Code<'_>) -> Range<usize> {
     if source.is_blank(&quoted) {
         return quoted;
@@ -139,8 +141,8 @@ fn widen(source: &Code<'_>, quoted: Range<usize>, fix: &Code<'_>) -> Range<usize
     even.unwrap_or(quoted)
 }
 
-/// The fix opens with the code before the quote. Where that is one line left open, as `int n =`
-/// and `try {` are, the fix may put new lines first.
+/// Whether the fix starts by repeating `before`, the code ahead of the quote. If that is one
+/// unfinished line, such as `int n =` or `try {`, the fix may also repeat it further down.
 fn repeats_start(source: &Code<'_>, before: &Range<usize>, fix: &Code<'_>) -> bool {
     let code = &source.mask[before.clone()];
     let open = matches!(code, [.., b'=' | b'(' | b'{']) || code.ends_with(b"return");
@@ -149,6 +151,7 @@ fn repeats_start(source: &Code<'_>, before: &Range<usize>, fix: &Code<'_>) -> bo
     lines.any(|line| opens_with(source, before, fix, line.start))
 }
 
+/// Whether the fix, from the offset `from`, has the code of `before`, up to a word's end.
 fn opens_with(source: &Code<'_>, before: &Range<usize>, fix: &Code<'_>, from: usize) -> bool {
     let mut own = (from..fix.text.len()).filter(|&at| !fix.mask[at].is_ascii_whitespace());
     let mut last = 0;
@@ -158,6 +161,7 @@ fn opens_with(source: &Code<'_>, before: &Range<usize>, fix: &Code<'_>, from: us
     same && !matches!(fix.mask[last..], [a, b, ..] if is_word(a) && is_word(b))
 }
 
+/// Whether the fix ends by repeating `after`, the code that follows the quote.
 fn closes_with(source: &Code<'_>, after: &Range<usize>, fix: &Code<'_>, quote: usize) -> bool {
     let mut own = fix.all().rev().filter(|&at| !fix.mask[at].is_ascii_whitespace());
     let mut first = 0;
@@ -167,7 +171,8 @@ fn closes_with(source: &Code<'_>, after: &Range<usize>, fix: &Code<'_>, quote: u
     if !same || !source.is_blank(&(source.line_start(after.start)..after.start)) {
         return same;
     }
-    // A line is repeated only as a line, and in Python only in the same block.
+    // Code that starts a line in the source must start one in the fix too. In Python it must also
+    // be in the same block.
     let (depth, own_depth) = (source.indent_at(after.start).len(), fix.indent_at(first).len());
     let level = own_depth + source.indent_at(quote).len() == depth + fix.indent_at(0).len();
     let opens_block = fix.bare(0..first).next_back() == Some(b':');
@@ -175,7 +180,8 @@ fn closes_with(source: &Code<'_>, after: &Range<usize>, fix: &Code<'_>, quote: u
         && (!source.is_python() || level || (own_depth == depth && !opens_block))
 }
 
-/// The fix without the comments at its ends that would cut the source's line in two.
+/// The part of the fix to use. Where it lands in the middle of a line, the comments at its ends
+/// are dropped, since one could comment out the rest of that line.
 fn fit_comments(source: &Code<'_>, range: &Range<usize>, fix: &Code<'_>) -> Range<usize> {
     let code = fix.trim(fix.all());
     let starts_line = source.is_blank(&(source.line_start(range.start)..range.start));

@@ -1,9 +1,9 @@
-//! Cutting patched Java down to the changed statements, since parsing is most of the cost of a
-//! replay.
+//! A shortcut for Java: parsing only the statements that a fix changes, and not the whole file.
+//! Parsing whole files would be most of a replay's time; docs/evidence.md has the measurement.
 //!
-//! Where whole statements of a block give way to others, all else keeps its place in the tree,
-//! and so any fault that it had. Then new statements that are sound on their own prove that the
-//! patch adds none. Unsound ones prove nothing, and the whole is parsed.
+//! If a fix replaces whole statements of one block, the rest of the file parses as it did before.
+//! So if the new statements parse on their own, the fix adds no fault. If they do not, that proves
+//! nothing, and the caller parses the whole file.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -17,6 +17,7 @@ use crate::support::syntax::Grammar;
 /// How many pieces the change may be widened by, in search of whole statements.
 const REACH: usize = 64;
 
+/// The changed statements inside a dummy method. `None` if the change is not of whole statements.
 pub(super) fn of(source: &Code<'_>, patched: &Code<'_>) -> Option<String> {
     if source.grammar != Some(Grammar::Java) {
         return None;
@@ -76,9 +77,9 @@ impl<'a> Pieces<'a> {
             let opener = self.openers[first]?;
             if lowest < 0 || !self.opens_statements(opener) {
                 first = opener;
-            } else if !self.parts_statements(first - 1) {
+            } else if !self.ends_statement(first - 1) {
                 first -= 1;
-            } else if depth > 0 || !self.parts_statements(last) {
+            } else if depth > 0 || !self.ends_statement(last) {
                 last += 1;
             } else {
                 return Some(span);
@@ -92,7 +93,7 @@ impl<'a> Pieces<'a> {
     }
 
     /// Whether what follows the piece is a statement of its own, or the end of the block.
-    fn parts_statements(&self, piece: usize) -> bool {
+    fn ends_statement(&self, piece: usize) -> bool {
         let closes_value = self.text(piece).ends_with(b"}")
             && !self.openers[piece].is_some_and(|opener| self.opens_statements(opener));
         !closes_value && !is_clause(self.text(piece + 1))
@@ -119,7 +120,7 @@ impl<'a> Pieces<'a> {
     }
 }
 
-/// Whether the code starts with a word that may tie it to the statement before.
+/// Whether the code starts with a word that may continue the statement before it, as `else` does.
 fn is_clause(code: &[u8]) -> bool {
     let word = code.split(|&byte| !is_word(byte)).next().unwrap_or_default();
     matches!(word, b"else" | b"catch" | b"finally" | b"while")

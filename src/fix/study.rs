@@ -1,5 +1,5 @@
 //! The funnel of the published GPT-4 and GPT-3.5 fixes on the BenchmarkJava sources, as
-//! docs/fixes.md reports it.
+//! docs/evidence.md reports it.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -10,12 +10,12 @@ use regex::{NoExpand, Regex};
 
 use super::pattern;
 
-/// One message stands for all, since a word that only an error handler used would predict again.
+/// Every telltale message becomes this one. Different replacements would still tell cases apart.
 const MESSAGE: &str = r#""Request ended""#;
 
 /// Patterns and their replacements, applied in order to code without comments.
 const RULES: &[(&str, &str)] = &[
-    // Routes keep their number of segments, which Python cases index.
+    // A route keeps its number of segments, because Python cases read one by its position.
     (r"/[a-z]+-[0-9]+/BenchmarkTest", "/pages/BenchmarkTest"),
     // Cases cut the number off their name, by `"BenchmarkTest".length()` or by `[13:]`, so both
     // parts keep their length. No case has the number 0.
@@ -45,10 +45,10 @@ const RULES: &[(&str, &str)] = &[
         r#" finally \{\s*response\.getWriter\(\)\.println\("Request ended"\);\s*\}"#,
         "\n        response.getWriter().println(\"Request ended\");",
     ),
-    // Each user's name goes with one random number generator, with or without `Safe` before it.
+    // The user's name tells which random number generator a case has, even without its `Safe`.
     (r#"\buser = "[A-Z]\w*""#, r#"user = "Alex""#),
     (r"\buser = f'[A-Z]\w*", "user = f'Alex"),
-    // The constants that a safe flow ends in, and those that an unsafe flow passes by.
+    // Filler constants. Safe and unsafe templates use different ones.
     (
         concat!(
             r#"["'](?:This should never happen|This_should_always_happen|Ifnot case passed"#,
@@ -59,7 +59,7 @@ const RULES: &[(&str, &str)] = &[
     ),
     // Python cases branch on finding this word in one of the constants above.
     (r"'should'", r#""sample""#),
-    // The unsafe twin of this template starts from an empty string.
+    // The unsafe twin of this template has an empty string here, so the two now look alike.
     (r#""alsosafe""#, r#""""#),
     (r"_Value\b", "-Value"),
     (r"SafeStuff", "MoreStuff"),

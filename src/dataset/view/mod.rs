@@ -142,8 +142,8 @@ fn show(case: &mut Case, view: View, helpers: Option<&Helpers>) -> Result<Notes>
     Ok(notes)
 }
 
-/// A numbered route such as `/hash-01/`, or the case's own CWE. The bare word would not do: code
-/// about hashes says `hash`.
+/// Whether the source has a numbered route such as `/hash-01/`, or the case's own CWE. The bare
+/// category does not count, since any code about hashes says `hash`.
 fn names_own_category(case: &Case) -> bool {
     static ROUTE: LazyLock<Regex> = LazyLock::new(|| pattern("/[a-z]+-[0-9][0-9]/"));
     static CWE: LazyLock<Regex> = LazyLock::new(|| pattern("(?:CWE|cwe)[-_ ]?[0-9]+"));

@@ -45,7 +45,7 @@ struct Search<'a> {
     helpers: Vec<Helper<'a>>,
     /// Names that are reached from another file: after a dot, or through an import.
     reached: HashSet<&'a str>,
-    /// Names after `).`, which cannot be static members.
+    /// Names used on the result of a call, as in `f().name`. They reach no static member.
     chained: HashSet<&'a str>,
     /// The case and the members that are shown.
     code: String,
@@ -170,8 +170,8 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// Whether a method takes one of the project's classes that no code shown names, while another
-    /// of the same name does not.
+    /// Whether a method is an overload that the case cannot be calling: it takes one of the
+    /// dataset's classes that the code so far never names, and another overload does not.
     fn is_other_overload(&self, member: &Member, members: &[Member]) -> bool {
         let is_out_of_reach = |member: &Member| {
             let mut types = words(&member.parameters);

@@ -14,7 +14,7 @@ use crate::support::syntax::Grammar;
 static SETS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:def (\w+)|(\w+) *(?::[^=\n]*)?\+?=[^=])"));
 
-/// A call on the result of another, which is no use of this file's member of the same name.
+/// A name used on the result of a call. It does not refer to this file's member of that name.
 static CHAINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\)\s*\.\w+"));
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ pub(super) struct Member {
     /// Only its own file can use it.
     pub private: bool,
     pub is_static: bool,
-    /// It is shown whenever its class or, having none, its file is used.
+    /// It is shown whenever its class is used or, if it is in no class, whenever its file is.
     pub always: bool,
     /// It is a statement of a Java `static` block.
     in_static: bool,

@@ -143,7 +143,8 @@ impl Helpers {
         self.files[path].text.get_or_init(read).as_deref().map_err(Clone::clone)
     }
 
-    /// Nearness keeps a build's copy under `target` from standing in for the source.
+    /// The file of this name that shares the most folders with `file`. That picks the source over
+    /// a build's copy of it under `target`.
     fn nearest(&self, file: &str, name: &str, fits: impl Fn(&str) -> bool) -> Option<&str> {
         let shared =
             |path: &str| path.split('/').zip(file.split('/')).take_while(|(a, b)| a == b).count();
