@@ -45,11 +45,12 @@ pub(crate) fn code_lines(text: &str, language: Option<&str>) -> Vec<CodeLine> {
     code.code_lines().map(line).collect()
 }
 
-/// In a script, a template or settings, `/*` and `//` may be code. Only a line that starts as a
+/// In a script, a template or settings, `/*`, `//` and `#` may be code. Only a line that starts as a
 /// comment is taken for one.
 fn plain_lines(text: &str) -> Vec<CodeLine> {
     let is_comment = |line: &str| {
-        ["#", "// ", "-- "].iter().any(|opening| line.starts_with(opening))
+        ["# ", "##", "// ", "-- "].iter().any(|opening| line.starts_with(opening))
+            || line == "#"
             || (line.starts_with("<!--") && line.ends_with("-->"))
     };
     let lines = text.lines().map(str::trim).zip(1..);

@@ -89,11 +89,6 @@ pub(crate) fn assess(case: &Case, findings: &[&Finding]) -> Option<Assessed> {
     Some(Assessed { fix, files })
 }
 
-/// The first and last line of a quote in the source, counted from 1.
-pub(crate) fn quoted_lines(source: &str, quote: &str) -> Option<(usize, usize)> {
-    Quotes::new(source).lines(quote, None)
-}
-
 /// One of a case's files: its name in a patch, and its code. `None` if no scanner saw such a file.
 fn file_of<'a>(case: &'a Case, path: &'a str) -> Option<(&'a str, Code<'a>)> {
     let (name, text, language) = match &case.project {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::{env, fs};
 
-use super::tests::{OneFile, assess_one};
+use super::tests::{OneFile, assess_one, quoted_lines};
 use super::*;
 
 const GPT_4: &str = "results-gpt-4-temp-0-July23-2023.csv";

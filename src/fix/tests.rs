@@ -12,6 +12,10 @@ fn finding(quote: &str, fix: &str) -> Finding {
     Finding { vulnerable_code: quote.into(), code_fix: fix.into(), ..Finding::default() }
 }
 
+pub(super) fn quoted_lines(source: &str, quote: &str) -> Option<(usize, usize)> {
+    Quotes::new(source).lines(quote, None)
+}
+
 /// An [`Assessed`] single file.
 #[derive(Debug, PartialEq)]
 pub(super) struct OneFile {

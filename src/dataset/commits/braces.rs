@@ -28,7 +28,7 @@ const KEYWORDS: [&str; 19] = [
     "loop",
     "class",
     "namespace",
-    "impl",
+    "enum",
 ];
 
 /// Each function's name, which may be empty, and its bytes from that name to its last brace.
@@ -91,6 +91,10 @@ fn name(code: &[u8], parameters: Range<usize>, brace: usize, is_c: bool) -> Opti
         return None;
     }
     let name = NAME.captures(before).and_then(|found| found.get(1));
+    // `struct __attribute__((packed)) point {` declares a type.
+    if name.is_some_and(|name| name.as_bytes() == b"__attribute__") {
+        return None;
+    }
     let name = name.filter(|name| !matches!(name.as_bytes(), b"async" | b"function"));
     Some(name.map_or(parameters.start..parameters.start, |n| line + n.start()..line + n.end()))
 }

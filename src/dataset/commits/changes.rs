@@ -133,7 +133,8 @@ fn image(ops: &[DiffOp], side: usize, span: &Span) -> Span {
 /// A release often shares the fix's commit.
 fn is_version_number(line: &CodeLine) -> bool {
     static VERSION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?i-u)version_*(?::\w+)?[:=]*["']v?\d+\.\d[\w.+-]*["'][;,]?$"#)
+        let whole = r#"version_*(?::\w+)?[:=]*["']v?\d+\.\d[\w.+-]*["']"#;
+        Regex::new(&format!(r"(?i-u)(?:{whole}|_(?:major|minor|patch)=?\d+)[;,]?$"))
             .expect("the pattern is valid")
     });
     VERSION.is_match(&line.code)

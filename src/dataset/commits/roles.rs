@@ -23,7 +23,7 @@ pub(super) enum FileRole {
 /// The first pattern that matches a path gives its role. Each path starts with a slash here.
 const ROLES: [(FileRole, &str); 12] = [
     (FileRole::Test, r"(?i)/(?:[^/]*[._-])?(?:(?:unit)?tests?|testsuite|testdata)/"),
-    (FileRole::Test, r"/(?:__\w+s__|specs?|fixtures|e2e|fuzz|androidTest)/|^/t/"),
+    (FileRole::Test, r"/(?:__\w+s__|specs?|fixtures|e2e|fuzz|fuzzing|androidTest)/|^/t/"),
     (FileRole::Test, r"(?i)/(?:tests?|conftest|tests?[._-][^/]*|[^/]*[._-](?:unit)?tests?)\.\w+$"),
     (FileRole::Test, r"(?:[._]spec|/Test[A-Z]\w*|[a-zA-Z0-9](?:Tests?|TestCase)|[a-z]IT)\.\w+$"),
     (
@@ -45,7 +45,10 @@ const ROLES: [(FileRole, &str); 12] = [
         ),
     ),
     (FileRole::Docs, r"(?i)^/(?:docs?|examples)/|\.txt$"),
-    (FileRole::Docs, r"/(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|THANKS)[A-Z_-]*$"),
+    (
+        FileRole::Docs,
+        r"/(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|THANKS|FAQ)[A-Z_-]*$",
+    ),
     (FileRole::Generated, r"^/dist/|\.(?:min\.js|min\.css|js\.map)$"),
     (
         FileRole::Source,

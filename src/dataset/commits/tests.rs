@@ -59,6 +59,7 @@ fn layout_comments_moves_and_version_numbers_are_no_change() {
     ] {
         assert_eq!(changes("a.py", PYTHON, edits), [""; 0], "{edits:?}");
     }
+    assert_eq!(changes("a.h", "#define A_MINOR 1\n", &[("1", "2")]), [""; 0]);
     assert_eq!(changes("a.sh", "rm /tmp/*\nrun $1\n", &[("run", "# x\n  run")]), [""; 0]);
 }
 
@@ -82,6 +83,7 @@ fn each_language_has_its_functions() {
         ("a.go", "package a\nfunc (s *S) f() {\n\trun(a)\n}\n", "f 2-4>2-4"),
         ("a.js", "x.f = () => {\n  all(b => {\n    run(a)\n  })\n}\n", "x.f 1-5>1-5"),
         ("a.js", "(function () {\nget(() => {\n  run(a)\n})\n})()\n", " 2-4>2-4"),
+        ("a.inc", "#define A run(a)\n", " 1>1"),
         ("a.rb", "def f\n  run(a)\nend\n", " 2>2"),
         ("a.sh", "rm /tmp/*\nrun(a)\n", " 2>2"),
     ] {

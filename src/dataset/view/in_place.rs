@@ -14,7 +14,13 @@ const BLANKS: [char; 2] = [' ', '\t'];
 
 /// A project's file without its comments and docstrings. Other languages stay as they are.
 pub(crate) fn blind_in_place<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
-    language_of(path).map_or(text.into(), |language| blank(text, language))
+    // These endings give a single file no language, and giving it one would change its prompt.
+    let rarer = || match path.rsplit_once('.')?.1 {
+        "mts" | "cts" => Some("typescript"),
+        "hh" | "hxx" => Some("c++"),
+        _ => None,
+    };
+    language_of(path).or_else(rarer).map_or(text.into(), |language| blank(text, language))
 }
 
 pub(super) fn blank<'a>(source: &'a str, language: &str) -> Cow<'a, str> {
@@ -94,7 +100,7 @@ mod tests {
             ("a.py", "def f():\n    '''a\n    b'''\ny = 1\n", "def f():\n    pass\n\ny = 1\n"),
             ("a.py", "def f():\n  '''a\nb'''; g()\n  h()\n", "def f():\n  \\\ng()\n  h()\n"),
             ("a.c", "#define A 1 /* a\n */ + 2 // b\nint c;", "#define A 1\\\n + 2\nint c;"),
-            ("a.h", "R\"x(// \")x\"; // a\nn = 1'000; // b", "R\"x(// \")x\";\nn = 1'000;"),
+            ("a.hh", "R\"x(// \")x\"; // a\nn = 1'000; // b", "R\"x(// \")x\";\nn = 1'000;"),
             ("a.js", "r = /[/*]/; // a\nreturn /* b\n */ 1", "r = /[/*]/;\nreturn\n1"),
             ("a.ts", "t = `// ${f(`}` /* a */, {})} //`; // b", "t = `// ${f(`}` , {})} //`;"),
             ("a.ts", "const r: R = s => /\\/*'/; // it's\n", "const r: R = s => /\\/*'/;\n"),
