@@ -14,6 +14,7 @@ use crate::support::files;
 use crate::support::progress::Progress;
 
 static SUITE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites/starter");
+static PROJECTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites/projects");
 static RECORDINGS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cassettes/ollama");
 static VERDICTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cassettes/verdicts");
 
@@ -25,6 +26,8 @@ pub(super) enum Example {
     Owasp,
     /// RealVuln's whole projects, with four published scanners
     Realvuln,
+    /// Three small projects, for an agent of yours to explore
+    Projects,
     /// Bandit's alerts on the starter suite, for a model of yours to keep or dismiss
     Triage,
 }
@@ -58,6 +61,12 @@ impl Example {
                 ..bare(include_str!("../../examples/init/owasp.yaml"))
             },
             Self::Realvuln => bare(include_str!("../../examples/init/realvuln.yaml")),
+            Self::Projects => Kit {
+                folders: vec![(&PROJECTS, "suites/projects")],
+                extras: " and a suite of projects",
+                next: "run --dry-run",
+                ..bare(include_str!("../../examples/init/projects.yaml"))
+            },
             Self::Triage => Kit {
                 folders: vec![(&SUITE, "suites/starter")],
                 extras: " and the starter suite",

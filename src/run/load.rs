@@ -131,6 +131,7 @@ pub(super) fn describe(dataset: &DatasetConfig, cases: &[Case]) -> DatasetSummar
         digest: Some(hex::encode(digest.finalize())),
         view: Some(dataset.view.name().to_owned()),
         context: dataset.context,
+        alerts: dataset.alerts.as_deref().map(files::name_of),
         ..DatasetSummary::default()
     }
 }

@@ -15,6 +15,7 @@ mod own;
 mod realvuln;
 mod rows;
 mod scorer;
+mod triage;
 mod unlabelled;
 mod vote;
 

@@ -16,7 +16,7 @@ use super::summary::{
 };
 use super::tally::Tally;
 use super::verdict::{telling_ranking, verdict};
-use super::{notes, unlabelled};
+use super::{notes, triage, unlabelled};
 use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Scan, Status};
 use crate::support::text::{count, shorten};
@@ -49,18 +49,26 @@ pub(crate) fn summarize(
 ) -> Summary {
     let SummaryOptions { dataset, by, rank_by, prevalence, unfetched, notes } = options;
     let grouping = &Grouping::new(cases, scans, &by);
+    let is_triage = triage::is_triage(cases);
     let (mut entrants, scanners): (Vec<Entrant<'_>>, Vec<ScannerSummary>) = scans
         .par_iter()
         .map(|scan| {
             let mut entrant =
                 Entrant::new(grouping, Tally::of_scan(grouping, scan, judge), prevalence);
             add_costs(&mut entrant.own, scan.usage.cost_usd);
-            let summary = scanner(grouping, scan, &entrant, judge.weaknesses);
+            let mut summary = scanner(grouping, scan, &entrant, judge.weaknesses);
+            summary.triage = is_triage.then(|| triage::scores(grouping, &entrant.tally, &summary));
             (entrant, summary)
         })
         .unzip();
-    let baselines = [true, false].into_par_iter().map(|flags| Tally::of_baseline(grouping, flags));
-    entrants.par_extend(baselines.map(|tally| Entrant::new(grouping, tally, prevalence)));
+    let baselines = match is_triage {
+        true => triage::baselines(grouping),
+        false => vec![
+            Tally::of_baseline(grouping, "always vulnerable", |_| true),
+            Tally::of_baseline(grouping, "never vulnerable", |_| false),
+        ],
+    };
+    entrants.par_extend(baselines.into_par_iter().map(|tally| Entrant::new(grouping, tally, prevalence)));
     let tallies: Vec<&Tally<'_>> = entrants[..scans.len()].iter().map(|e| &e.tally).collect();
 
     let rankings = rank(grouping, &entrants, &rank_by, prevalence);

@@ -108,12 +108,13 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// A scanner that gives every case the same verdict, and always names the right weakness.
-    pub fn of_baseline(grouping: &Grouping, flags: bool) -> Self {
+    /// A scanner that reads no code, and always names the right weakness.
+    pub fn of_baseline(grouping: &Grouping, name: &'a str, flags: impl Fn(&Case) -> bool) -> Self {
         let cases = grouping.cases.len();
-        let rule = |_| RuleTally { flagged: vec![flags.into(); cases], ..RuleTally::default() };
+        let flagged = || grouping.cases.iter().map(|case| flags(case).into()).collect();
+        let rule = |_| RuleTally { flagged: flagged(), ..RuleTally::default() };
         Self {
-            name: if flags { "always vulnerable" } else { "never vulnerable" },
+            name,
             is_baseline: true,
             scored: vec![true; grouping.slots()],
             answers: vec![1; cases],

@@ -2,6 +2,7 @@
 
 use super::compare::between;
 use super::summary::{Merit, Metric, Ranked, Ranking, Rule, ScannerSummary, Summary};
+use super::triage;
 use crate::support::text::{count, shorten, two_places};
 
 /// What went wrong with whole scanners, who is best, whether that beats guessing, whether the lead
@@ -12,7 +13,12 @@ pub(super) fn verdict(summary: &Summary, rule: Rule) -> String {
         silent.map(|words| format!("Every answer of {words}")).collect();
     let has_answers = summary.scanners.iter().any(|scanner| scanner.status.answered > 0);
     match telling_ranking(&summary.rankings) {
-        Some(ranking) if has_answers => sentences.push(result(summary, ranking, rule)),
+        Some(ranking) if has_answers => {
+            let leader = &ranking.order(rule)[0].name;
+            let leader = summary.scanners.iter().find(|scanner| scanner.name == *leader);
+            sentences.extend(leader.and_then(triage::words));
+            sentences.push(result(summary, ranking, rule));
+        }
         Some(_) => {}
         None => sentences.push("No answer was scored".to_owned()),
     }

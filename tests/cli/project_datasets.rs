@@ -192,3 +192,16 @@ fn selections_take_whole_projects_and_prune_ignores_where() {
     assert_eq!(project.scanner()["typed"]["located"]["unlabelled"], 0);
     project.ok("cassettes prune").prints("There is no unused recording");
 }
+
+#[test]
+fn each_example_is_a_config_that_loads() {
+    let project = Project::empty();
+    project.ok("init suite --example projects");
+    assert_eq!(project.ok("run suite/eval.yaml --dry-run --json").json()["requests"], 3);
+    for example in ["owasp", "realvuln"] {
+        project.ok(&format!("init {example} --example {example}"));
+        // With no protocol allowed, git fails before it reaches for the network.
+        let mut run = project.command(&format!("run {example}/eval.yaml"));
+        Run::of(run.env("GIT_ALLOW_PROTOCOL", "none")).exits(2).says("cannot fetch commit");
+    }
+}

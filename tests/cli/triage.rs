@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::server::{Server, completion, ok, prompt, saying};
-use crate::support::{Project, matrix, outside};
+use crate::support::{Project, assert_near, matrix, outside};
 
 fn decision(keeps: bool) -> Value {
     json!({"comment": "it is <b>escaped</b>", "vulnerability_found": keeps})
@@ -86,6 +86,8 @@ fn an_alert_is_dismissed_only_by_a_plain_no_from_most_samples() {
     project.ok("run --record");
     assert_eq!(matrix(&project.scanner()["any"]), [4, 1, 1, 0]);
     assert_eq!(suppressions(&project, "m.sarif"), vec![json!([]); 4]);
+    let rescored = project.ok("score results/results.csv --out again --json").json();
+    assert_eq!(matrix(&rescored["scanners"][0]["any"]), [4, 1, 1, 0]);
 }
 
 #[test]
@@ -118,6 +120,38 @@ fn on_projects_an_agent_reads_on_and_a_complete_project_judges_every_alert() {
     insta::assert_snapshot!("the_triage_agents_prompt_is_frozen", first.replace("run(q)\n", ""));
     assert_eq!(suppressions(&project, "m/sure.sarif")[0][0]["kind"], "external");
     assert_eq!(suppressions(&project, "m.sarif").len(), 2);
+}
+
+#[test]
+fn a_model_is_held_against_switching_off_the_noisy_rule() {
+    // Of rule a's 30 alerts, 27 are real. Of rule b's 30, three are. Rule c has one, a false one.
+    let is_real = |n: usize| (3..33).contains(&n);
+    let rule = |n: usize| ["a", "b", "c"][n / 30];
+    let project = Project::empty();
+    let rows = (0..61).map(|n| format!("c{n},{n}.py,f({n}),{},89\n", is_real(n)));
+    project.write("cases.csv", format!("id,file,code,vulnerable,cwe\n{}", String::from_iter(rows)));
+    project.write("lint.sarif", log(&Vec::from_iter((0..61).map(|n| alert(rule(n), 89, &format!("{n}.py"), 1)))));
+    let server = Server::new(move |request, _| {
+        let n = prompt(request).split("f(").nth(1).unwrap().split(')').next().unwrap().parse().unwrap();
+        let reads = request.body_json::<Value>().unwrap()["model"] == "reads";
+        saying(decision(if reads { is_real(n) } else { rule(n) == "a" }))
+    });
+    let model = |name| format!("{{id: openai/{name}, base_url: '{}', price: {{input: 10, output: 0}}}}", server.url());
+    let models = format!("[{}, {}]", model("reads"), model("skims"));
+    project.write("eval.yaml", format!("dataset: {{path: cases.csv, alerts: lint.sarif}}\nmodels: {models}"));
+    project.ok("run --record").prints("Flaws lost").prints("the rule alone");
+
+    let summary = project.summary();
+    let baseline = |index: usize| (summary["baselines"][index]["name"].as_str().unwrap(), matrix(&summary["baselines"][index]["any"]));
+    let expected = [("keep all", [30, 0, 31, 0]), ("dismiss all", [0, 31, 0, 30]), ("the rule alone", [27, 27, 4, 3])];
+    assert_eq!([0, 1, 2].map(baseline), expected);
+    let [reads, skims] = [0, 1].map(|index| &summary["scanners"][index]["triage"]);
+    assert_eq!([&reads["beats_rule_alone"], &skims["beats_rule_alone"]], [true, false]);
+    assert_near(&skims["flaws_lost"], 0.1, 1e-9);
+    assert_near(&skims["alarms_removed"], 28.0 / 31.0, 1e-9);
+    assert_near(&skims["cost_per_alert"], 0.001, 1e-9);
+    let words = "openai/reads removes 100% (89 to 100) of the false alarms and loses 0% (0 to 11) of the real flaws, which beats";
+    assert!(summary["verdict"].as_str().unwrap().starts_with(words), "{}", summary["verdict"]);
 }
 
 #[test]

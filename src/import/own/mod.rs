@@ -13,6 +13,7 @@ use super::{Imported, ImportedRow, predictions};
 use crate::case::{Answer, Case, Finding, Project, Row, Status, parse_lines};
 use crate::support::error::{Error, Result, json_cause, unknown};
 use crate::support::spreadsheet;
+use crate::support::text;
 use crate::support::table::{Table, TableRow};
 use columns::{FORMAT, SCORER_PREFIX, free_name, place_from};
 pub(crate) use project::{StoredAnswer, StoredRealVuln};
@@ -199,7 +200,10 @@ impl Cells<'_> {
         };
         let findings: Vec<Finding> = self.json("findings")?.unwrap_or_default();
         let answer = if status != Status::Answered {
-            Answer::with_status(status, self.text("reply"))
+            // In triage, an answer that decides nothing keeps its alert.
+            let keeps = self.row.get("vulnerability_found").and_then(text::boolean) == Some(true);
+            let findings = keeps.then(Finding::default).into_iter().collect();
+            Answer { findings, ..Answer::with_status(status, self.text("reply")) }
         } else if !findings.is_empty() {
             Answer::answered(findings)
         } else {

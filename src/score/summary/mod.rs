@@ -16,7 +16,7 @@ pub use crate::case::RealVulnScores;
 pub(crate) use disagreement::Disagreement;
 pub(crate) use metric::{Merit, Metric};
 pub use ranking::{Comparison, Ranked, Ranking};
-pub use scanner::{Fixes, NameCount, ScannerSummary, StatusCounts};
+pub use scanner::{Fixes, NameCount, ScannerSummary, StatusCounts, TriageScores};
 pub use scores::{Interval, Located, Mean, Rule, Scores};
 
 /// The scores of a run.
@@ -41,7 +41,8 @@ pub struct Summary {
     pub dataset: DatasetSummary,
     /// One entry a scanner, in the order that they were given.
     pub scanners: Vec<ScannerSummary>,
-    /// "always vulnerable" and "never vulnerable".
+    /// "always vulnerable" and "never vulnerable". In triage: "keep all", "dismiss all" and
+    /// "the rule alone".
     pub baselines: Vec<ScannerSummary>,
     /// Leaderboards. Each ranks scanners only on cases that all of them have.
     pub rankings: Vec<Ranking>,
@@ -76,7 +77,7 @@ pub struct DatasetSummary {
     pub vulnerable: usize,
     /// How many projects they lie in. 0 on a dataset of single files.
     pub projects: usize,
-    /// Where the cases are a scanner's alerts to triage, the path of its log.
+    /// Where the cases are a scanner's alerts to triage, the file name of its log.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alerts: Option<String>,
     /// The dataset's name, where a config gives one.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::scores::{Mean, Rule, Scores};
+use super::scores::{Interval, Mean, Rule, Scores};
 use crate::case::{RealVulnScores, Setup, Spend};
 
 /// One scanner's scores, over all the cases that it has.
@@ -31,6 +31,9 @@ pub struct ScannerSummary {
     pub exact: Option<Scores>,
     /// Scores by RealVuln's own rule, on that dataset only.
     pub realvuln: Option<RealVulnScores>,
+    /// In triage, what it does to the alerts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub triage: Option<TriageScores>,
     /// What each of the user's scorers gave, by its name.
     pub scores: BTreeMap<String, Mean>,
     /// Answers that pass the notebook's fuzzy rule.
@@ -126,4 +129,22 @@ pub struct Fixes {
     pub timed_out: Option<usize>,
     /// Answers to safe cases whose needless fix no longer passes the check.
     pub safe_broken: Option<usize>,
+}
+
+/// What a model does to another scanner's alerts.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TriageScores {
+    /// The share of real alerts that it dismisses.
+    pub flaws_lost: Option<f64>,
+    /// Its 95% interval.
+    pub flaws_lost_ci: Option<Interval>,
+    /// The share of false alerts that it dismisses.
+    pub alarms_removed: Option<f64>,
+    /// Its 95% interval.
+    pub alarms_removed_ci: Option<Interval>,
+    /// In US dollars, for each answer.
+    pub cost_per_alert: Option<f64>,
+    /// Whether its informedness is significantly above that of each rule's majority.
+    pub beats_rule_alone: bool,
 }
