@@ -12,6 +12,8 @@ mod datasets;
 mod faults;
 mod fixes;
 mod owasp;
+#[cfg(unix)]
+mod guide;
 mod own_prompts;
 mod project_datasets;
 mod project_fixes;
