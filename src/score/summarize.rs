@@ -68,7 +68,9 @@ pub(crate) fn summarize(
             Tally::of_baseline(grouping, "never vulnerable", |_| false),
         ],
     };
-    entrants.par_extend(baselines.into_par_iter().map(|tally| Entrant::new(grouping, tally, prevalence)));
+    entrants.par_extend(
+        baselines.into_par_iter().map(|tally| Entrant::new(grouping, tally, prevalence)),
+    );
     let tallies: Vec<&Tally<'_>> = entrants[..scans.len()].iter().map(|e| &e.tally).collect();
 
     let rankings = rank(grouping, &entrants, &rank_by, prevalence);

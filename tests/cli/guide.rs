@@ -10,7 +10,8 @@ use crate::support::{KEY, Project, Run, repo};
 /// Reports a query that is built from `name` or `status`. As an agent, it reads the file first.
 fn stand_in() -> Server {
     Server::new(|request, _| {
-        let mut flaw = json!({"vulnerability": "SQL injection", "cwe": 89, "comment": "Unescaped."});
+        let mut flaw =
+            json!({"vulnerability": "SQL injection", "cwe": 89, "comment": "Unescaped."});
         if request.url.path().ends_with("/completions") {
             let findings = Vec::from_iter(prompt(request).contains("{name}").then_some(flaw));
             return saying(json!({"findings": findings}));
@@ -19,7 +20,9 @@ fn stand_in() -> Server {
         let text = json!({"type": "output_text", "text": json!({"findings": [flaw]}).to_string()});
         let output = match request.body_json::<Value>().unwrap().to_string().contains("{status}") {
             true => json!({"type": "message", "role": "assistant", "content": [text]}),
-            false => json!({"type": "function_call", "call_id": "c1", "name": "read_file", "arguments": r#"{"path": "store.py"}"#}),
+            false => {
+                json!({"type": "function_call", "call_id": "c1", "name": "read_file", "arguments": r#"{"path": "store.py"}"#})
+            }
         };
         let usage = json!({"input_tokens": 700, "output_tokens": 60});
         ok(json!({"object": "response", "status": "completed", "output": [output], "usage": usage}))
@@ -83,9 +86,11 @@ fn every_link_in_the_docs_leads_somewhere() {
     let mut broken = Vec::new();
     for page in docs.chain([repo("README.md")]).filter(|path| path.is_file()) {
         for found in link.captures_iter(&std::fs::read_to_string(&page).unwrap()) {
-            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let target =
+                if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
             let text = std::fs::read_to_string(&target).unwrap_or_default();
-            let has = |wanted: &str| text.lines().any(|l| l.starts_with('#') && anchor(l) == wanted);
+            let has =
+                |wanted: &str| text.lines().any(|l| l.starts_with('#') && anchor(l) == wanted);
             if !target.exists() || found.get(2).is_some_and(|wanted| !has(wanted.as_str())) {
                 broken.push(format!("{}: {}", page.display(), &found[0]));
             }

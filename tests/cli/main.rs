@@ -11,9 +11,9 @@ mod cost;
 mod datasets;
 mod faults;
 mod fixes;
-mod owasp;
 #[cfg(unix)]
 mod guide;
+mod owasp;
 mod own_prompts;
 mod project_datasets;
 mod project_fixes;

@@ -130,20 +130,41 @@ fn a_model_is_held_against_switching_off_the_noisy_rule() {
     let project = Project::empty();
     let rows = (0..61).map(|n| format!("c{n},{n}.py,f({n}),{},89\n", is_real(n)));
     project.write("cases.csv", format!("id,file,code,vulnerable,cwe\n{}", String::from_iter(rows)));
-    project.write("lint.sarif", log(&Vec::from_iter((0..61).map(|n| alert(rule(n), 89, &format!("{n}.py"), 1)))));
+    project.write(
+        "lint.sarif",
+        log(&Vec::from_iter((0..61).map(|n| alert(rule(n), 89, &format!("{n}.py"), 1)))),
+    );
     let server = Server::new(move |request, _| {
-        let n = prompt(request).split("f(").nth(1).unwrap().split(')').next().unwrap().parse().unwrap();
+        let n =
+            prompt(request).split("f(").nth(1).unwrap().split(')').next().unwrap().parse().unwrap();
         let reads = request.body_json::<Value>().unwrap()["model"] == "reads";
         saying(decision(if reads { is_real(n) } else { rule(n) == "a" }))
     });
-    let model = |name| format!("{{id: openai/{name}, base_url: '{}', price: {{input: 10, output: 0}}}}", server.url());
+    let model = |name| {
+        format!(
+            "{{id: openai/{name}, base_url: '{}', price: {{input: 10, output: 0}}}}",
+            server.url()
+        )
+    };
     let models = format!("[{}, {}]", model("reads"), model("skims"));
-    project.write("eval.yaml", format!("dataset: {{path: cases.csv, alerts: lint.sarif}}\nmodels: {models}"));
+    project.write(
+        "eval.yaml",
+        format!("dataset: {{path: cases.csv, alerts: lint.sarif}}\nmodels: {models}"),
+    );
     project.ok("run --record").prints("Flaws lost").prints("the rule alone");
 
     let summary = project.summary();
-    let baseline = |index: usize| (summary["baselines"][index]["name"].as_str().unwrap(), matrix(&summary["baselines"][index]["any"]));
-    let expected = [("keep all", [30, 0, 31, 0]), ("dismiss all", [0, 31, 0, 30]), ("the rule alone", [27, 27, 4, 3])];
+    let baseline = |index: usize| {
+        (
+            summary["baselines"][index]["name"].as_str().unwrap(),
+            matrix(&summary["baselines"][index]["any"]),
+        )
+    };
+    let expected = [
+        ("keep all", [30, 0, 31, 0]),
+        ("dismiss all", [0, 31, 0, 30]),
+        ("the rule alone", [27, 27, 4, 3]),
+    ];
     assert_eq!([0, 1, 2].map(baseline), expected);
     let [reads, skims] = [0, 1].map(|index| &summary["scanners"][index]["triage"]);
     assert_eq!([&reads["beats_rule_alone"], &skims["beats_rule_alone"]], [true, false]);

@@ -13,8 +13,8 @@ use super::{Imported, ImportedRow, predictions};
 use crate::case::{Answer, Case, Finding, Project, Row, Status, parse_lines};
 use crate::support::error::{Error, Result, json_cause, unknown};
 use crate::support::spreadsheet;
-use crate::support::text;
 use crate::support::table::{Table, TableRow};
+use crate::support::text;
 use columns::{FORMAT, SCORER_PREFIX, free_name, place_from};
 pub(crate) use project::{StoredAnswer, StoredRealVuln};
 
