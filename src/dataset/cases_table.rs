@@ -157,6 +157,14 @@ fn source(row: &TableRow, column: &str) -> String {
 /// of a table has a place or none has, and how a case is shown cannot depend on its label.
 pub(super) fn places(row: &TableRow, column: &str, file: &str) -> Result<Vec<Place>> {
     let cell = row.raw(column);
+    if let Some((thousands, rest)) = cell.trim().split_once(',')
+        && (1..=2).contains(&thousands.len())
+        && rest.len() == 3
+        && format!("{thousands}{rest}").bytes().all(|byte| byte.is_ascii_digit())
+    {
+        let expected = format!("{thousands}{rest} for one line, or {thousands};{rest} for two");
+        return Err(row.invalid(column, &expected));
+    }
     let items = cell.split([',', ';', '[', ']', '(', ')', '"', '\'']).map(str::trim);
     let place = |lines| Place { file: file.to_owned(), lines };
     let mut places = Vec::new();

@@ -8,7 +8,7 @@ use crate::support::{Project, Run, matrix};
 const LABELS: &str = "id,project,file,lines,vulnerable,cwe,severity\n\
                       s1,shop,app/db.py,2,true,89,high\n\
                       s2,shop,app/db.py,20-21,false,89,low\n\
-                      w1,wiki,main.py,,true,79,low\n";
+                      w1,Wiki,main.py,,true,79,low\n";
 
 /// Two projects in folders, and a model that finds the flaw in `shop`.
 fn two_projects(dataset: &str) -> (Project, Server) {
@@ -112,10 +112,11 @@ fn a_wrong_label_is_refused_with_its_row() {
         ),
         ("20-21", "21-20", "cases.csv:3: \"lines\" is \"21-20\""),
         (
-            "w1,wiki",
+            "w1,Wiki",
             "w1,wikki",
             "cases.csv:4: case \"w1\": unknown project \"wikki\"; did you mean \"wiki\"?",
         ),
+        ("20-21", "\"1,200\"", "expected 1200 for one line, or 1;200 for two"),
         ("main.py", "", "cases.csv:4: \"file\" is empty"),
     ] {
         project.write("data/cases.csv", LABELS.replace(from, to));

@@ -91,7 +91,9 @@ pub(super) fn list(projects: &Path, cases: &Table, options: LoadOptions<'_>) -> 
         let mut label = cases_table::listed(row, listed.len() + 1, &known, options)?;
         let id = row.required("project")?;
         let ids = origins.iter().map(|origin| &origin.project.id);
-        let project = by_id.get(id).ok_or_else(|| label.error(unknown("project", id, ids)))?;
+        let mut alike = by_id.iter().filter(|(known, _)| known.eq_ignore_ascii_case(id));
+        let only_alike = || alike.next().filter(|_| alike.next().is_none()).map(|(_, p)| p);
+        let project = by_id.get(id).or_else(only_alike).ok_or_else(|| label.error(unknown("project", id, ids)))?;
         let file = inner_path(row, columns.name("file"), row.required(columns.name("file"))?)?;
         label.case.project = Some(Arc::clone(project));
         label.case.places = [cases_table::places(row, lines, &file)?, also(row)?].concat();
