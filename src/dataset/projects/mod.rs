@@ -93,7 +93,10 @@ pub(super) fn list(projects: &Path, cases: &Table, options: LoadOptions<'_>) -> 
         let ids = origins.iter().map(|origin| &origin.project.id);
         let mut alike = by_id.iter().filter(|(known, _)| known.eq_ignore_ascii_case(id));
         let only_alike = || alike.next().filter(|_| alike.next().is_none()).map(|(_, p)| p);
-        let project = by_id.get(id).or_else(only_alike).ok_or_else(|| label.error(unknown("project", id, ids)))?;
+        let project = by_id
+            .get(id)
+            .or_else(only_alike)
+            .ok_or_else(|| label.error(unknown("project", id, ids)))?;
         let file = inner_path(row, columns.name("file"), row.required(columns.name("file"))?)?;
         label.case.project = Some(Arc::clone(project));
         label.case.places = [cases_table::places(row, lines, &file)?, also(row)?].concat();
