@@ -125,6 +125,36 @@ async fn reads_each_vendors_own_endings() {
 }
 
 #[test]
+fn reasoning_is_the_answer_only_if_it_is_all_there_is_and_commentary_never() {
+    let thought = |text: &str| {
+        let message = json!({"content": null, "reasoning": text});
+        (Protocol::OpenaiChat, json!({"choices": [{"finish_reason": "stop", "message": message}]}))
+    };
+    let said = |messages: &[(&str, &str)]| {
+        let message = |(phase, text): &(&str, &str)| {
+            let content = json!([{"type": "output_text", "text": text}]);
+            json!({"type": "message", "phase": phase, "content": content})
+        };
+        let output: Value = messages.iter().map(message).collect();
+        (Protocol::OpenaiResponses, json!({"status": "completed", "output": output}))
+    };
+    let (draft, fenced) = (format!("Perhaps {ANSWER}?"), format!("```json\n{ANSWER}\n```"));
+    let paused = json!({"candidates": [{"finishReason": "CONTINUATION"}]});
+    for ((protocol, body), text, finish) in [
+        (thought(ANSWER), ANSWER, Finish::Complete),
+        (thought(&fenced), &fenced, Finish::Complete),
+        (thought(&draft), &draft, Finish::Malformed),
+        (said(&[("commentary", ANSWER)]), ANSWER, Finish::Malformed),
+        (said(&[("commentary", ANSWER), ("final_answer", "Hm.")]), "Hm.", Finish::Complete),
+        ((Protocol::Gemini, paused), "", Finish::Truncated),
+    ] {
+        let content = decode(&Reply { protocol, body, ..Reply::text("") });
+        assert_eq!((&*content.text, content.finish), (text, finish));
+        assert_eq!(content.remark.is_some(), finish != Finish::Complete);
+    }
+}
+
+#[test]
 fn counts_each_vendors_tokens_once() {
     let usage = |protocol, name, usage: Value| {
         let mut body = reply(name, "", Finish::Complete);
