@@ -55,14 +55,26 @@ fn the_keys_of_a_conversation_are_pinned() {
     let mut question = question("x");
     question.request.functions = vec![(*question.request.schema).clone()];
     question.request.tree = Some("abc".to_owned());
-    assert_eq!(question.key().to_string(), "9f15ed5c2b26c34c845fffbe9fb56607f69d9804b7af6f5ba17a8484abf866e9");
+    assert_eq!(
+        question.key().to_string(),
+        "9f15ed5c2b26c34c845fffbe9fb56607f69d9804b7af6f5ba17a8484abf866e9"
+    );
     let reply = Reply { body: json!({"z": 1.5, "a": "é"}), ..Reply::text("") };
     for (follow_up, key) in [
-        (json!({"results": [{"text": "1: é\n"}, {"text": "no", "is_error": true}]}), "ab78e69d2e66d5bc4deb698e077f176443a50b10d8febda6005c9dfe805f9e50"),
-        (json!({"results": [], "closing": "Now."}), "cf34b8992fc7036ef376350dac88ba8e0ecd64df164d6e964d662e449f738d09"),
+        (
+            json!({"results": [{"text": "1: é\n"}, {"text": "no", "is_error": true}]}),
+            "ab78e69d2e66d5bc4deb698e077f176443a50b10d8febda6005c9dfe805f9e50",
+        ),
+        (
+            json!({"results": [], "closing": "Now."}),
+            "cf34b8992fc7036ef376350dac88ba8e0ecd64df164d6e964d662e449f738d09",
+        ),
     ] {
         let follow_up = serde_json::from_value(follow_up).unwrap();
-        question.request.turns.push(crate::provider::chat::Turn { reply: reply.clone(), follow_up });
+        question
+            .request
+            .turns
+            .push(crate::provider::chat::Turn { reply: reply.clone(), follow_up });
         assert_eq!(question.key().to_string(), key);
         let line = Recording::new("c", question.clone(), "s", Reply::text("")).line().unwrap();
         let stored: Recording = serde_json::from_str(&line).unwrap();

@@ -197,7 +197,8 @@ fn a_later_turn_stores_only_what_is_new_and_the_commands_know_it() {
 #[test]
 fn after_a_merge_each_turn_follows_the_reply_that_it_was_made_for() {
     let first = server(Vendor::Chat, 3);
-    let other = Script { turns: vec![vec![("list_files", json!({}))]; 4], answer: json!({"findings": []}) };
+    let other =
+        Script { turns: vec![vec![("list_files", json!({}))]; 4], answer: json!({"findings": []}) };
     let second = Server::new(move |request, _| Vendor::Chat.respond(&other, request));
     let [earlier, later] = [&first, &second].map(|server| shops(1, Vendor::Chat, server, ""));
     earlier.ok("run --record");
@@ -229,7 +230,8 @@ fn a_dry_run_is_a_lower_bound_until_a_conversation_has_ended() {
     let project = shops(3, Vendor::Chat, &server, "");
     project.ok("run --dry-run").prints("at least 3 requests").prints("This is a lower bound");
     project.ok("run --record --case p0-sql");
-    let (spent, estimate) = (project.scanner()["usage"].take(), project.ok("run --dry-run --json").json());
+    let (spent, estimate) =
+        (project.scanner()["usage"].take(), project.ok("run --dry-run --json").json());
     assert_eq!((&estimate["requests"], &estimate["lower_bound"]), (&json!(10), &json!(false)));
     assert_near(&estimate["cost_usd"], 2.0 * spent["cost_usd"].as_f64().unwrap(), 1e-9);
 }
@@ -280,7 +282,10 @@ async fn a_provider_written_in_rust_is_refused_as_an_agent() {
     struct Own;
     #[vulneval::async_trait]
     impl vulneval::Provider for Own {
-        async fn ask(&self, _: &vulneval::Request) -> Result<vulneval::Reply, vulneval::ProviderError> {
+        async fn ask(
+            &self,
+            _: &vulneval::Request,
+        ) -> Result<vulneval::Reply, vulneval::ProviderError> {
             Ok(vulneval::Reply::text(r#"{"findings": []}"#))
         }
     }

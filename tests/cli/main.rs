@@ -1,5 +1,6 @@
 //! The real binary, on real files, against loopback servers.
 
+mod agents;
 mod batch;
 mod batch_service;
 mod cassettes;
@@ -34,5 +35,6 @@ mod support;
 mod survival;
 mod tables;
 mod triage;
+mod vendors;
 #[cfg(unix)]
 mod workspaces;

@@ -101,7 +101,11 @@ impl Vendor {
     /// The ids that the results quote, as far as they stand where the vendor wants them.
     fn answered(self, ours: &[&Value]) -> Vec<Value> {
         let inside = |field: &str| -> Vec<&Value> {
-            ours.first().and_then(|message| message[field].as_array()).into_iter().flatten().collect()
+            ours.first()
+                .and_then(|message| message[field].as_array())
+                .into_iter()
+                .flatten()
+                .collect()
         };
         let (results, id, text) = match self {
             Self::Chat => (ours.to_vec(), "/tool_call_id", "/content"),
@@ -109,7 +113,10 @@ impl Vendor {
             Self::Anthropic => (inside("content"), "/tool_use_id", "/content"),
             Self::Gemini => (inside("parts"), "/functionResponse/id", "/functionResponse/response"),
         };
-        results.iter().map_while(|result| result.pointer(text).and(result.pointer(id)).cloned()).collect()
+        results
+            .iter()
+            .map_while(|result| result.pointer(text).and(result.pointer(id)).cloned())
+            .collect()
     }
 
     /// One turn of the model, as it must come back in the history.

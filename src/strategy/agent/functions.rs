@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
-use regex::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
 use super::arguments::Arguments;
@@ -147,7 +147,9 @@ fn read_file(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
 fn search(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
     /// How many files are searched at once, before it is asked whether there are matches enough.
     const BATCH: usize = 4096;
-    let pattern = RegexBuilder::new(arguments.required_text("pattern")?).multi_line(true).build();
+    let pattern = arguments.required_text("pattern")?;
+    // With Unicode, `\w` and `\b` are many times slower, and match more as Unicode grows.
+    let pattern = RegexBuilder::new(pattern).unicode(!pattern.is_ascii()).multi_line(true).build();
     let pattern = pattern.map_err(|_| {
         "`pattern` is not a valid regular expression, or is too large. Put a backslash before a \
          literal ( [ { or *. Look-around and back-references are not supported."
@@ -160,10 +162,12 @@ fn search(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
     let mut matches: Vec<(&str, usize, &str)> = Vec::new();
     for batch in files.chunks(BATCH) {
         // Most files have no match, and one pass over a whole text is the quickest way to know.
-        let matching =
-            batch.par_iter().with_min_len(128).filter(|(_, text)| pattern.is_match(text));
+        let matching = batch
+            .par_iter()
+            .with_min_len(128)
+            .filter(|(_, text)| pattern.is_match(text.as_bytes()));
         matches.par_extend(matching.flat_map_iter(|&(path, text)| {
-            let lines = text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line));
+            let lines = text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line.as_bytes()));
             lines.take(enough).map(move |(line, number)| (path, number, line))
         }));
         if matches.len() >= enough {
@@ -214,7 +218,9 @@ fn around_match(line: &str, pattern: &Regex) -> String {
     if line.len() <= MATCH_WIDTH {
         return line.to_owned();
     }
-    let start = pattern.find(line).map_or(0, |found| found.start().saturating_sub(MATCH_WIDTH / 3));
+    let start = pattern
+        .find(line.as_bytes())
+        .map_or(0, |found| found.start().saturating_sub(MATCH_WIDTH / 3));
     format!("{} [Line cut around its first match.]", part(line, start, MATCH_WIDTH))
 }
 

@@ -63,7 +63,8 @@ fn the_wording_is_frozen() {
     for (name, arguments) in calls {
         let CallResult { text, is_error } = run_calls(&tree, &[call(name, arguments)]).0.remove(0);
         assert_eq!(is_error, text.starts_with("Error: "));
-        let ends = |line: &str| match line.char_indices().nth_back(70).filter(|_| line.len() > 200) {
+        let ends = |line: &str| match line.char_indices().nth_back(70).filter(|_| line.len() > 200)
+        {
             Some((end, _)) => format!("{line:.20}<{} bytes in all>{}", line.len(), &line[end..]),
             None => line.to_owned(),
         };
