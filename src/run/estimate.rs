@@ -91,6 +91,7 @@ impl Plan<'_> {
             coverage.misses.retain(|miss| counted.insert(miss.key));
             let mut estimate = self.estimate_misses(model, &coverage)?;
             if model.is_agent() && !coverage.misses.is_empty() {
+                model.check_batch(self.eval)?;
                 estimate.add_later_turns(&conversations, &coverage.misses);
             }
             Ok(estimate)

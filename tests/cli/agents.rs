@@ -271,6 +271,7 @@ fn what_cannot_be_an_agent_is_refused_before_any_request() {
     refused("max_turns: 1", "", "from 2");
     refused("max_turns: 5, strategy: whole", "", "only an agent takes turns");
     refused("output: tool", "", "cannot be `tool`");
+    shops(1, Vendor::Chat, &server, "").run("run --dry-run --batch").exits(2).says("is an agent");
     let files = Project::with_cases(1);
     files.configure(&server, "strategy: agent", "");
     files.run("run --record").exits(2).says("single files");

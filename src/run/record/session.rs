@@ -104,13 +104,9 @@ impl<'a> Session<'a> {
     /// Refuses flags that this model cannot honour.
     pub fn check(&self, request: &Request) -> Result<()> {
         let (model, eval, name) = (self.model, self.plan.eval, &self.model.name);
+        model.check_batch(eval)?;
         let problem = if eval.options.batch && self.endpoint.batch.is_none() {
             format!("--batch: provider {:?} has no batch API", model.provider)
-        } else if model.is_agent() && eval.options.batch {
-            format!(
-                "--batch: {name} is an agent, and each of its turns would wait for a batch; record \
-                 it live, or set `strategy: whole`"
-            )
         } else if model.is_agent() && !self.endpoint.provider.calls_functions() {
             format!(
                 "provider {:?} cannot call functions, so {name} cannot be an agent; set `strategy: \

@@ -1,39 +1,20 @@
-//! A model with one prompt: the scanner that a run asks.
+//! From the config's entries to models: each with its prompt and its strategy.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Eval;
+use super::Model;
+use crate::case::Input;
 use crate::case::cwe::Weaknesses;
-use crate::case::{Case, Input, Setup};
-use crate::cassette::{self, Key, Question};
-use crate::provider::chat::{Content, Message, Output, Request, Usage};
-use crate::provider::{Catalog, Descriptor, Price};
+use crate::cassette::{self, Key};
+use crate::provider::chat::Output;
+use crate::provider::{Catalog, Descriptor};
+use crate::run::Eval;
 use crate::run::config::{ModelConfig, StrategyName};
 use crate::strategy::agent::{Agent, DEFAULT_MAX_TURNS};
 use crate::strategy::prompt::{Prompt, PromptConfig, Task};
 use crate::strategy::workspace::Workspace;
-use crate::strategy::{OnePrompt, Step, Strategy};
+use crate::strategy::{OnePrompt, Strategy};
 use crate::support::error::{Error, Result, unknown};
-
-pub(crate) struct Model {
-    pub name: String,
-    pub config: ModelConfig,
-    pub provider: String,
-    pub prompt: Arc<Prompt>,
-    /// `None` for a provider written in Rust.
-    pub descriptor: Option<Descriptor>,
-    pub price: Option<Price>,
-    /// Its cassette's folder.
-    pub folder: PathBuf,
-    model_name: String,
-    /// Its index among the config's models, unless it comes from `--model`.
-    entry: Option<usize>,
-    strategy: Box<dyn Strategy>,
-    /// For each of the plan's targets, the first key of each sample; none where the strategy
-    /// answers without asking.
-    pub(super) first_keys: Vec<Vec<Key>>,
-}
 
 /// How this model is asked, given the dataset's task. The error is a key of the model's entry,
 /// and what is wrong with it.
@@ -81,7 +62,11 @@ fn strategy(task: Task, model: &ModelConfig, once: OnePrompt) -> Box<dyn Strateg
 }
 
 /// Every model of the config with each of its prompts, and those that `--model` adds.
-pub(super) fn all(eval: &Eval, weaknesses: &Arc<Weaknesses>, task: Task) -> Result<Vec<Model>> {
+pub(in crate::run) fn all(
+    eval: &Eval,
+    weaknesses: &Arc<Weaknesses>,
+    task: Task,
+) -> Result<Vec<Model>> {
     let config = &eval.config;
     let catalog = Catalog::load(config.folder())?;
     let mut models = Vec::new();
@@ -145,7 +130,7 @@ pub(super) fn all(eval: &Eval, weaknesses: &Arc<Weaknesses>, task: Task) -> Resu
 }
 
 /// Refuses models that reports could not tell apart, or that would get each other's answers.
-pub(super) fn check_distinct(
+pub(in crate::run) fn check_distinct(
     eval: &Eval,
     models: &[Model],
     id: &str,
@@ -182,108 +167,4 @@ pub(super) fn check_distinct(
         }
     }
     Ok(())
-}
-
-impl Model {
-    pub fn is_called(&self, name: &str) -> bool {
-        [&self.name, self.config.name(), &self.config.id].contains(&name)
-    }
-
-    /// An error about where this model is named.
-    pub fn error(&self, eval: &Eval, problem: impl std::fmt::Display) -> Error {
-        match self.entry {
-            Some(index) => eval.config.error(&format!("models.{index}"), problem),
-            None => Error::input(format!("--model {}: {problem}", self.config.id)),
-        }
-    }
-
-    /// Refuses a prompt that does not suit these cases or this provider. Returns warnings.
-    pub fn check_prompt(&self, cases: &[Case]) -> Result<Vec<String>> {
-        let mut warnings = self.prompt.check(cases)?;
-        if self.descriptor.as_ref().is_some_and(Descriptor::enforces_schemas) {
-            let output = self.request(&self.ask(Vec::new(), 1)).output.unwrap_or(Output::Text);
-            warnings.extend(self.prompt.check_schema(&self.provider, output)?);
-        }
-        Ok(warnings)
-    }
-
-    /// The strategy's next step on the input that is called `id`.
-    pub fn step(&self, id: &str, input: Input<'_>, replies: &[Content]) -> Result<Step> {
-        self.strategy.next(input, replies).map_err(|error| error.about(format!("case {id:?}")))
-    }
-
-    /// `None` where the strategy answers without asking.
-    pub fn first_question(
-        &self,
-        id: &str,
-        input: Input<'_>,
-        sample: u32,
-    ) -> Result<Option<Question>> {
-        let Step::Ask(messages) = self.step(id, input, &[])? else { return Ok(None) };
-        let mut question = self.ask(messages, sample);
-        let request = &mut question.request;
-        request.files = self.strategy.copies(input);
-        let tree = request.files.as_deref().or(self.strategy.explores(input));
-        request.tree = tree.map(|tree| tree.digest().to_owned());
-        Ok(Some(question))
-    }
-
-    pub fn is_agent(&self) -> bool {
-        !self.strategy.functions().is_empty()
-    }
-
-    fn ask(&self, messages: Vec<Message>, sample: u32) -> Question {
-        let model = &self.config;
-        let request = Request {
-            model: self.model_name.clone(),
-            messages,
-            schema: self.prompt.schema.clone(),
-            output: self.prompt.output(model.output),
-            temperature: model.temperature,
-            reasoning_effort: model.reasoning_effort.clone(),
-            max_tokens: model.max_tokens,
-            extra: model.extra.clone(),
-            sample,
-            functions: self.strategy.functions().to_vec(),
-            tree: None,
-            files: None,
-            turns: Vec::new(),
-        };
-        Question { provider: self.provider.clone(), revision: model.revision.clone(), request }
-    }
-
-    /// The request that is sent: the question, with the defaults that stay out of its key.
-    pub fn request(&self, question: &Question) -> Request {
-        let mut request = question.request.clone();
-        // Many servers refuse a schema beside functions, or hold every reply to it, calls included.
-        if self.is_agent() {
-            request.output.get_or_insert(Output::Text);
-        }
-        if let Some(descriptor) = &self.descriptor {
-            descriptor.complete(&mut request, self.prompt.prefers_tool());
-        }
-        request.output.get_or_insert(Output::JsonSchema);
-        self.prompt.describe_answer(&mut request);
-        request
-    }
-
-    /// What a reply cost: by the config's price, else the provider's own figure, else its table.
-    pub fn cost(&self, usage: Option<&Usage>, batch: bool) -> Option<f64> {
-        let is_repriced = |usage: &Usage| self.config.price.is_some() && usage.has_tokens();
-        let stated = usage.filter(|usage| !is_repriced(usage)).and_then(|usage| usage.cost_usd);
-        stated.or_else(|| {
-            let price = self.price.as_ref()?;
-            if price.is_free() { Some(0.0) } else { price.cost(usage?, batch) }
-        })
-    }
-
-    pub fn setup(&self, versions: Vec<String>) -> Setup {
-        Setup {
-            id: self.config.id.clone(),
-            prompt: self.prompt.name.clone(),
-            prompt_names_weakness: self.prompt.names_weakness,
-            parameters: self.ask(Vec::new(), 1).parameters(),
-            versions,
-        }
-    }
 }
