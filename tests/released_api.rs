@@ -187,3 +187,10 @@ async fn a_program_learns_why_a_run_is_incomplete() -> Result<()> {
     assert_eq!(Eval::load(folder.path().join("none.yaml")).err().map(|e| e.exit_code()), Some(2));
     Ok(())
 }
+
+#[test]
+fn a_recording_can_be_spawned_on_another_thread() {
+    fn is_send(_: impl Send) {}
+    let eval = vulneval::Eval::load("eval.yaml").unwrap();
+    is_send(eval.record());
+}

@@ -101,6 +101,7 @@ fn show(root: &Path, wanted: &str, progress: &Progress) -> Result<String> {
 
 fn describe(recording: &Recording) -> String {
     let Recording { key, case, time, server, request, reply, .. } = recording;
+    let server = crate::provider::secrets::redact_server(server);
     let section = |title: &str, text: &str| format!("-- {title}\n{}\n", text.replace('\t', "    "));
     let (which, sent): (String, String) = match request {
         Asked::First(request) => {

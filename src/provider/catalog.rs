@@ -122,7 +122,8 @@ impl Layer {
         if stated.contains_key("api_key_env") {
             base.home.clone_from(&base.base_url);
             if stated.contains_key("base_url") {
-                // Another server with a key of its own inherits no other place to send that key.
+                // The file names its own server and key, so that key must not go to the addresses
+                // of the descriptor under it.
                 base.domains.retain(|_| stated.contains_key("domains"));
                 base.base_url_env.take_if(|_| !stated.contains_key("base_url_env"));
                 base.bearer_token_env.take_if(|_| !stated.contains_key("bearer_token_env"));

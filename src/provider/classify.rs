@@ -12,7 +12,7 @@ use super::json::items;
 use super::{protocol, window};
 use crate::provider::chat::Protocol;
 
-/// What came with a body.
+/// A response's status and headers.
 #[derive(Default)]
 pub(super) struct Head {
     pub status: u16,
@@ -79,7 +79,7 @@ pub(super) fn failure(
     }
 }
 
-/// JSON readers stop at some depth, and a recording has to be read again.
+/// A reply that nests too deeply could be stored, but the JSON parser could not read it back.
 fn nests_deeper(value: &Value, levels: usize) -> bool {
     let deeper = |inner| levels == 0 || nests_deeper(inner, levels - 1);
     items(value).iter().any(deeper) || value.as_object().is_some_and(|o| o.values().any(deeper))
@@ -133,7 +133,7 @@ pub(super) fn classify(status: u16, head: &Head, body: &Value, prompt_bytes: usi
 
 /// Gemini words a limit per minute as "exceeded your current quota", so that phrase proves nothing.
 fn rate_limit(body: &Value, words: &str, prompt_bytes: usize) -> Class {
-    // Few tokenizers get more than this out of code, so the estimate errs towards retrying.
+    // Tokens of code are seldom this long, so a request that might fit is retried.
     const BYTES_PER_TOKEN: usize = 6;
     let details = items(&error_of(body)["details"]);
     let quotas = || details.iter().flat_map(|detail| items(&detail["violations"]));

@@ -54,7 +54,7 @@ impl Descriptor {
             .chain(c.secrets.iter().map(Into::into))
             .chain(key.map(|key| key.value.into()));
 
-        // It fails only where a program has chosen its cryptography already, which then serves.
+        // This fails only if the calling program has installed another provider, which is fine.
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange; see docs/providers.md")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut client = reqwest::Client::builder()

@@ -55,7 +55,8 @@ pub(crate) struct Descriptor {
     /// The config's folder, where a command runs.
     #[serde(skip)]
     pub(super) folder: PathBuf,
-    /// The `base_url` that `api_key_env` was stated for. Overriding one does not move the other.
+    /// The server that the key belongs to. An override that changes only `base_url` leaves this
+    /// as it is, so that the key is not sent to the new address.
     #[serde(skip)]
     pub(super) home: Option<String>,
     /// The domain and name of each built-in vendor.

@@ -41,7 +41,7 @@ impl<S: Into<String>> FromIterator<(S, S)> for Env {
 }
 
 fn read(path: &Path) -> Result<Vec<(String, String)>> {
-    // Python users often have a folder of this name.
+    // A folder called `.env` is a Python virtual environment.
     if !path.is_file() {
         return Ok(Vec::new());
     }

@@ -21,7 +21,7 @@ pub(super) struct Http {
     pub client: Client,
     pub descriptor: Descriptor,
     pub base: Url,
-    /// `base`, fit to be shown.
+    /// `base` without its secrets, for messages and recordings.
     pub server: String,
     /// Picks Azure's dated URLs.
     pub api_version: Option<String>,
@@ -147,7 +147,8 @@ impl Http {
         let protocol = self.descriptor.wire();
         let (mut status, prompt_bytes) = (200, request.map_or(0, Request::bytes));
         if let Some((meant, class)) = classify::failure(protocol, head, &body, prompt_bytes) {
-            // A new `max_tokens` would start the conversation afresh, so this is where it ends.
+            // Mid-conversation it is recorded as the end: a lower `max_tokens` would change every
+            // key, and the earlier turns would be paid for again.
             let is_full = class == Class::NoRoomToAnswer
                 && request.is_some_and(|request| !request.turns.is_empty());
             if class != Class::TurnedDown && !is_full {

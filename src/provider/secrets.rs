@@ -35,7 +35,7 @@ impl Secrets {
         let lines = lines.filter(|line| line.len() >= 4 && !line.starts_with("-----"));
         values.extend(lines.map(str::to_owned).collect::<Vec<_>>());
         values.retain(|value| !value.is_empty());
-        // One secret may hold another.
+        // The longest goes first, because one secret may hold another.
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         let secrets: Option<_> = values.into_iter().map(Secret::new).collect();
         secrets.map(Self).ok_or_else(|| Error::input("a key in the environment is too long"))
@@ -92,7 +92,7 @@ impl Secret {
                 format!(r"(?:\\*{plain}|(?i-u:\\+u{code:04x}|%{code:02x}))")
             }
         };
-        // Every spelling of a certificate or the like would make too large a pattern.
+        // A very long secret is matched only as it is: its spellings would not fit in a pattern.
         let is_huge = value.len() > 512;
         let key =
             if is_huge { regex::escape(&value) } else { value.chars().map(spellings).collect() };

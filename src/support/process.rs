@@ -65,17 +65,17 @@ pub(crate) async fn run(
             read_all(out, &mut stdout, stdout_limit),
             read_tail(err, &mut stderr),
         ));
-        let mut exit = std::pin::pin!(tokio::time::timeout(timeout, child.wait()));
-        let status_of = |exit: Result<io::Result<ExitStatus>, _>| {
-            exit.map_err(|_| Unfinished::TimedOut)?.map_err(Unfinished::Broken)
-        };
+        let mut exit = std::pin::pin!(async {
+            let in_time = tokio::time::timeout(timeout, child.wait()).await;
+            in_time.map_err(|_| Unfinished::TimedOut)?.map_err(Unfinished::Broken)
+        });
         tokio::select! {
             talked = &mut talk => {
                 talked?;
-                status_of(exit.await)?
+                exit.await?
             }
             exited = &mut exit => {
-                let status = status_of(exited)?;
+                let status = exited?;
                 // A process that it left running may hold the pipes open for ever.
                 if let Ok(talked) = tokio::time::timeout(LINGER, talk).await {
                     talked?;

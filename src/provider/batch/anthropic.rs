@@ -72,7 +72,8 @@ impl BatchApi for AnthropicBatches {
         if batch["processing_status"] != "ended" {
             return Ok(BatchState::Running { done: ended(&batch) });
         }
-        // The key goes to no other origin. Behind a gateway, the usual path leads to the same file.
+        // The key must not go to another origin. Behind a gateway, `results_url` names one, and
+        // the usual path at the gateway leads to the same file.
         let stated = Url::parse(string(&batch["results_url"])).ok();
         let stated = stated.filter(|url| url.origin() == http.base.origin());
         let url = stated.unwrap_or_else(|| self.url(&[id, "results"]));

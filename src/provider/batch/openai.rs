@@ -63,7 +63,7 @@ impl BatchApi for OpenaiBatches {
         let form = Form::new().text("purpose", "batch").part("file", file);
         let upload = http.client.post(http.url(&["files"])).multipart(form);
         let file = http.object(upload.timeout(TRANSFER_TIMEOUT), "id").await.map_err(|error| {
-            // A file alone costs nothing.
+            // An uploaded file costs nothing, so a cut upload can simply be sent again.
             if error.fault == Fault::Cut { ProviderError::retry(error, None) } else { error }
         })?;
         let batch = json!({
@@ -82,7 +82,7 @@ impl BatchApi for OpenaiBatches {
         since: Timestamp,
     ) -> Result<Vec<String>, ProviderError> {
         let list = (self.0.url(&["batches"]), "after");
-        // The metadata is proof, so the time only bounds the search and can be generous.
+        // The metadata identifies the batch. The time only limits how far back we look.
         let since = Timestamp::from_second(since.as_second() - 24 * 3600).unwrap_or(since);
         self.0.search(list, since, |batch| batch["metadata"][INTENT] == intent).await
     }
