@@ -32,7 +32,9 @@ def cwes(thing: dict[str, Any]) -> set[int]:
 
 def places(result: dict[str, Any]) -> int:
     physical = [one.get("physicalLocation", {}) for one in result.get("locations") or []]
-    spots = {(str(p.get("artifactLocation")), p.get("region", {}).get("startLine")) for p in physical}
+    spots = {
+        (str(p.get("artifactLocation")), p.get("region", {}).get("startLine")) for p in physical
+    }
     return max(len(spots), 1)
 
 
@@ -81,7 +83,15 @@ def main() -> None:
         differing += not agrees
         typed = counted.total() - counted[()]
         distinct = len({cwe for some in counted for cwe in some})
-        cells = [tool, log.name, results, counted.total(), typed, distinct, "yes" if agrees else "NO"]
+        cells = [
+            tool,
+            log.name,
+            results,
+            counted.total(),
+            typed,
+            distinct,
+            "yes" if agrees else "NO",
+        ]
         print("|", " | ".join(map(str, cells)), "|")
     sys.exit(differing > 0)
 

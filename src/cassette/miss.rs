@@ -70,7 +70,7 @@ impl Cassette {
 
     /// Oldest first.
     fn recordings_of(&self, case: &str) -> impl Iterator<Item = Result<Recording>> {
-        let mut entries: Vec<&Indexed> = self.index.values().filter(|e| e.case == case).collect();
+        let mut entries: Vec<&Indexed> = self.index.values().filter(|e| *e.case == case).collect();
         entries.sort_by_key(|entry| entry.seniority());
         entries.into_iter().map(checked)
     }

@@ -51,8 +51,8 @@ struct Indexed {
     time: Timestamp,
     segment: Arc<Path>,
     span: Span,
-    case: String,
-    server: String,
+    case: Arc<String>,
+    server: Arc<String>,
 }
 
 impl Indexed {
@@ -89,8 +89,18 @@ impl Cassette {
         if fs::metadata(&segment).is_ok_and(|file| file.len() <= last.end) {
             return Ok(None);
         }
+        // Many recordings have one case, and nearly all one server.
+        let mut names: HashSet<Arc<String>> = HashSet::new();
+        let mut shared = |name: String| {
+            names.get(&name).cloned().unwrap_or_else(|| {
+                let name = Arc::new(name);
+                names.insert(name.clone());
+                name
+            })
+        };
         let read = segments::read(&segment, last, |head: IndexFields, span| {
             let IndexFields { key, case, time, server, .. } = head;
+            let (case, server) = (shared(case), shared(server));
             let entry = Indexed { time, segment: segment.clone(), span, case, server };
             if self.index.get(&key).is_none_or(|known| entry.seniority() < known.seniority()) {
                 self.index.insert(key, entry);

@@ -32,7 +32,7 @@ pub(crate) struct Imported {
     pub(super) language: Option<String>,
     /// What our own results say of how their run was scored.
     pub tolerance: Option<u32>,
-    pub realvuln: Option<StoredRealVuln>,
+    pub(super) realvuln: Option<StoredRealVuln>,
     pub(super) unselected: Vec<Case>,
 }
 

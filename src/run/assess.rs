@@ -10,7 +10,11 @@ use crate::case::{Case, Finding, Match, ProjectAnswer, Row, Scan};
 use crate::fix::check::{Patched, PatchedFiles};
 use crate::score::summary::Rule;
 use crate::support::error::Result;
+use crate::support::shelf::Shelf;
 use crate::{fix, score};
+
+/// A patch is a third of what an answer takes, so those of a larger scan wait on disk.
+const MOST_PATCHES_HELD: usize = 30_000;
 
 /// A row's index, and the files that its fix changes.
 type PatchedRow = (usize, PatchedFiles);
@@ -29,6 +33,7 @@ pub(super) fn fixes(
     // In a single file, a second sink counts wherever it is.
     let judge = score::Judge { weaknesses, tolerance: u32::MAX };
     let repeats = repeats(&scan.projects);
+    let shelf = (scan.rows.len() > MOST_PATCHES_HELD).then(Shelf::new).and_then(Result::ok);
     let of_case = |samples: &mut [Row]| {
         let case = &cases[samples[0].case];
         // Samples often repeat a fix, and parsing is the dearest step of a replay.
@@ -51,6 +56,7 @@ pub(super) fn fixes(
             });
             let assessed = known[seen].1.as_ref();
             *fix = assessed.map(|assessed| Box::new(assessed.fix.clone()));
+            fix.iter_mut().zip(&shelf).for_each(|(fix, shelf)| fix.shelve(shelf));
             let is_due = |assessed: &&fix::Assessed| assessed.fix.applies && case.check.is_some();
             patched.push(assessed.filter(is_due).map(|assessed| assessed.files.clone()));
         }

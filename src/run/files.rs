@@ -82,7 +82,7 @@ pub(crate) fn score_files(
     if layout == Layout::RealVuln {
         score::add_realvuln(&mut scans, &labels);
     }
-    scans.iter_mut().for_each(|scan| judge.scan(scan, &labels));
+    let scans = scoring::Scoring::default().judge(scans, &judge, &labels, progress);
     let about = SummaryOptions { by: options.by, ..SummaryOptions::default() };
     let summary = score::summarize(&cases, &scans, &judge, about);
     scoring::warn_of_silence(&summary, progress);

@@ -67,14 +67,26 @@ impl Scoring {
             scan.notes.extend(warnings.iter().map(|warning| sentence(warning)));
             progress.warn_all(warnings);
         };
-        let names: Vec<String> = scans.iter().map(|scan| scan.name.clone()).collect();
+        // A stored vote is counted again: its findings do not say under which rules they won.
+        let votes: Vec<String> = scans.iter().map(|scan| score::vote_name(&scan.name)).collect();
+        let (stored, scans): (Vec<Scan>, Vec<Scan>) =
+            scans.into_iter().partition(|scan| scan.is_vote && votes.contains(&scan.name));
         let mut judged = Vec::new();
         for mut scan in scans {
             judge.scan(&mut scan, labels);
             score(&mut scan);
-            // Earlier results may hold the vote already.
-            let is_due = self.vote && !names.contains(&score::vote_name(&scan.name));
+            let stored = stored.iter().find(|vote| vote.name == score::vote_name(&scan.name));
+            let is_due = self.vote || stored.is_some();
             let mut vote = is_due.then(|| score::vote(&scan, judge, labels)).flatten();
+            if let (Some(vote), Some(stored)) = (&mut vote, stored)
+                && vote.rows.len() == stored.rows.len()
+            {
+                vote.scores.clone_from(&stored.scores);
+                vote.rows
+                    .iter_mut()
+                    .zip(&stored.rows)
+                    .for_each(|(row, old)| row.fix.clone_from(&old.fix));
+            }
             vote.iter_mut().for_each(score);
             judged.extend([Some(scan), vote].into_iter().flatten());
         }

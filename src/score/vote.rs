@@ -44,7 +44,7 @@ fn of_case(samples: &[Row]) -> Option<Row> {
     let level = |row: &Row| (row.judgement.any, row.judgement.typed, row.judgement.exact);
     scored.sort_by_key(|row| (level(row), row.answer.status == Status::Answered));
     let middle = scored.get(scored.len().checked_sub(1)? / 2)?;
-    Some(Row { sample: 1, ..(*middle).clone() })
+    Some(Row { sample: 1, usage: None, ..(*middle).clone() })
 }
 
 /// Under each rule, the cases that most samples flag and the unlabelled findings that most share.

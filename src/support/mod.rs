@@ -12,6 +12,7 @@ pub(crate) mod process;
 pub(crate) mod progress;
 pub(crate) mod sandbox;
 pub(crate) mod segments;
+pub(crate) mod shelf;
 pub(crate) mod spreadsheet;
 pub(crate) mod sync;
 pub(crate) mod syntax;

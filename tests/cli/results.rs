@@ -81,12 +81,16 @@ fn each_file_is_a_sample_and_a_project_without_one_is_not_covered() {
 fn a_run_on_projects_rescores_to_the_same_figures() {
     for config in ["", "tolerance: 2, where: split == 'test'"] {
         let project = projects(config);
+        let scoring = "vote: true\nscorers: [{name: few, value: answer.findings | length < 1}]\n";
+        project.write("eval.yaml", project.read("eval.yaml") + scoring);
         project.ok("run --by kind");
+        assert!(project.rows()[0]["scores.few"].is_number());
         let mut again =
             project.ok("score results/results.jsonl --by kind --json --out again").json();
         let mut before = project.summary();
         for summary in [&mut again, &mut before] {
             summary["scanners"][0]["notes"].take();
+            summary["scanners"][1]["notes"].take();
         }
         assert_eq!(again["scanners"], before["scanners"], "{config}");
         assert_eq!(project.read("again/results.jsonl"), project.read("results/results.jsonl"));

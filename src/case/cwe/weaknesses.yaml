@@ -159,6 +159,7 @@
   names:
     - memory corruption
     - out-of-bounds|oob access|memory
+    - index|access|accessed out-of-bounds
     - bounds of a memory buffer
 - cwe: 120
   name: Buffer overflow
