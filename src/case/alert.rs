@@ -1,10 +1,10 @@
 //! A scanner's alert, as a model that triages it sees it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::cwe::Cwe;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ShownAlert {
     pub rule: String,
     pub message: String,
@@ -18,7 +18,7 @@ pub(crate) struct ShownAlert {
     pub flow: Vec<FlowStep>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FlowStep {
     pub file: String,
     pub line: Option<u32>,

@@ -83,7 +83,10 @@ pub(crate) fn score_files(
         score::add_realvuln(&mut scans, &labels);
     }
     let scans = scoring::Scoring::default().judge(scans, &judge, &labels, progress);
-    let about = SummaryOptions { by: options.by, ..SummaryOptions::default() };
+    let mut about = SummaryOptions { by: options.by, ..SummaryOptions::default() };
+    // The alerts of a run that triaged them now come from its results.
+    about.dataset.alerts =
+        cases.iter().any(|case| case.alert.is_some()).then(|| files::name_of(&paths[0]));
     let summary = score::summarize(&cases, &scans, &judge, about);
     scoring::warn_of_silence(&summary, progress);
     Ok(Outcome {

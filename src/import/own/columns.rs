@@ -12,18 +12,22 @@ const FREE_PREFIX: &str = "dataset_";
 
 /// The columns whose meaning is ours, whether or not a run has them. `project` is ours only
 /// beside `expected_places`, since datasets of single files often have such a column.
-const OURS: &str = "scanner case sample status metadata_vulnerability_exists expected_vuln_type \
-    vulnerability_found vulnerability vulnerable_code code_fix comment vulnerability_type_matches \
-    cwe expected_cwe typed_match exact_match finding_count language pair reply format \
-    expected_places tolerance file line lines_seen confidence yes_or_no extra \
-    findings fix usage project_answers";
+#[rustfmt::skip]
+const OURS: &[&str] = &[
+    "scanner", "case", "sample", "status", "metadata_vulnerability_exists",
+    "expected_vuln_type", "vulnerability_found", "vulnerability", "vulnerable_code", "code_fix",
+    "comment", "vulnerability_type_matches", "cwe", "expected_cwe", "typed_match",
+    "exact_match", "finding_count", "language", "pair", "reply", "format", "expected_places",
+    "tolerance", "file", "line", "lines_seen", "confidence", "yes_or_no", "alert", "extra",
+    "findings", "fix", "usage", "project_answers",
+];
 
 /// Whether a table's reader would take this name for one of our columns.
-pub(crate) fn is_ours(name: &str, has_places: bool) -> bool {
-    let name = name.to_lowercase().replace([' ', '-'], "_");
-    OURS.split(' ').any(|ours| ours == name)
-        || name.starts_with(SCORER_PREFIX)
-        || (has_places && name == "project")
+fn is_ours(name: &str, has_places: bool) -> bool {
+    let is_listed = |name: &str| {
+        OURS.contains(&name) || name.starts_with(SCORER_PREFIX) || (has_places && name == "project")
+    };
+    is_listed(name) || is_listed(&name.to_lowercase().replace([' ', '-'], "_"))
 }
 
 /// The name of a dataset's free column in the result files.

@@ -159,6 +159,7 @@ impl Cells<'_> {
             file: places.first().map(|place| place.file.clone()).filter(|file| !file.is_empty()),
             places,
             project: project.map(|id| Arc::new(Project { id, ..Project::default() })),
+            alert: self.json("alert")?,
             free: free.collect(),
             ..Case::default()
         })

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use crate::case::cwe::Cwe;
-use crate::case::{Case, Finding, Row, Scan};
+use crate::case::{Case, Finding, Row, Scan, ShownAlert};
 use crate::import::own::columns::{FORMAT, SCORER_PREFIX, free_column, place_text};
 use crate::run::Outcome;
 
@@ -32,6 +32,7 @@ pub(super) enum Cell<'a> {
     Cwes(Vec<Cwe>),
     List(Vec<String>),
     Fields(Option<&'a Map<String, Value>>),
+    Alert(Option<&'a ShownAlert>),
 }
 
 type ReadCell = for<'a> fn(&ResultLine<'a>) -> Cell<'a>;
@@ -78,7 +79,7 @@ pub(super) fn of(outcome: &Outcome) -> Vec<(String, Column<'_>)> {
     let has_places = cases.iter().any(|case| !case.places.is_empty());
     let has_projects = has_places && cases.iter().any(|case| case.project.is_some());
     let any_row = |has: fn(&Row) -> bool| scans.iter().flat_map(|scan| &scan.rows).any(has);
-    let where_used: [(&str, bool, ReadCell); 9] = [
+    let where_used: [(&str, bool, ReadCell); 10] = [
         ("project", has_projects, |line| {
             Cell::Text(line.case.project.as_ref().map_or("", |project| &project.id))
         }),
@@ -96,6 +97,9 @@ pub(super) fn of(outcome: &Outcome) -> Vec<(String, Column<'_>)> {
         }),
         ("yes_or_no", scans.iter().any(|scan| scan.is_yes_or_no), |line| {
             Cell::Flag(Some(line.scan.is_yes_or_no))
+        }),
+        ("alert", cases.iter().any(|case| case.alert.is_some()), |line| {
+            Cell::Alert(line.case.alert.as_deref())
         }),
         ("extra", any_row(|row| row.answer.extra.is_some()), |line| {
             Cell::Fields(line.row.answer.extra.as_deref())

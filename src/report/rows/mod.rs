@@ -46,13 +46,16 @@ pub(super) fn csv(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
                 Cell::Count(Some(count)) => writer.write_field(count.to_string()),
                 Cell::Number(Some(number)) => writer.write_field(number.to_string()),
                 Cell::Fields(Some(fields)) => writer.write_field(serde_json::to_string(fields)?),
+                Cell::Alert(Some(alert)) => writer.write_field(serde_json::to_string(alert)?),
                 Cell::List(items) => writer.write_field(&*guard(&items.join(";"))),
                 Cell::Cwes(cwes) => writer.write_field(
                     cwes.iter().map(|cwe| cwe.0.to_string()).collect::<Vec<_>>().join(" "),
                 ),
-                Cell::Flag(None) | Cell::Count(None) | Cell::Number(None) | Cell::Fields(None) => {
-                    writer.write_field("")
-                }
+                Cell::Flag(None)
+                | Cell::Count(None)
+                | Cell::Number(None)
+                | Cell::Fields(None)
+                | Cell::Alert(None) => writer.write_field(""),
             }?;
         }
         writer.write_record(None::<&[u8]>)?;
