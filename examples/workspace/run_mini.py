@@ -24,7 +24,8 @@ def main() -> None:
         command += ["--config", "mini.yaml", "--config", "agent.instance_template={{task}}"]
         command += ["--task", f"{sys.stdin.read()}\n\n{HOW_TO_ANSWER}"]
         settings = {**os.environ, "MSWEA_CONFIGURED": "true"}
-        subprocess.run(command, env=settings, stdout=sys.stderr, check=True)
+        if subprocess.run(command, env=settings, stdout=sys.stderr, check=False).returncode:
+            sys.exit(1)
         info = json.loads(log.read_text(encoding="utf-8"))["info"]
     reply = {
         "text": info["submission"],
