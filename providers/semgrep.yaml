@@ -1,5 +1,5 @@
 # Semgrep, with the default rules that it downloads: pip install semgrep. Ids are such as
-# semgrep/1.150. Its JSON is far smaller than its SARIF, which repeats every rule.
+# semgrep/1.189. Its JSON is far smaller than its SARIF, which repeats every rule.
 command: [semgrep, scan, --config, p/default, --metrics=off, --disable-version-check, --quiet, --json, .]
 workspace: true
 reads_prompt: false

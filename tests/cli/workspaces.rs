@@ -88,11 +88,12 @@ fn a_single_file_has_a_name_that_tells_nothing_and_logs_are_read() {
         assert_eq!(project.scanner()["setup"]["versions"], json!(["7.1"]));
     }
 
-    let project = unisolated("ls; echo '[]'");
+    let project = unisolated("ls; echo $VULNEVAL_SETTINGS; echo '[]'");
+    project.edit("eval/eval.yaml", "mine/1", "{id: mine/1, reasoning_effort: low}");
     project.write("data/files.csv", "file,vulnerable\nbefore/db/q.py,1\n");
     project.edit("eval/eval.yaml", "{path: ../data, hide: ['*.md']}", "../data/files.csv");
     project.ok(RECORD);
-    assert_eq!(printed(&project), ["main.py\n[]"]);
+    assert_eq!(printed(&project), ["main.py\n{\"reasoning_effort\":\"low\",\"extra\":{}}\n[]"]);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::command::Program;
-use super::protocol::plain;
+use super::protocol::{self, plain};
 use super::{Connection, Descriptor, Endpoint, Fault, Provider, ProviderError};
 use crate::case::Tree;
 use crate::provider::chat::{Reply, Request};
@@ -90,6 +90,7 @@ impl Provider for WorkspaceCommand {
             .env("PWD", &folder)
             .env("VULNEVAL_MODEL", &request.model)
             .env("VULNEVAL_SAMPLE", request.sample.to_string())
+            .env("VULNEVAL_SETTINGS", self.settings(request).to_string())
             .env("VULNEVAL_NEEDS", &launch.config_folder)
             // A git hook sets these, and they would lead back to the user's repository.
             .env_remove("GIT_DIR")
@@ -110,6 +111,13 @@ impl Provider for WorkspaceCommand {
 }
 
 impl WorkspaceCommand {
+    /// What the model's entry in the config sets. Only the command can act on it.
+    fn settings(&self, request: &Request) -> Value {
+        let mut body = protocol::encode(&self.program.descriptor, request);
+        let names = ["temperature", "reasoning_effort", "max_tokens", "extra"];
+        names.into_iter().filter_map(|name| Some((name, body.get_mut(name)?.take()))).collect()
+    }
+
     /// Any text is a reply. A JSON object may also be an envelope, with the cost, or an error.
     fn reply_in(&self, stdout: &str) -> Result<Reply, String> {
         let stdout = stdout.trim_start_matches('\u{feff}').trim();

@@ -27,6 +27,9 @@ const WRAPPERS: [&str; 10] = [
     "reportfinding",
 ];
 
+/// How many wrappers may lie around an answer. JSON inside a string has no limit of its own.
+const MAX_DEPTH: usize = 8;
+
 pub(super) enum Meaning {
     Answer(Scope, Answer),
     /// Meant as an answer, but invalid or unclear.
@@ -50,7 +53,7 @@ pub(super) fn of(piece: &Piece<'_>) -> Meaning {
         return if was_meant { Meaning::Broken } else { Meaning::Unrelated };
     };
     let is_array = value.is_array();
-    match of_value(value) {
+    match of_value(value, 0) {
         Meaning::Answer(scope, _) if piece.is_fragment && (is_array || scope == Scope::Finding) => {
             Meaning::Broken
         }
@@ -58,10 +61,11 @@ pub(super) fn of(piece: &Piece<'_>) -> Meaning {
     }
 }
 
-fn of_value(value: Value) -> Meaning {
+fn of_value(value: Value, depth: usize) -> Meaning {
     match decoded(value) {
-        Value::Object(object) => of_object(Fields(object)),
-        Value::Array(items) => of_array(items),
+        _ if depth > MAX_DEPTH => Meaning::Unrelated,
+        Value::Object(object) => of_object(Fields(object), depth),
+        Value::Array(items) => of_array(items, depth),
         _ => Meaning::Unrelated,
     }
 }
@@ -71,7 +75,7 @@ fn decoded(value: Value) -> Value {
     value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
 }
 
-fn of_object(mut fields: Fields) -> Meaning {
+fn of_object(mut fields: Fields, depth: usize) -> Meaning {
     let whole = |answer: Option<Answer>| {
         answer.map_or(Meaning::Broken, |answer| Meaning::Answer(Scope::Whole, answer))
     };
@@ -98,15 +102,15 @@ fn of_object(mut fields: Fields) -> Meaning {
     } else if fields.names_weakness() {
         Meaning::Answer(Scope::Finding, from_items([fields.into_item()]))
     } else {
-        unwrapped(fields)
+        unwrapped(fields, depth)
     }
 }
 
-fn unwrapped(mut fields: Fields) -> Meaning {
+fn unwrapped(mut fields: Fields, depth: usize) -> Meaning {
     // An empty list under such a name is as likely a function's parameters as an answer.
     let inner = |value: Value| match value {
         Value::Array(items) if items.is_empty() => Meaning::Unrelated,
-        value => of_value(value),
+        value => of_value(value, depth + 1),
     };
     if let Some(Meaning::Answer(_, answer)) = fields.get(&CALLS).cloned().map(inner) {
         return Meaning::Answer(Scope::Call, answer);
@@ -126,7 +130,7 @@ fn unwrapped(mut fields: Fields) -> Meaning {
 }
 
 /// A bare list: of findings, of calls, or of one whole answer.
-fn of_array(items: Vec<Value>) -> Meaning {
+fn of_array(items: Vec<Value>, depth: usize) -> Meaning {
     let is_finding = |item: &Value| {
         let fields = item.as_object().cloned().map(Fields);
         fields.is_some_and(|f| !f.has(&["findings"]) && (f.names_weakness() || f.names_line()))
@@ -142,7 +146,11 @@ fn of_array(items: Vec<Value>) -> Meaning {
         (Meaning::Unrelated, Meaning::Unrelated) => Meaning::Unrelated,
         _ => Meaning::Broken,
     };
-    items.into_iter().map(of_value).reduce(both).unwrap_or(Meaning::Unrelated)
+    items
+        .into_iter()
+        .map(|item| of_value(item, depth + 1))
+        .reduce(both)
+        .unwrap_or(Meaning::Unrelated)
 }
 
 /// The answer in a list of findings, unless the yes or no beside it says the opposite.

@@ -192,6 +192,7 @@ fn nothing_is_guessed() {
         r#"{"findings": [], "vulnerability_found": true}"#.into(),
         r#"{"vulnerability found": "Maybe"}"#.into(),
         "YES".into(),
+        format!("{}{SAFE}{}", r#"{"result":"#.repeat(9), "}".repeat(9)),
         "The array `char name[]` overflows, and so does String[] args.".into(),
         "Start with:\n```python\nseen = []\n```".into(),
         "```yaml\nallowed: []\n```".into(),
