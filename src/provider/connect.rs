@@ -27,13 +27,6 @@ pub(crate) struct Endpoint {
     pub batch: Option<Arc<dyn BatchApi>>,
 }
 
-impl Endpoint {
-    /// Whether it is an HTTP server on this machine.
-    pub fn is_local(&self) -> bool {
-        Url::parse(&self.server).is_ok_and(|url| is_loopback(&url))
-    }
-}
-
 impl Descriptor {
     /// Finds the server and the key. Sends nothing.
     pub fn connect(&self, c: &Connection<'_>) -> Result<Endpoint> {

@@ -116,6 +116,17 @@ fn a_batch_that_is_slow_to_be_created_or_listed_is_not_submitted_again() {
 }
 
 #[test]
+fn a_batch_that_is_neither_confirmed_nor_listed_stops_the_run_and_is_taken_up_later() {
+    let state =
+        State { loses_next_confirmation: true, empty_listings: usize::MAX, ..State::default() };
+    let (service, project) = Service::start(PROVIDERS[0], 4, state);
+    project.run("run --record --batch").exits(1).says("sent but not confirmed");
+    service.state().empty_listings = 0;
+    project.ok("run --record --batch");
+    assert_eq!(service.sizes(), [4]);
+}
+
+#[test]
 fn results_that_come_late_or_short_are_waited_for() {
     for id in PROVIDERS {
         let state = State { short_downloads: vec![3, 0], ..State::default() };

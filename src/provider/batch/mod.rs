@@ -32,7 +32,8 @@ pub(crate) trait BatchApi: Send + Sync {
     fn line(&self, custom_id: &str, request: &Request) -> String;
 
     /// Creates a batch and returns its id. After [`Fault::Cut`] the batch may exist, so `find`
-    /// must come before another try; after any other fault it does not.
+    /// must come before another try; after any other fault it does not. The error's bill is
+    /// [`Bill::Nothing`] where the server itself ended the call, and so is creating nothing more.
     async fn submit(&self, intent: &str, lines: &[String]) -> Result<String, ProviderError>;
 
     /// The ids of the batches that may be the one whose creation reply was lost, newest first.
@@ -118,11 +119,14 @@ impl Http {
     async fn create(&self, request: RequestBuilder) -> Result<String, ProviderError> {
         match self.object(request.timeout(TRANSFER_TIMEOUT), "id").await {
             Ok(batch) => Ok(string(&batch["id"]).to_owned()),
-            Err(ProviderError {
-                fault: Fault::Transient(_) | Fault::TimedOut | Fault::FailCase,
-                message,
-                ..
-            }) => Err(ProviderError::new(Fault::Cut, message)),
+            Err(error)
+                if matches!(
+                    error.fault,
+                    Fault::Transient(_) | Fault::TimedOut | Fault::FailCase
+                ) =>
+            {
+                Err(ProviderError { fault: Fault::Cut, ..error })
+            }
             Err(error) => Err(error),
         }
     }

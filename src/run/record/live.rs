@@ -38,7 +38,7 @@ pub(super) async fn record(
     coverage: Coverage,
     concurrency: usize,
 ) -> Result<()> {
-    let Session { plan, model, shared, endpoint, .. } = session;
+    let Session { plan, model, shared, .. } = session;
     let Some(lock) = session.acquire(Lock::shared).await? else { return Ok(()) };
     let Coverage { cassette, visited, misses, .. } = coverage;
     let pending = PendingBatch::keys(&model.folder)?;
@@ -54,7 +54,7 @@ pub(super) async fn record(
         session,
         asker: Asker {
             session,
-            pace: Pace::new(concurrency, endpoint.is_local()),
+            pace: Pace::new(concurrency),
             health: Mutex::new(Health::new(!visited.is_empty())),
         },
         concurrency,

@@ -10,8 +10,6 @@ use tokio::time::Instant;
 /// parameter has had time to be refused.
 const PROBES: usize = 4;
 const PROBE_TIME: Duration = Duration::from_secs(2);
-/// A server on this machine refuses at once, and takes long only to answer.
-const LOCAL_PROBE_TIME: Duration = Duration::from_millis(50);
 const LONGEST_GAP: Duration = Duration::from_secs(10);
 
 pub(super) struct Pace {
@@ -35,14 +33,14 @@ pub(super) struct Slot<'a> {
 }
 
 impl Pace {
-    pub fn new(concurrency: usize, is_local: bool) -> Self {
+    pub fn new(concurrency: usize) -> Self {
         let (most, now) = (concurrency as f64, Instant::now());
         let state = State {
             window: most,
             in_flight: 0,
             gap: Duration::ZERO,
             next_start: now,
-            probing_until: now + if is_local { LOCAL_PROBE_TIME } else { PROBE_TIME },
+            probing_until: now + PROBE_TIME,
             slowed_at: now,
         };
         Self { most, state: watch::Sender::new(state) }
@@ -126,7 +124,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_rate_limit_halves_the_pace_once_and_success_restores_it() {
-        let pace = Pace::new(16, false);
+        let pace = Pace::new(16);
         assert_eq!(slots(&pace).len(), PROBES);
         slots(&pace)[0].answered();
         let burst = slots(&pace);
@@ -146,7 +144,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn below_one_in_flight_requests_are_spaced() {
-        let pace = Pace::new(1, false);
+        let pace = Pace::new(1);
         let start = Instant::now();
         for _ in 0..5 {
             pace.slot().await.rate_limited(None);

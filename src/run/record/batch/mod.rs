@@ -36,6 +36,8 @@ struct Batches<'a> {
     failed_submissions: u32,
     /// Since when each unconfirmed batch has been looked for, by its intent.
     sought: HashMap<String, Instant>,
+    /// The intents whose submission the provider may still be working on.
+    in_doubt: HashSet<String>,
     /// Whether the provider has failed a batch for its size. More of that size would fail too.
     is_too_large: bool,
     /// What the request that the last round had no money for could cost.
@@ -47,7 +49,8 @@ pub(super) async fn record(
     api: &dyn BatchApi,
     cassette: Cassette,
 ) -> Result<()> {
-    let (tried, failed_submissions, sought, is_too_large, unaffordable) = Default::default();
+    let (tried, failed_submissions, sought, in_doubt, is_too_large, unaffordable) =
+        Default::default();
     let mut batches = Batches {
         session,
         api,
@@ -55,6 +58,7 @@ pub(super) async fn record(
         tried,
         failed_submissions,
         sought,
+        in_doubt,
         is_too_large,
         unaffordable,
     };

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Batches, Submission, pending};
 use crate::cassette::Key;
 use crate::cassette::pending::{Item, PendingBatch};
-use crate::provider::{Fault, ProviderError};
+use crate::provider::{Bill, Fault, ProviderError};
 use crate::run::record::budget::Hold;
 use crate::run::record::session::Session;
 use crate::support::error::{Error, Result};
@@ -95,7 +95,12 @@ impl Batches<'_> {
                 batch.save().map(|()| Submission::Accepted)
             }
             // The batch may exist all the same; its file stays, so that it is looked for.
-            Err(error) if error.fault == Fault::Cut => self.after_fault(error),
+            Err(error) if error.fault == Fault::Cut => {
+                if *error.bill != Bill::Nothing {
+                    self.in_doubt.insert(batch.intent);
+                }
+                self.after_fault(error)
+            }
             Err(error) => {
                 self.forget(&batch)?;
                 self.after_fault(error)
@@ -126,6 +131,12 @@ impl Batches<'_> {
             };
             if !batch.ids.is_empty() {
                 batch.save()?;
+            } else if is_last_look && self.in_doubt.contains(&batch.intent) {
+                return Err(Error::stopped(
+                    "a batch was sent but not confirmed, and the provider does not list it yet. \
+                     Run again in a few minutes: it is then collected if it has appeared, and \
+                     submitted again if not",
+                ));
             } else if is_last_look {
                 self.forget(&batch)?;
             } else {
