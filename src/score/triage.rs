@@ -43,7 +43,9 @@ pub(super) fn scores(grouping: &Grouping, tally: &Tally, scanner: &ScannerSummar
         alarms_removed: kept.fpr.map(rest),
         alarms_removed_ci: kept.fpr_ci.map(|[low, high]| [rest(high), rest(low)]),
         cost_per_alert: scanner.usage.cost_usd.filter(|_| answers > 0.0).map(|usd| usd / answers),
-        beats_rule_alone: against.is_some_and(is_won),
+        // Where a rule's alerts are half real, leaving one out makes the baseline always wrong.
+        beats_rule_alone: against.is_some_and(is_won)
+            && kept.informedness_ci.is_some_and(|[low, _]| low > 0.0),
     }
 }
 

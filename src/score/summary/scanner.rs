@@ -145,6 +145,6 @@ pub struct TriageScores {
     pub alarms_removed_ci: Option<Interval>,
     /// In US dollars, for each answer.
     pub cost_per_alert: Option<f64>,
-    /// Whether its informedness is significantly above that of each rule's majority.
+    /// Whether its informedness is significantly above 0, and above that of each rule's majority.
     pub beats_rule_alone: bool,
 }
