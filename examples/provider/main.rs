@@ -1,7 +1,8 @@
-//! A scanner written in Rust, recorded and scored like a model: `cargo run --example provider`.
+//! A scanner and a scorer written in Rust: `cargo run --example provider`.
 
 use serde_json::json;
 use vulneval::{Eval, Provider, ProviderError, Reply, Request, async_trait};
+use vulneval::{ScoredAnswer, ScoredCase, Scorer};
 
 /// Reports a weak hash wherever the code names one.
 struct WeakHashes;
@@ -18,11 +19,23 @@ impl Provider for WeakHashes {
     }
 }
 
+/// The share of an answer's findings whose quote is really in the code.
+struct Faithful;
+
+impl Scorer for Faithful {
+    fn score(&self, case: &ScoredCase<'_>, answer: &ScoredAnswer<'_>) -> Option<f64> {
+        let real = answer.findings.iter().filter(|f| case.code.contains(f.vulnerable_code));
+        (!answer.findings.is_empty()).then(|| real.count() as f64 / answer.findings.len() as f64)
+    }
+}
+
 #[tokio::main]
 async fn main() -> vulneval::Result<()> {
-    let eval = Eval::load("examples/provider/eval.yaml")?.provider("hashes", WeakHashes);
+    let eval = Eval::load("examples/provider/eval.yaml")?;
+    let eval = eval.provider("hashes", WeakHashes).scorer("faithful", Faithful);
     let outcome = eval.record().await?;
     outcome.write("results")?;
     println!("{}", outcome.summary().verdict);
+    println!("Faithful quotes: {:?}", outcome.summary().scanners[0].scores["faithful"].mean);
     Ok(())
 }

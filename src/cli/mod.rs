@@ -56,7 +56,13 @@ pub fn run_command_line() -> ExitCode {
 
 /// Writes to stdout. A reader that has gone away, as `head` does, is no error.
 fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
-    match io::stdout().write_all(bytes.as_ref()) {
+    print_with(|out| out.write_all(bytes.as_ref()))
+}
+
+/// [`print`], for output that may be too large to hold.
+fn print_with(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match fill(&mut out).and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::stopped(format!("cannot write to stdout: {cause}")))
         }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::args::{OutputArgs, RunArgs, ScoreArgs};
-use super::{Exit, print, signals, table};
+use super::{Exit, print, print_with, signals, table};
 use crate::dataset::select::Selection;
 use crate::report::{self, terminal};
 use crate::run::estimate::Estimate;
@@ -72,9 +72,7 @@ fn finish(outcome: &Outcome, output: &OutputArgs, progress: &Progress) -> Result
     }
     let written = outcome.write(&out);
     if written.is_ok() && output.json {
-        let mut json = Vec::new();
-        report::summary_json(outcome, &mut json).map_err(Error::stopped)?;
-        print(json)?;
+        print_with(|out| report::summary_json(outcome, out))?;
     } else if written.is_ok() {
         let render = if output.verbose { terminal::verbose } else { terminal::brief };
         print(render(outcome.summary(), &out, console::colors_enabled()))?;

@@ -8,14 +8,14 @@ use rayon::prelude::*;
 
 use super::estimate::{Difference, Estimate};
 use super::figures::{finite, mean_estimate};
-use super::grouping::Grouping;
+use super::grouping::{Grouping, Mark};
 use super::located::located_f1;
 use super::metrics::{FPR, TPR, informedness, rate_estimate};
 use super::owasp::owasp_score;
 use super::rank_by::RankBy;
 use super::stats::mcnemar;
 use super::summary::{Comparison, Disagreement, Metric, Rule};
-use super::tally::Tally;
+use super::tally::{Leftovers, Tally};
 
 const SIGNIFICANCE: f64 = 0.05;
 
@@ -24,6 +24,8 @@ struct Side<'a> {
     tally: &'a Tally<'a>,
     /// For each case, the share of its answers that are right. NaN if it is left out.
     right: Arc<[f32]>,
+    /// For each project, its wrong cases in a mean sample. Empty on single files.
+    mistakes: BTreeMap<usize, f64>,
     metric: Metric,
     owasp: Option<Estimate>,
     /// The metric, unless it is the OWASP score.
@@ -72,20 +74,24 @@ impl<'a> Side<'a> {
         let mut right = vec![f32::NAN; grouping.cases.len()];
         marks.iter().for_each(|mark| right[mark.case] = mark.share_right() as f32);
         let metric = rank_by.metric(grouping, marks);
+        let with_unlabelled = || tally.with_unlabelled_projects(grouping, marks, keep);
+        let leftovers = &tally.under(rule).leftovers;
         let other = match &metric {
             Metric::OwaspScore => None,
             Metric::Informedness => informedness(marks),
-            Metric::LocatedF1 => located_f1(
-                &tally.with_unlabelled_projects(grouping, marks, keep),
-                &tally.under(rule).leftovers,
-            ),
+            Metric::LocatedF1 => located_f1(&with_unlabelled(), leftovers),
             Metric::Tpr => rate_estimate(marks, TPR),
             Metric::Fpr => rate_estimate(marks, FPR),
             Metric::Scorer(name) => {
                 tally.values.get(name.as_str()).and_then(|values| mean_estimate(marks, values))
             }
         };
-        Self { tally, right: right.into(), metric, owasp: owasp_score(marks), other }
+        let mistakes = match metric {
+            // There an unlabelled finding is a mistake too, or the test would speak of recall alone.
+            Metric::LocatedF1 => mistakes(&with_unlabelled(), leftovers),
+            _ => mistakes(marks, &[]),
+        };
+        Self { tally, right: right.into(), mistakes, metric, owasp: owasp_score(marks), other }
     }
 }
 
@@ -104,7 +110,7 @@ fn compare(
     let difference = if a.metric == Metric::OwaspScore { owasp.as_ref() } else { other.as_ref() };
     let [only_a, only_b] =
         [Ordering::Greater, Ordering::Less].map(|order| disagreement.cases(order).count());
-    let projects = (!grouping.projects.is_empty()).then(|| projects_won(grouping, [a, b]));
+    let projects = (!grouping.projects.is_empty()).then(|| projects_won([a, b]));
     let [wins, losses] = projects.unwrap_or([only_a, only_b]);
     let mut comparison = Comparison {
         a: a.tally.name.to_owned(),
@@ -136,14 +142,20 @@ fn compare(
     Some(comparison)
 }
 
-/// In how many projects each scanner is right on more cases than the other.
-fn projects_won(grouping: &Grouping, [a, b]: [&Side<'_>; 2]) -> [usize; 2] {
-    let mut leads = BTreeMap::<Option<usize>, i64>::new();
-    for blank in &grouping.blanks {
-        let order = a.right[blank.case].partial_cmp(&b.right[blank.case]);
-        *leads.entry(blank.project).or_default() += order.map_or(0, |order| order as i64);
+fn mistakes(marks: &[Mark], leftovers: &[Leftovers]) -> BTreeMap<usize, f64> {
+    let mut by_project = BTreeMap::new();
+    for (mark, project) in marks.iter().filter_map(|mark| Some((mark, mark.project?))) {
+        let unlabelled = leftovers.get(mark.case).map_or(0, |left| left.unlabelled);
+        let wrong = f64::from(mark.answers - mark.right() + unlabelled);
+        *by_project.entry(project).or_default() += wrong / f64::from(mark.answers);
     }
-    [1, -1].map(|sign| leads.values().filter(|lead| lead.signum() == sign).count())
+    by_project
+}
+
+/// In how many projects each scanner makes fewer mistakes than the other.
+fn projects_won([a, b]: [&Side<'_>; 2]) -> [usize; 2] {
+    let leads = || a.mistakes.values().zip(b.mistakes.values()).map(|(a, b)| b - a);
+    [1.0, -1.0].map(|sign| leads().filter(|lead| sign * lead > 1e-9).count())
 }
 
 /// The interval of the difference decides. So does McNemar's test, if the difference points the

@@ -88,10 +88,11 @@ impl Estimate {
         let (value, spread) = (self.value, self.spread());
         match self.scale {
             Scale::Unbounded => around(value, spread),
-            Scale::Signed => signed_interval(value, spread),
+            // A difference of two rates can vary less than a share of as many cases would.
+            Scale::Signed => signed_interval(value, spread, f64::INFINITY),
             Scale::Share => {
                 let spread = Spread { variance: 4.0 * spread.variance, ..spread };
-                let [low, high] = signed_interval(2.0 * value - 1.0, spread);
+                let [low, high] = signed_interval(2.0 * value - 1.0, spread, self.items);
                 [((low + 1.0) / 2.0).min(value), ((high + 1.0) / 2.0).max(value)]
             }
         }
@@ -189,15 +190,15 @@ fn around(value: f64, Spread { variance, size, by_project, .. }: Spread) -> Inte
     [value - reach, value + reach]
 }
 
-/// On projects, Wilson's interval for as many independent cases as would vary this much (Korn
-/// and Graubard's method). The padding makes a perfect score count as one case a project.
-fn signed_interval(value: f64, spread: Spread) -> Interval {
+/// On projects, Wilson's interval for as many independent cases as would vary this much, up to
+/// `most` (Korn and Graubard's method). The padding makes a perfect score count as one case a project.
+fn signed_interval(value: f64, spread: Spread, most: f64) -> Interval {
     let Spread { variance, items, size, by_project } = spread;
     if !by_project {
         return Statistic { value, variance, size }.interval();
     }
-    let padding = 4.0 / items;
-    let cases = ((1.0 - square(value) + padding) / (variance + padding / size)).min(items);
+    let padding = 1.0 / items;
+    let cases = ((1.0 - square(value) + padding) / (variance + padding / size)).min(most);
     wilson(value, cases * square(Z / student(size - 1.0)))
 }
 

@@ -85,7 +85,7 @@ fn stored_files_of_every_format_still_open() {
     project.ok("cassettes verify");
     let scores = |arguments| {
         let scanner = project.ok(arguments).json()["scanners"][0].take();
-        [scanner["status"].clone(), scanner["any"].clone(), scanner["typed"].clone()]
+        ["status", "any", "typed"].map(|field| without_cost(&scanner[field]))
     };
     let replayed = scores("run --json");
     assert_eq!(matrix(&replayed[1]).iter().sum::<u64>(), 2);

@@ -65,3 +65,18 @@ fn shared_data_shuffling_realvulns_findings_changes_nothing_of_ours() {
     }
     assert!(run() == before);
 }
+
+#[test]
+#[ignore = "needs VULNEVAL_DATA"]
+fn shared_data_a_vote_on_realvuln_rescores_to_the_same_figures() {
+    let project = published();
+    project.write("eval.yaml", project.read("eval.yaml") + "\nvote: true\n");
+    let figures = |command: &str| {
+        let summary = project.ok(command).json();
+        let mut scanners = summary["scanners"].as_array().unwrap().iter();
+        let vote = scanners.find(|scanner| scanner["name"] == "gpt-5.5@vote").unwrap();
+        ["any", "typed", "exact"]
+            .map(|rule| (vote[rule]["tp"].clone(), vote[rule]["located"].clone()))
+    };
+    assert_eq!(figures("run --json"), figures("score results/results.jsonl --json"));
+}

@@ -43,7 +43,8 @@ fn our_own_files_rescore_to_the_same_figures_with_text_intact() {
             project.ok(&format!("score results/{file} --json --out again")).json()["scanners"][0]
                 .take();
         for field in ["status", "any", "typed", "exact", "fuzzy_type_matches"] {
-            assert_eq!(scanner[field], project.scanner()[field], "{file} {field}");
+            let [again, first] = [&scanner, &project.scanner()].map(|s| without_cost(&s[field]));
+            assert_eq!(again, first, "{file} {field}");
         }
         assert!(project.read("again/results.csv").contains("''@x"));
     }

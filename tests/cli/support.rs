@@ -46,6 +46,13 @@ pub fn matrix(scores: &Value) -> [u64; 4] {
     ["tp", "tn", "fp", "fn"].map(|cell| scores[cell].as_u64().unwrap())
 }
 
+/// Scores without the one figure that a file with no costs cannot give.
+pub fn without_cost(scores: &Value) -> Value {
+    let mut scores = scores.clone();
+    scores.as_object_mut().map(|scores| scores.remove("cost_per_true_finding"));
+    scores
+}
+
 #[track_caller]
 pub fn assert_near(found: &Value, expected: f64, within: f64) {
     assert!((found.as_f64().unwrap() - expected).abs() <= within, "{found} is not {expected}");

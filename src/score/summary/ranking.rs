@@ -110,9 +110,9 @@ pub struct Comparison {
     pub only_a: usize,
     /// Cases where only `b` is right.
     pub only_b: usize,
-    /// On projects, those where `a` is right on more cases. Twin projects count as one.
+    /// On projects, those where `a` makes fewer mistakes. Twin projects count as one.
     pub projects_a: Option<usize>,
-    /// Those where `b` is.
+    /// Those where `b` does.
     pub projects_b: Option<usize>,
     /// The exact two-sided McNemar p-value: of those projects, or else of the cases.
     pub p: f64,

@@ -6,10 +6,10 @@ use fastrand::Rng;
 use crate::score::estimate::Estimate;
 use crate::score::grouping::Mark;
 use crate::score::located::located_f1;
-use crate::score::metrics::{TPR, rate_estimate, scores};
+use crate::score::metrics::{TPR, informedness, rate_estimate};
 use crate::score::tally::Leftovers;
 
-const TRIALS: usize = 400;
+const TRIALS: usize = 1500;
 /// A scanner's typical log-odds of finding a flaw, and how far projects differ in that.
 const SCANNERS: [(f64, f64); 4] = [(0.4, 1.0), (-1.5, 1.0), (0.0, 0.5), (1.2, 1.5)];
 const FIGURES: [&str; 5] =
@@ -60,12 +60,12 @@ fn draw(
 fn measure([a, b]: &[(Vec<Mark>, Vec<Leftovers>); 2]) -> [(f64, [f64; 2]); 5] {
     let both = |estimate: &Estimate| (estimate.value, estimate.interval());
     let [f1, other] = [a, b].map(|(marks, leftovers)| located_f1(marks, leftovers).unwrap());
-    let (scores, difference) = (scores(&a.0), f1.less(&other));
+    let difference = f1.less(&other);
     let by_case: Vec<Mark> = a.0.iter().map(|mark| Mark { project: None, ..*mark }).collect();
     [
-        (scores.tpr.unwrap(), scores.tpr_ci.unwrap()),
+        both(&rate_estimate(&a.0, TPR).unwrap()),
         both(&f1),
-        (scores.informedness.unwrap(), scores.informedness_ci.unwrap()),
+        both(&informedness(&a.0).unwrap()),
         (difference.value, difference.interval()),
         both(&rate_estimate(&by_case, TPR).unwrap()),
     ]
@@ -74,7 +74,7 @@ fn measure([a, b]: &[(Vec<Mark>, Vec<Leftovers>); 2]) -> [(f64, [f64; 2]); 5] {
 fn assert_covered(projects: usize) {
     let mut rng = Rng::with_seed(1);
     let coverage = SCANNERS.map(|scanner| {
-        let truth = measure(&draw(6000, scanner, &mut rng)).map(|(value, _)| value);
+        let truth = measure(&draw(20_000, scanner, &mut rng)).map(|(value, _)| value);
         let mut held = [0.0; 5];
         for _ in 0..TRIALS {
             let measured = measure(&draw(projects, scanner, &mut rng));
@@ -97,13 +97,13 @@ fn assert_covered(projects: usize) {
 }
 
 #[test]
-#[ignore = "simulates 1,600 runs"]
+#[ignore = "simulates 6,000 runs"]
 fn slow_intervals_on_10_projects() {
     assert_covered(10);
 }
 
 #[test]
-#[ignore = "simulates 1,600 runs"]
+#[ignore = "simulates 6,000 runs"]
 fn slow_intervals_on_26_projects() {
     assert_covered(26);
 }
