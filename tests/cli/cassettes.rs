@@ -80,15 +80,22 @@ fn other_damage_is_an_error_before_any_request() {
 /// `tests/formats` holds what each released format looked like. It is only ever added to.
 #[test]
 fn stored_files_of_every_format_still_open() {
-    let project = Project::empty();
-    project.copy(&repo("tests/formats/1"), ".");
-    project.ok("cassettes verify");
-    let scores = |arguments| {
-        let scanner = project.ok(arguments).json()["scanners"][0].take();
-        ["status", "any", "typed"].map(|field| without_cost(&scanner[field]))
-    };
-    let replayed = scores("run --json");
-    assert_eq!(matrix(&replayed[1]).iter().sum::<u64>(), 2);
-    assert_eq!(scores("score stored/results.csv --json"), replayed);
-    assert_eq!(scores("score stored/results.jsonl --json"), replayed);
+    for (format, cases) in [(1, 2), (2, 1)] {
+        let project = Project::empty();
+        project.copy(&repo(&format!("tests/formats/{format}")), ".");
+        project.ok("cassettes verify");
+        let scores = |arguments| {
+            let scanner = project.ok(arguments).json()["scanners"][0].take();
+            ["status", "any", "typed"].map(|field| without_cost(&scanner[field]))
+        };
+        let replayed = scores("run --json");
+        assert_eq!(matrix(&replayed[1]).iter().sum::<u64>(), cases);
+        assert_eq!(scores("score stored/results.jsonl --json"), replayed);
+        let table = scores("score stored/results.csv --json");
+        // A table lacks the findings that flag no case, so a project's scores are not all there.
+        match format {
+            1 => assert_eq!(table, replayed),
+            _ => assert_eq!(matrix(&table[2]), matrix(&replayed[2])),
+        }
+    }
 }

@@ -1,0 +1,5 @@
+from db import find
+
+
+def search(request, db):
+    return find(db, request.args["name"])
