@@ -178,6 +178,7 @@ fn scanner(
         yes_or_no: scan.is_yes_or_no,
         realvuln: scan.realvuln.clone(),
         status: statuses(scan),
+        flaws_seen: flaws_seen(grouping, scan),
         fuzzy_type_matches: scan.rows.iter().filter(|row| row.judgement.fuzzy).count(),
         findings_per_case: (answers > 0).then(|| findings as f64 / answers as f64),
         unmatched_names: if scan.is_yes_or_no { Vec::new() } else { unmatched_names },
@@ -187,6 +188,12 @@ fn scanner(
         notes,
         ..scored(own)
     }
+}
+
+fn flaws_seen(grouping: &Grouping, scan: &Scan) -> Option<usize> {
+    let scored = scan.rows.iter().filter(|row| row.answer.status.is_scored());
+    let of_flaws = scored.filter(|row| grouping.cases[row.case].vulnerable);
+    of_flaws.filter_map(|row| row.lines_seen).map(usize::from).reduce(|a, b| a + b)
 }
 
 fn statuses(scan: &Scan) -> StatusCounts {

@@ -239,6 +239,7 @@ test("confidences, a numeric column, a prevalence and a scorer each show", async
 
 test("a project shows its labels and findings at their lines, and how an agent read it", async () => {
   const report = await open(runs.projects);
+  assert.deepEqual(await report.texts('[data-name="Flaws read"]'), ["2 of 4", "0 of 4"]);
   await report.click("#projects a", "shop");
   const notes = await report.page.$$eval('[data-file="app.py"] .source > *', (all) => {
     let line;

@@ -87,7 +87,7 @@ pub(in crate::report) fn table(summary: &Summary, rule: Rule, most_in_full: usiz
             p => Some(format!("{p:.3}")),
         })
         .finish(
-            "\"beats\" marks a significant lead. A win is a case that the first gets right more \
-             often than the second.",
+            "\"beats\" marks a significant lead, by its interval or by p. A win is a case that the \
+             first gets right more often than the second.",
         )
 }

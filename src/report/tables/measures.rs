@@ -3,19 +3,21 @@
 use std::collections::BTreeSet;
 
 use super::of_scanners;
-use crate::report::figures::{interval, percent, score};
+use crate::report::figures::{cost_of_an_answer, interval, percent, score};
 use crate::report::grid::{Figure, Grid, GridBuilder, GridRow, RowKind};
 use crate::report::link::Link;
 use crate::score::summary::{Located, Rule, ScannerSummary, Summary, Unlabelled};
-use crate::support::text::shorten;
+use crate::support::text::dollars;
 
 const UNLABELLED_SHOWN: usize = 10;
+const LONGEST_NAME: usize = 30;
 
 /// Those that the config asks for come first.
 pub(in crate::report) fn all(summary: &Summary, rule: Rule) -> Vec<Grid> {
     let mut tables = vec![
         at_prevalence(summary, rule),
         realvuln(summary),
+        agents(summary),
         confidence(summary, rule),
         findings(summary, rule),
     ];
@@ -51,6 +53,23 @@ fn realvuln(summary: &Summary) -> Grid {
         .column("FN", |s| Some(s.realvuln.as_ref()?.fn_.to_string()))
         .column("Projects", |s| Some(s.projects.to_string()))
         .finish("Strict F3 counts every flaw of a project with no result as missed.")
+}
+
+fn agents(summary: &Summary) -> Grid {
+    let replies = |s: &ScannerSummary| (s.status.answered + s.status.without_answer()) as f64;
+    of_scanners(summary, "How the agents read", |s| s.flaws_seen.is_some())
+        .column("Flaws read", |s| {
+            let text = format!("{} of {}", s.flaws_seen?, s.any.tp + s.any.fn_);
+            let link = Link::to_scanner(&s.name).with("truth", "vulnerable").with("status", "saw");
+            Some(Figure::linked(text, link))
+        })
+        .column("Turns", |s| Some(format!("{:.1}", s.usage.turns as f64 / replies(s))))
+        .column("Tokens", |s| {
+            let tokens = s.usage.input_tokens as f64 + s.usage.output_tokens as f64;
+            Some(format!("{:.0}", tokens / replies(s)))
+        })
+        .column("Cost", |s| cost_of_an_answer(s).map(dollars))
+        .finish("Turns, tokens and cost are means for one sample of a project.")
 }
 
 fn confidence(summary: &Summary, rule: Rule) -> Grid {
@@ -103,11 +122,14 @@ pub(in crate::report) fn unlabelled(summary: &Summary) -> Grid {
                 .with("open", project)
                 .with("at", &format!("{file}:{}", line.unwrap_or(0))),
         };
-        let label = format!("{project} {at} {}", shorten(vulnerability, 40));
+        // A long name is a rule's id or a sentence, and would bury the place.
+        let name = if vulnerability.len() <= LONGEST_NAME { vulnerability.as_str() } else { "" };
+        let label = format!("{project} {at} {name}");
         GridRow { link: Some(link), ..GridRow::new(RowKind::Plain, label.trim_end()) }
     };
     let rows = summary.unlabelled.iter().take(UNLABELLED_SHOWN).map(|found| (row(found), found));
-    GridBuilder::new("Findings that fit no label".to_owned(), "Place", rows)
+    let title = format!("Findings that fit no label, {} rule", summary.headline.name());
+    GridBuilder::new(title, "Place", rows)
         .column("CWE", |found| found.cwe.map(|cwe| cwe.to_string()))
         .column("Scanners", |found| Some(found.scanners.len().to_string()))
         .finish("Those that most scanners share are the likeliest missing labels.")

@@ -30,13 +30,18 @@ pub(super) fn results(summary: &Summary) -> Vec<Grid> {
     tables
 }
 
-/// A grid with a row for each scanner that `is_shown`.
+/// A grid with a row for each scanner that `is_shown`, in the order of the leaderboards.
 fn of_scanners(
     summary: &Summary,
     title: impl Into<String>,
     is_shown: impl Fn(&ScannerSummary) -> bool,
 ) -> GridBuilder<&ScannerSummary> {
-    let shown = summary.scanners.iter().filter(|scanner| is_shown(scanner));
-    let rows = shown.map(|scanner| (GridRow::new(RowKind::Plain, &scanner.name), scanner));
+    let mut shown: Vec<_> = summary.scanners.iter().filter(|scanner| is_shown(scanner)).collect();
+    shown.sort_by_cached_key(|scanner| {
+        let mut ranked = summary.rankings.iter().flat_map(|ranking| &ranking.entries);
+        ranked.position(|entry| entry.name == scanner.name).unwrap_or(usize::MAX)
+    });
+    let rows =
+        shown.into_iter().map(|scanner| (GridRow::new(RowKind::Plain, &scanner.name), scanner));
     GridBuilder::new(title.into(), "Scanner", rows)
 }

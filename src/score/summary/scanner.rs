@@ -36,6 +36,9 @@ pub struct ScannerSummary {
     pub triage: Option<TriageScores>,
     /// What each of the user's scorers gave, by its name.
     pub scores: BTreeMap<String, Mean>,
+    /// For an agent, how many of its true positives and misses are of flaws whose lines it read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flaws_seen: Option<usize>,
     /// Answers that pass the notebook's fuzzy rule.
     pub fuzzy_type_matches: usize,
     /// Mean findings in an answer. It exposes a scanner that lists everything.

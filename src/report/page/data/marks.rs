@@ -19,8 +19,8 @@ pub(super) const TAGS: [(&str, Test); 26] = [
     ("unreadable", |row, _| row.answer.status == Status::Unreadable),
     ("failed", |row, _| row.answer.status == Status::Failed),
     ("missing", |row, _| row.answer.status == Status::Missing),
-    ("saw", |row, _| row.lines_seen == Some(true)),
-    ("unseen", |row, _| row.lines_seen == Some(false)),
+    ("saw", |row, _| row.lines_seen == Some(true) && row.answer.status.is_scored()),
+    ("unseen", |row, _| row.lines_seen == Some(false) && row.answer.status.is_scored()),
     ("offered", |row, scan| match scan.fixes_assessed {
         true => row.fix.is_some(),
         false => row.judgement.any && row.shown().is_some_and(fix::offered),
