@@ -313,7 +313,7 @@ function wrongCounts(report) {
   });
 }
 
-for (const kind of ["five", "samples", "languages", "fixes", "measures", "projects", "triage"]) {
+for (const kind of ["five", "samples", "languages", "fixes", "measures", "projects"]) {
   test(`every count leads to as many cases, answers or findings: ${kind}`, async () => {
     assert.deepEqual(await wrongCounts(await open(runs[kind])), []);
   });

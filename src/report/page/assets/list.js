@@ -1,5 +1,6 @@
 // The tables that the script fills: cases, findings and projects.
 
+const TRUTH_WORDS = data.triage ? ["real", "false alarm"] : ["vulnerable", "safe"];
 const OUTCOME_WORDS = data.triage
   ? { tp: "✓ flaw kept", tn: "✓ alarm removed", fp: "✗ alarm kept", fn: "✗ flaw lost" }
   : { tp: "✓ found", tn: "✓ cleared", fp: "✗ false alarm", fn: "✗ missed" };
@@ -73,7 +74,7 @@ function caseListing(filters, rule) {
   const row = (/** @type {Case} */ item) => [
     linkToCase(item),
     item.category,
-    item.vulnerable ? "vulnerable" : "safe",
+    TRUTH_WORDS[item.vulnerable ? 0 : 1],
     ...scanners.map((n) => (item.marks[n].length ? chip(item, item.marks[n], rule) : "-")),
   ];
   const units = answers === cases.length ? "" : `, with ${counted(answers, "matching answer")}`;
