@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 
+use super::generate::{self, GenerateArgs};
 use super::{Exit, commits, print, table};
 use crate::fix::check::{self, Proof};
 use crate::run::{Inspection, inspect};
@@ -35,6 +36,12 @@ Examples:
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
+    /// Make fresh pairs of programs from a seed, with checks that prove their labels
+    #[command(after_help = "\
+Examples:
+  vulneval cases generate --seed 'a phrase of yours' --pairs 200 --out fresh
+  vulneval cases generate --seed 'a phrase of yours' --pairs 50 --depth 8 --files 6 --out deep")]
+    Generate(GenerateArgs),
 }
 
 pub(super) fn run(command: CasesCommand, progress: &Progress) -> Result<Exit> {
@@ -44,6 +51,7 @@ pub(super) fn run(command: CasesCommand, progress: &Progress) -> Result<Exit> {
             check(path.as_deref().unwrap_or(Path::new(usual)), prove, progress)
         }
         CasesCommand::FromCommits { table, out } => commits::from_commits(&table, &out, progress),
+        CasesCommand::Generate(args) => generate::run(&args, progress),
     }
 }
 

@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::Exit;
+use crate::dataset::generate::{self, Recipe};
 use crate::run::config::Config;
 use crate::support::error::{Error, Result};
 use crate::support::files;
@@ -28,6 +29,8 @@ pub(super) enum Example {
     Realvuln,
     /// Three small projects, for an agent of yours to explore
     Projects,
+    /// Cases generated from a random seed, which no model has seen
+    Fresh,
     /// Bandit's alerts on the starter suite, for a model of yours to keep or dismiss
     Triage,
 }
@@ -67,6 +70,11 @@ impl Example {
                 next: "run --dry-run",
                 ..bare(include_str!("../../examples/init/projects.yaml"))
             },
+            Self::Fresh => Kit {
+                extras: " and cases from a new random seed",
+                next: "run --dry-run",
+                ..bare(include_str!("../../examples/init/fresh.yaml"))
+            },
             Self::Triage => Kit {
                 folders: vec![(&SUITE, "suites/starter")],
                 extras: " and the starter suite",
@@ -94,6 +102,9 @@ pub(super) fn init(folder: &Path, example: Example, progress: &Progress) -> Resu
             path,
             "it already exists, so nothing was written; name a new folder",
         ));
+    }
+    if let Example::Fresh = example {
+        generate::write(&Recipe::private(), &folder.join("fresh"), progress)?;
     }
     let ignore = folder.join(".gitignore");
     wanted.extend((!ignore.exists()).then_some((ignore, &b".env\n/results\n"[..])));

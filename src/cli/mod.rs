@@ -4,6 +4,7 @@ mod args;
 mod cases;
 mod cassettes;
 mod commits;
+mod generate;
 mod init;
 mod run;
 mod signals;

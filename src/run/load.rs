@@ -38,7 +38,7 @@ pub(super) fn dataset(
         columns: &dataset.columns,
         pairs: dataset.pairs,
         language: dataset.language.as_deref(),
-        by: &eval.options.by,
+        by: eval.by(),
         show: dataset.show(),
         filter: filter.as_ref(),
         weaknesses,

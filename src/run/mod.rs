@@ -81,6 +81,11 @@ impl Eval {
         }
     }
 
+    /// The columns to break the scores down by.
+    fn by(&self) -> &[String] {
+        if self.options.by.is_empty() { &self.config.by } else { &self.options.by }
+    }
+
     /// Registers a provider, which then answers for the models whose id starts with `name/`.
     #[must_use]
     pub fn provider(mut self, name: &str, provider: impl Provider + 'static) -> Self {

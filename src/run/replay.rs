@@ -57,7 +57,7 @@ impl Plan<'_> {
 
         let about = SummaryOptions {
             dataset: load::describe(&config.dataset, &self.cases),
-            by: self.eval.options.by.clone(),
+            by: self.eval.by().to_vec(),
             rank_by: self.scoring.rank_by.clone(),
             prevalence: config.prevalence,
             unfetched: self.unfetched.len(),

@@ -42,6 +42,6 @@ pub(super) fn take_alerts(
         let problem = format!("there is no alert to triage. {}", notes.join(" "));
         return Err(config.error("dataset.alerts", problem.trim_end()));
     }
-    dataset::fill_columns(&mut dataset.cases, &eval.options.by)?;
+    dataset::fill_columns(&mut dataset.cases, eval.by())?;
     Ok(Triage { logs, notes, unfetched: trees.unfetched })
 }

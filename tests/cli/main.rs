@@ -12,6 +12,7 @@ mod cost;
 mod datasets;
 mod faults;
 mod fixes;
+mod generate;
 #[cfg(unix)]
 mod guide;
 mod owasp;

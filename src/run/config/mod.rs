@@ -67,6 +67,9 @@ pub(crate) struct Config {
     /// The figure to rank by: `scores.NAME.mean`, or a rule's `owasp_score`, `informedness`,
     /// `located.f1` or `tpr`, as in `typed.tpr`. By default, the one that suits the dataset.
     pub rank_by: Option<String>,
+    /// Columns to break the scores down by, unless `--by` names others.
+    #[serde(default)]
+    pub by: Vec<String>,
     /// Gates for CI. One that fails gives exit code 4.
     #[serde(default)]
     pub expect: Vec<Gate>,

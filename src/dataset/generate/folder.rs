@@ -1,0 +1,112 @@
+//! Writing generated pairs as an ordinary dataset.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::recipe::Recipe;
+use crate::support::error::{Error, Result};
+use crate::support::files::{self, MIB};
+use crate::support::progress::Progress;
+use crate::support::text::with_lf;
+
+const RECORD: &str = "generator.json";
+
+/// Writes the dataset into an empty folder, or adds pairs to one that the same options made.
+pub(crate) fn write(recipe: &Recipe, folder: &Path, progress: &Progress) -> Result<()> {
+    refuse_other_contents(recipe, folder)?;
+    // The record goes first, so that a run that is cut short can be run again.
+    files::replace(&folder.join(RECORD), |file| {
+        serde_json::to_writer_pretty(&mut *file, recipe)?;
+        writeln!(file)
+    })?;
+
+    let (bar, done) = (progress.bar("Generating", recipe.pairs), AtomicUsize::new(0));
+    let rows = (1..recipe.pairs + 1).into_par_iter().map(|number| {
+        bar.set(done.fetch_add(1, Ordering::Relaxed), String::new());
+        write_pair(recipe, number, folder)
+    });
+    let rows: String = rows.collect::<Result<_>>()?;
+
+    let mut header =
+        "id,file,lines,vulnerable,cwe,category,language,pair,check,depth,steps,spot".to_owned();
+    if recipe.files > 1 {
+        header += ",project,also";
+        let ids = (1..=recipe.pairs).flat_map(ids);
+        let projects: String = ids.map(|id| format!("{id},projects/{id},true\n")).collect();
+        write_file(&folder.join("projects.csv"), &format!("id,path,complete\n{projects}"))?;
+    }
+    write_file(&folder.join("cases.csv"), &format!("{header}\n{rows}"))
+}
+
+fn refuse_other_contents(recipe: &Recipe, folder: &Path) -> Result<()> {
+    let record = folder.join(RECORD);
+    if record.exists() {
+        let earlier = serde_json::from_str(&files::read_text(&record, MIB)?);
+        if !earlier.is_ok_and(|earlier| recipe.extends(&earlier)) {
+            let problem = "this dataset has another seed, other options or more pairs, so nothing \
+                           was written; name a new folder";
+            return Err(Error::in_file(&record, problem));
+        }
+    } else if !files::list(folder)?.is_empty() {
+        let problem = "it is not empty, so nothing was written; name a new folder";
+        return Err(Error::in_file(folder, problem));
+    }
+    Ok(())
+}
+
+fn ids(number: usize) -> [String; 2] {
+    ['a', 'b'].map(|twin| format!("{number:05}{twin}"))
+}
+
+/// Writes a pair's files, and returns its two rows. No cell holds a comma or a quote.
+fn write_pair(recipe: &Recipe, number: usize, folder: &Path) -> Result<String> {
+    let (outset, twins) = recipe.pair(number);
+    let check = format!("checks/{}", twins.check.0);
+    write_file(&folder.join(&check), &twins.check.1)?;
+
+    let (category, sink) = outset.sink;
+    let (cwe, language, depth) = (sink.cwe, outset.language.name(), outset.depth);
+    let (lines, steps, spot) = (twins.sink.lines_text(), twins.steps.join(" "), twins.spot);
+    let mut rows = String::new();
+    for (twin, id) in ids(number).iter().enumerate() {
+        let (home, file, placed) = if recipe.files > 1 {
+            let also: Vec<String> = twins.deciding.iter().map(ToString::to_string).collect();
+            (format!("projects/{id}"), twins.sink.file.clone(), format!(",{id},{}", also.join(";")))
+        } else {
+            (format!("cases/{id}"), format!("cases/{id}/{}", twins.sink.file), String::new())
+        };
+        for (name, text) in &twins.programs[twin] {
+            write_file(&folder.join(&home).join(name), text)?;
+        }
+        let vulnerable = twin == twins.flawed;
+        rows += &format!(
+            "{id},{file},{lines},{vulnerable},{cwe},{category},{language},pair-{number:05},\
+             {check},{depth},{steps},{spot}{placed}\n"
+        );
+    }
+    Ok(rows)
+}
+
+/// Creates a file, or completes one that holds the start of `text`. An edited file is left alone.
+fn write_file(path: &Path, text: &str) -> Result<()> {
+    let created = fs::create_dir_all(files::folder_of(path)).and_then(|()| File::create_new(path));
+    match created {
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
+            match text.strip_prefix(&with_lf(files::read_text(path, 256 * MIB)?)) {
+                Some("") => Ok(()),
+                Some(_) => files::replace(path, |file| file.write_all(text.as_bytes())),
+                None => Err(Error::in_file(
+                    path,
+                    "it was edited after it was generated; move it away, or name a new folder",
+                )),
+            }
+        }
+        created => created
+            .and_then(|mut file| file.write_all(text.as_bytes()))
+            .map_err(|cause| Error::writing(path, cause)),
+    }
+}
