@@ -4,6 +4,7 @@ import argparse
 import csv
 import json
 import os
+import random
 import shutil
 import socket
 import statistics
@@ -81,6 +82,15 @@ def prompts(project: Path) -> dict[str, str]:
     return {line["case"]: line["request"]["messages"][-1]["content"] for line in lines}
 
 
+def sarif(flagged: list[str]) -> str:
+    """A scanner's log, with one alert in each of these cases."""
+    rule = {"id": "sqli", "properties": {"tags": ["CWE-89"]}}
+    places = [{"physicalLocation": {"artifactLocation": {"uri": f"{id}.java"}}} for id in flagged]
+    results = [{"ruleId": "sqli", "message": {"text": "SQL"}, "locations": [p]} for p in places]
+    run = {"tool": {"driver": {"name": "scanner", "rules": [rule]}}, "results": results}
+    return json.dumps({"version": "2.1.0", "runs": [run]})
+
+
 def own_rows(bench: Bench) -> Iterator[tuple[str, Cost]]:
     cases, checkout = len(bench.labels), {"path": str(bench.checkout)}
     raw = bench.project("raw", checkout)
@@ -93,6 +103,9 @@ def own_rows(bench: Bench) -> Iterator[tuple[str, Cost]]:
     )
     bench.server.latency = 0
     yield "vulneval: replay", bench.replay(raw)
+    inputs = [*(bench.checkout / SOURCES).glob("*.java"), *raw.glob("cassettes/*/*/*.jsonl")]
+    hashing = ["sha256sum", *map(str, inputs)]
+    yield "sha256sum: its sources and cassette", bench.rerun(raw, hashing, 11, 0)
 
     crowded = shutil.copytree(raw, bench.work / "crowded")
     for other in range(20):
@@ -121,6 +134,15 @@ def scale_rows(bench: Bench) -> Iterator[tuple[str, Cost]]:
     bench.record(tenfold, 10 * len(bench.labels))
     os.sync()
     yield "vulneval: replay, 10 times the cases", bench.replay(tenfold, 5)
+
+    ids = [row.split(",")[0] for row in table[1:]]
+    logs = [f"scanner-{number}.sarif" for number in range(30)]
+    for log in logs:
+        (tenfold / log).write_text(sarif(random.Random(log).sample(ids, len(ids) // 2)))
+    results = [{"name": Path(log).stem, "path": log} for log in logs]
+    config = {"dataset": {"path": "cases.csv"}, "results": results}
+    (tenfold / "eval.yaml").write_text(json.dumps(config))
+    yield "vulneval: 30 scanners on 10 times the cases", bench.replay(tenfold, 3)
 
     repeats = bench.project("repeats", {"path": str(bench.checkout)}, samples=100)
     bench.server.varies = True
