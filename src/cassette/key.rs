@@ -1,6 +1,6 @@
 //! The key of a recording: a hash of everything that decides the reply, and of nothing else.
 //!
-//! A conversation's first key hashes its whole request. Each later one is a [`Link`] in a chain.
+//! A conversation's first key hashes its whole request. Each later one is a [`Chain`] in a chain.
 
 use std::fmt;
 
@@ -133,7 +133,7 @@ impl Question {
 /// What a later request's key is the hash of. It holds the reply that it follows, so that after a
 /// merge a turn is still used only after the reply that it was made for.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Link<F = FollowUp> {
+pub(crate) struct Chain<F = FollowUp> {
     pub follow_up: F,
     /// The key of the request before it.
     pub parent: Key,
@@ -141,7 +141,7 @@ pub(crate) struct Link<F = FollowUp> {
     pub parent_reply: Key,
 }
 
-impl<F: Serialize> Link<F> {
+impl<F: Serialize> Chain<F> {
     pub fn key(&self) -> Key {
         Key(Sha256::digest(serde_json::to_vec(self).expect(VALID)).into())
     }
@@ -151,7 +151,7 @@ impl Key {
     /// The key of the request that follows this one.
     pub fn after(self, turn: &Turn) -> Self {
         let parent_reply = Self::of_reply(&turn.reply);
-        Link { follow_up: &turn.follow_up, parent: self, parent_reply }.key()
+        Chain { follow_up: &turn.follow_up, parent: self, parent_reply }.key()
     }
 
     pub fn of_reply(reply: &Reply) -> Self {

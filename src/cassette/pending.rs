@@ -26,13 +26,13 @@ pub(crate) struct PendingBatch {
     /// Empty until the provider names the batch. After a lost reply, every batch that may be it.
     pub ids: Vec<String>,
     /// The whole questions, so that replies are recorded even if the config changes meanwhile.
-    pub items: BTreeMap<Key, Item>,
+    pub items: BTreeMap<Key, PendingRequest>,
     #[serde(skip)]
     pub path: PathBuf,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Item {
+pub(crate) struct PendingRequest {
     pub case: String,
     pub question: Question,
     /// How the answer was asked for, which a descriptor may have decided.
@@ -40,7 +40,7 @@ pub(crate) struct Item {
     pub output: Option<Output>,
 }
 
-impl Item {
+impl PendingRequest {
     pub fn new(case: &str, mut question: Question, output: Option<Output>) -> Self {
         redact_extra(&mut question.request.extra);
         Self { case: case.to_owned(), question, output }
@@ -48,7 +48,7 @@ impl Item {
 }
 
 impl PendingBatch {
-    pub fn new(cassette: &Path, server: &str, items: BTreeMap<Key, Item>) -> Self {
+    pub fn new(cassette: &Path, server: &str, items: BTreeMap<Key, PendingRequest>) -> Self {
         let intent = segments::unique_name();
         let path = cassette.join("batches").join(format!("{intent}.json"));
         let (server, created) = (server.to_owned(), Timestamp::now());

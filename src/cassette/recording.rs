@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::key::Link;
+use super::key::Chain;
 use super::{Key, Question};
 use crate::provider::chat::{Reply, Request, Usage};
 use crate::provider::secrets::{is_redacted, redact_extra};
@@ -49,7 +49,7 @@ pub(crate) struct LaterTurn {
     /// Counted from 1, so 2 or more.
     pub turn: usize,
     #[serde(flatten)]
-    pub link: Link,
+    pub link: Chain,
 }
 
 impl Recording {
@@ -63,7 +63,7 @@ impl Recording {
             None => (before, Asked::First(request)),
             Some(last) => {
                 let parent_reply = Key::of_reply(&last.reply);
-                let link = Link { follow_up: last.follow_up, parent: before, parent_reply };
+                let link = Chain { follow_up: last.follow_up, parent: before, parent_reply };
                 let Request { model, sample, turns, .. } = request;
                 (link.key(), Asked::Later(LaterTurn { model, sample, turn: turns.len() + 2, link }))
             }

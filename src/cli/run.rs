@@ -7,7 +7,7 @@ use super::args::{OutputArgs, RunArgs, ScoreArgs};
 use super::{Exit, print, print_with, signals, table};
 use crate::dataset::select::Selection;
 use crate::report::{self, terminal};
-use crate::run::estimate::Estimate;
+use crate::run::estimate::Forecast;
 use crate::run::record::{Recorded, Stop};
 use crate::run::{Eval, FileOptions, Options, Outcome, Plan, score_files};
 use crate::support::error::{Error, Result};
@@ -102,7 +102,7 @@ fn record_command() -> String {
     format!("vulneval {}", shell_words::join(words))
 }
 
-fn show_estimates(estimates: &[Estimate], json: bool) -> String {
+fn show_estimates(estimates: &[Forecast], json: bool) -> String {
     let requests: usize = estimates.iter().map(|estimate| estimate.requests).sum();
     let cost: Option<f64> =
         estimates.iter().try_fold(0.0, |sum, estimate| Some(sum + estimate.cost_usd?));
@@ -111,7 +111,7 @@ fn show_estimates(estimates: &[Estimate], json: bool) -> String {
         let all = serde_json::json!({"format": 1, "requests": requests, "cost_usd": cost, "lower_bound": is_lower_bound, "models": estimates});
         return format!("{all:#}\n");
     }
-    let row = |estimate: &Estimate| {
+    let row = |estimate: &Forecast| {
         [
             estimate.name.clone(),
             estimate.recorded.to_string(),

@@ -110,6 +110,30 @@ impl<'a> Code<'a> {
         statements
     }
 
+    /// How many blocks deep each Python statement is. `None` marks a fault, which tree-sitter would
+    /// let through: an empty block, an unexpected indent, a dedent to no level, mixed tabs and spaces.
+    pub fn depths(&self) -> Vec<Option<usize>> {
+        let mut levels = vec![""];
+        let mut opens = false;
+        let mut depths = Vec::new();
+        for statement in self.statements() {
+            let indent = self.indent_at(statement.start);
+            let open = levels.len();
+            while !levels.last().is_some_and(|level| indent.starts_with(level)) {
+                levels.pop();
+            }
+            let deeper = levels.last() != Some(&indent);
+            let sound = deeper == opens && !(deeper && levels.len() < open);
+            if deeper {
+                levels.push(indent);
+            }
+            depths.push(sound.then_some(levels.len()));
+            opens = self.mask[statement.end - 1] == b':';
+        }
+        depths.extend(opens.then_some(None));
+        depths
+    }
+
     /// Whether the two differ in more than layout. Comments are ignored unless `comments_count`.
     pub fn differs(&self, other: &Code<'_>, comments_count: bool) -> bool {
         if comments_count {
@@ -118,7 +142,7 @@ impl<'a> Code<'a> {
         let from = common_prefix(self.text.as_bytes(), other.text.as_bytes());
         let from = self.line_start(from);
         self.bare(from..self.text.len()).ne(other.bare(from..other.text.len()))
-            || (self.is_python() && super::indent::depths(self) != super::indent::depths(other))
+            || (self.is_python() && self.depths() != other.depths())
     }
 }
 

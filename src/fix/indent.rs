@@ -97,31 +97,7 @@ pub(super) fn moved(source: &Code<'_>, gap: Range<usize>, indent: &str) -> Strin
     lines.collect::<Vec<_>>().join("\n")
 }
 
-/// How many blocks deep each Python statement is. `None` marks a fault, which tree-sitter would
-/// let through: an empty block, an unexpected indent, a dedent to no level, mixed tabs and spaces.
-pub(super) fn depths(code: &Code<'_>) -> Vec<Option<usize>> {
-    let mut levels = vec![""];
-    let mut opens = false;
-    let mut depths = Vec::new();
-    for statement in code.statements() {
-        let indent = code.indent_at(statement.start);
-        let open = levels.len();
-        while !levels.last().is_some_and(|level| indent.starts_with(level)) {
-            levels.pop();
-        }
-        let deeper = levels.last() != Some(&indent);
-        let sound = deeper == opens && !(deeper && levels.len() < open);
-        if deeper {
-            levels.push(indent);
-        }
-        depths.push(sound.then_some(levels.len()));
-        opens = code.mask[statement.end - 1] == b':';
-    }
-    depths.extend(opens.then_some(None));
-    depths
-}
-
-/// The number of faults that [`depths`] finds; none in other languages.
+/// The number of faults that [`Code::depths`] finds; none in other languages.
 pub(super) fn faults(code: &Code<'_>) -> usize {
-    if code.is_python() { depths(code).iter().filter(|depth| depth.is_none()).count() } else { 0 }
+    if code.is_python() { code.depths().iter().filter(|depth| depth.is_none()).count() } else { 0 }
 }

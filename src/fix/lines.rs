@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::code::{Code, is_import};
-use super::indent;
 use crate::support::syntax::Grammar;
 
 /// A line that holds code. A string of several lines stays in one.
@@ -26,7 +25,7 @@ pub(crate) fn code_lines(text: &str, language: Option<&str>) -> Vec<CodeLine> {
     let code = Code::new(text, grammar);
     let mut depths = HashMap::new();
     if code.is_python() {
-        depths.extend(code.statements().into_iter().map(|s| s.start).zip(indent::depths(&code)));
+        depths.extend(code.statements().into_iter().map(|s| s.start).zip(code.depths()));
     }
     let (mut number, mut counted) = (1, 0);
     let mut number_at = |at: usize| {

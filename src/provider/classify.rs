@@ -1,13 +1,10 @@
 //! What an error means. The status alone does not say: a 400 can be a bad key, no credit or one
 //! long prompt, and a 429 can be a pause or a spent quota.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::error_body::{codes, error_of, inner_error, message};
+use super::error_body::{codes, error_of, inner_error, is_too_long, message, says};
 use super::json::items;
 use super::{protocol, window};
 use crate::provider::chat::Protocol;
@@ -39,15 +36,6 @@ pub(super) enum Class {
     /// A success that holds neither a reply nor an error.
     NoReply,
     Unknown,
-}
-
-/// Whether a lower-case text matches a pattern, which is compiled once.
-macro_rules! says {
-    ($text:expr, $($pattern:literal),+) => {{
-        static PATTERN: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(&[$($pattern),+].join("|")).expect("a valid pattern"));
-        PATTERN.is_match($text)
-    }};
 }
 
 /// `None` for a model's reply. Otherwise its class, and the status that the server meant, which
@@ -198,19 +186,4 @@ fn bad_request(status: u16, body: &Value, codes: &str, words: &str) -> Class {
     } else {
         Class::Unknown
     }
-}
-
-/// Whether an error says that the request does not fit the model's context window.
-pub(super) fn is_too_long(body: &Value) -> bool {
-    let (codes, words) = (&codes(body), &message(body).unwrap_or_default().to_lowercase());
-    says!(codes, "context_length", "exceed_context", "string_above_max_length")
-        || says!(
-            words,
-            "(prompt|input) (is )?too long",
-            "maximum (context|prompt|model) length",
-            "exceed.{0,40}context (length|window|size|limit)",
-            "input token count.{0,40}exceeds",
-            "reduce the length of the messages",
-            "tokens \\+ .max_new_tokens"
-        )
 }

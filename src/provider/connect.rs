@@ -10,7 +10,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use super::command::Program;
 use super::connection::{ApiKey, Connection};
-use super::descriptor::Dialect;
+use super::descriptor::WireFormat;
 use super::http::Http;
 use super::secrets::{self, Secrets, names_a_secret};
 use super::{BatchApi, Descriptor, Env, Provider, batch};
@@ -200,9 +200,9 @@ impl Descriptor {
         }
         if let Some(ApiKey { variable, value }) = key {
             let usual = match self.protocol {
-                Some(Dialect::Azure) => "api-key",
-                Some(Dialect::Anthropic) => "x-api-key",
-                Some(Dialect::Gemini) => "x-goog-api-key",
+                Some(WireFormat::Azure) => "api-key",
+                Some(WireFormat::Anthropic) => "x-api-key",
+                Some(WireFormat::Gemini) => "x-goog-api-key",
                 _ => "authorization",
             };
             let name = self.api_key_header.as_deref().unwrap_or(usual);

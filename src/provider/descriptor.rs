@@ -16,7 +16,7 @@ use crate::provider::chat::{Output, Protocol, Request};
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Descriptor {
     pub(super) extends: Option<String>,
-    pub(super) protocol: Option<Dialect>,
+    pub(super) protocol: Option<WireFormat>,
     pub(super) command: Vec<String>,
     /// Whether the command runs in a copy of the code. The next five keys need it.
     pub workspace: bool,
@@ -67,7 +67,7 @@ pub(crate) struct Descriptor {
 /// A wire format, with the way in which its URLs are made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Dialect {
+pub(super) enum WireFormat {
     OpenaiChat,
     OpenaiResponses,
     Azure,
@@ -147,7 +147,7 @@ impl Descriptor {
     }
 
     pub fn has_batch(&self) -> bool {
-        use Dialect::{Anthropic, OpenaiChat, OpenaiResponses};
+        use WireFormat::{Anthropic, OpenaiChat, OpenaiResponses};
         self.batch && matches!(self.protocol, Some(OpenaiChat | OpenaiResponses | Anthropic))
     }
 
@@ -157,10 +157,10 @@ impl Descriptor {
 
     pub(super) fn wire(&self) -> Protocol {
         match self.protocol {
-            Some(Dialect::OpenaiChat | Dialect::Azure) => Protocol::OpenaiChat,
-            Some(Dialect::OpenaiResponses) => Protocol::OpenaiResponses,
-            Some(Dialect::Anthropic) => Protocol::Anthropic,
-            Some(Dialect::Gemini) => Protocol::Gemini,
+            Some(WireFormat::OpenaiChat | WireFormat::Azure) => Protocol::OpenaiChat,
+            Some(WireFormat::OpenaiResponses) => Protocol::OpenaiResponses,
+            Some(WireFormat::Anthropic) => Protocol::Anthropic,
+            Some(WireFormat::Gemini) => Protocol::Gemini,
             None => Protocol::Plain,
         }
     }

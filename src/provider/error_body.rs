@@ -53,3 +53,29 @@ pub(super) fn retry_delay(body: &Value) -> Option<Duration> {
     let delay = items(&error_of(body)["details"]).iter().find_map(|d| d["retryDelay"].as_str())?;
     Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
 }
+
+/// Whether a lower-case text matches a pattern, which is compiled once.
+macro_rules! says {
+    ($text:expr, $($pattern:literal),+) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(&[$($pattern),+].join("|")).expect("a valid pattern")
+        });
+        PATTERN.is_match($text)
+    }};
+}
+pub(super) use says;
+
+/// Whether an error says that the request does not fit the model's context window.
+pub(super) fn is_too_long(body: &Value) -> bool {
+    let (codes, words) = (&codes(body), &message(body).unwrap_or_default().to_lowercase());
+    says!(codes, "context_length", "exceed_context", "string_above_max_length")
+        || says!(
+            words,
+            "(prompt|input) (is )?too long",
+            "maximum (context|prompt|model) length",
+            "exceed.{0,40}context (length|window|size|limit)",
+            "input token count.{0,40}exceeds",
+            "reduce the length of the messages",
+            "tokens \\+ .max_new_tokens"
+        )
+}

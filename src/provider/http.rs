@@ -10,7 +10,7 @@ use reqwest::{Client, RequestBuilder, Url};
 use serde_json::Value;
 
 use super::classify::{self, Class, Head};
-use super::descriptor::Dialect;
+use super::descriptor::WireFormat;
 use super::secrets::Secrets;
 use super::{Bill, Descriptor, Fault, Provider, ProviderError, REPLY_LIMIT, protocol};
 use crate::provider::chat::{Reply, Request};
@@ -55,13 +55,13 @@ impl Http {
 
     fn url_for(&self, model: &str) -> Url {
         match self.descriptor.protocol {
-            Some(Dialect::OpenaiResponses) => self.url(&["responses"]),
-            Some(Dialect::Anthropic) => self.url(&["v1", "messages"]),
-            Some(Dialect::Gemini) => {
+            Some(WireFormat::OpenaiResponses) => self.url(&["responses"]),
+            Some(WireFormat::Anthropic) => self.url(&["v1", "messages"]),
+            Some(WireFormat::Gemini) => {
                 let model = model.strip_prefix("models/").unwrap_or(model);
                 self.url(&["v1beta", "models", &format!("{model}:generateContent")])
             }
-            Some(Dialect::Azure) => self.azure_url(model),
+            Some(WireFormat::Azure) => self.azure_url(model),
             _ => self.url(&["chat", "completions"]),
         }
     }

@@ -22,7 +22,7 @@ const REPLY_TOKENS: f64 = 400.0;
 const CALIBRATION: usize = 200;
 
 #[derive(Debug, Serialize)]
-pub(crate) struct Estimate {
+pub(crate) struct Forecast {
     pub name: String,
     /// Distinct requests that are neither recorded nor waiting in a batch.
     pub requests: usize,
@@ -51,7 +51,7 @@ pub(super) fn size(request: &Request) -> u64 {
     (request.bytes() + schemas.sum::<usize>() + extra.len()) as u64
 }
 
-impl Estimate {
+impl Forecast {
     /// Expects each unfinished conversation to come to the mean of the finished ones.
     fn add_later_turns(&mut self, conversations: &[SoFar], misses: &[Miss]) {
         let finished: Vec<&Spend> =
@@ -75,7 +75,7 @@ impl Estimate {
 }
 
 impl Plan<'_> {
-    pub fn estimate(&self) -> Result<Vec<Estimate>> {
+    pub fn estimate(&self) -> Result<Vec<Forecast>> {
         let mut counted = HashSet::new();
         let estimate = |model: &Model| {
             let so_far = |conversation: Conversation<'_>| SoFar {
@@ -99,7 +99,7 @@ impl Plan<'_> {
         self.models.iter().map(estimate).collect()
     }
 
-    fn estimate_misses(&self, model: &Model, coverage: &Coverage) -> Result<Estimate> {
+    fn estimate_misses(&self, model: &Model, coverage: &Coverage) -> Result<Forecast> {
         let Coverage { cassette, visited, misses } = coverage;
         let (mut bytes, mut input, mut output, mut replies) = (0.0, 0.0, 0.0, 0.0);
         let recorded = (model.first_keys.iter().enumerate())
@@ -122,7 +122,7 @@ impl Plan<'_> {
             (BYTES_PER_TOKEN, REPLY_TOKENS)
         };
 
-        let mut estimate = Estimate {
+        let mut estimate = Forecast {
             name: model.name.clone(),
             requests: misses.len(),
             recorded: visited.len(),

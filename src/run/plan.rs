@@ -25,7 +25,6 @@ pub(crate) struct Plan<'a> {
     pub(super) eval: &'a Eval,
     pub(super) progress: &'a Progress,
     pub(super) weaknesses: Arc<Weaknesses>,
-    pub(super) root: PathBuf,
     /// The selected cases, as models see them.
     pub(super) cases: Vec<Case>,
     /// The selected projects, sorted by id. Empty on a dataset of single files.
@@ -75,7 +74,6 @@ impl<'a> Plan<'a> {
             weaknesses,
             imported: imported.into_iter().map(into_scan).collect(),
             checks: Checks::load(&dataset.cases, &dataset.root)?,
-            root: dataset.root.clone(),
             cases: std::mem::take(&mut dataset.cases),
             projects: dataset.projects.clone(),
             unselected: std::mem::take(&mut dataset.unselected),

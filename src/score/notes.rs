@@ -6,7 +6,7 @@ use super::grouping::{Grouping, Mark, by_category, has_both_labels};
 use super::rank_by::{RankBy, suited};
 use super::summary::{Metric, Rule, ScannerSummary};
 use super::tally::{Tally, gives_confidence};
-use super::verdict::{Standing, figure, list};
+use super::verdict::{AgainstGuessing, figure, list};
 use crate::case::{Scan, Status};
 use crate::support::text::count;
 
@@ -146,8 +146,8 @@ pub(super) fn under_rule(
     }
     let metric = suited(grouping, &tally.marks(grouping, rule, &tally.scored));
     let merit = metric.read(scanner.scores(rule)?, &scanner.scores)?;
-    let standing = Standing::of(&merit);
-    (metric.is_zero_for_guessing() && standing != Standing::Better).then(|| {
+    let standing = AgainstGuessing::of(&merit);
+    (metric.is_zero_for_guessing() && standing != AgainstGuessing::Better).then(|| {
         format!("{name} {}: its {} is {}.", standing.words(), metric.name(), figure(&merit))
     })
 }

@@ -87,15 +87,19 @@ fn result(summary: &Summary, ranking: &Ranking, rule: Rule) -> String {
     if merits.get(1).is_some_and(|other| (merit.value - other.value).abs() < 1e-12) {
         return format!("{on}, {first} and {} tie with {has}", second.name);
     }
-    let all_are = |standing: Standing| merits.iter().all(|merit| Standing::of(merit) == standing);
+    let all_are = |standing: AgainstGuessing| {
+        merits.iter().all(|merit| AgainstGuessing::of(merit) == standing)
+    };
     let claim = match metric {
         Metric::Fpr => format!("{first} has the lowest {name}, {figure}{caveat}"),
         Metric::Tpr | Metric::Scorer(_) => {
             format!("{first} has the highest {name}, {figure}{caveat}")
         }
         Metric::LocatedF1 => format!("{first} is best with {has}"),
-        _ if Standing::of(merit) == Standing::Better => format!("{first} is best with {has}"),
-        _ if all_are(Standing::Unclear) => format!(
+        _ if AgainstGuessing::of(merit) == AgainstGuessing::Better => {
+            format!("{first} is best with {has}")
+        }
+        _ if all_are(AgainstGuessing::Unclear) => format!(
             "no scanner can be told from guessing: {first} has the highest {name}, {figure}"
         ),
         _ => format!("{first} has the highest {name}, {figure}{caveat}"),
@@ -144,7 +148,9 @@ fn caveat(metric: &Metric, merit: &Merit) -> String {
     match metric {
         Metric::Tpr => ", though flagging everything would get 1".to_owned(),
         Metric::Fpr => ", though flagging nothing would get 0".to_owned(),
-        _ if metric.is_zero_for_guessing() => format!(", which {}", Standing::of(merit).words()),
+        _ if metric.is_zero_for_guessing() => {
+            format!(", which {}", AgainstGuessing::of(merit).words())
+        }
         _ => String::new(),
     }
 }
@@ -157,13 +163,13 @@ pub(super) fn figure(merit: &Merit) -> String {
 
 /// How a figure for which guessing gets 0 stands against that.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Standing {
+pub(super) enum AgainstGuessing {
     Better,
     Unclear,
     Worse,
 }
 
-impl Standing {
+impl AgainstGuessing {
     pub fn of(merit: &Merit) -> Self {
         match merit.interval {
             Some([low, _]) if low > 0.0 => Self::Better,

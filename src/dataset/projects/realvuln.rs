@@ -42,7 +42,7 @@ struct LabelFile<'a> {
 }
 
 #[derive(Deserialize)]
-struct Label {
+struct GroundTruth {
     id: String,
     is_vulnerable: bool,
     file: String,
@@ -111,7 +111,7 @@ fn columns<const N: usize>(cells: [(&str, Option<String>); N]) -> BTreeMap<Strin
     cells.map(|(name, cell)| (name.to_owned(), cell.unwrap_or_default())).into()
 }
 
-fn case(label: Label) -> Result<Case, String> {
+fn case(label: GroundTruth) -> Result<Case, String> {
     if label.acceptable_locations.is_some() || label.scoring.is_some_and(|s| s == "non_scoring") {
         return Err("this label is of a later RealVuln, whose rule vulneval does not have; \
                     use `name: realvuln`"

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use self::program::{Check, CheckReader};
 pub(crate) use self::program::{Patched, PatchedFiles};
 pub(crate) use self::protocol::Checked;
-use self::store::Store;
+use self::store::VerdictStore;
 use crate::case::{Case, CheckResult};
 use crate::support::error::{Error, Result};
 use crate::support::progress::Progress;
@@ -66,13 +66,13 @@ impl Checks {
 
     /// The verdict on each fix that the folder `store` holds. Nothing is run.
     pub fn recorded(&self, fixes: &[Patched<'_>], store: &Path) -> Result<Vec<Option<Checked>>> {
-        let store = Store::open(store)?;
+        let store = VerdictStore::open(store)?;
         Ok(fixes.par_iter().map(|fix| store.get(self.of(fix.case), fix).cloned()).collect())
     }
 
     /// Runs each fix that has no verdict in `store`, and records it there.
     pub fn record(&self, fixes: &[Patched<'_>], store: &Path, progress: &Progress) -> Result<()> {
-        let store = Store::open(store)?;
+        let store = VerdictStore::open(store)?;
         let new: Vec<&Patched> =
             fixes.par_iter().filter(|fix| store.get(self.of(fix.case), fix).is_none()).collect();
         let cases: BTreeMap<&str, &Case> =

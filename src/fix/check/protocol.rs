@@ -16,7 +16,7 @@ const STEP: &str = "check: ";
 const CASE: &str = "/job/case";
 
 /// How the checks of one language are started.
-struct Launch {
+struct Starter {
     /// It gets more arguments: the check; the source, or the project's folder; and, for a
     /// project, each file that the fix changed.
     command: &'static [&'static str],
@@ -24,7 +24,7 @@ struct Launch {
     needs: &'static str,
 }
 
-impl Launch {
+impl Starter {
     fn of(language: CheckLanguage) -> Self {
         match language {
             CheckLanguage::Python => Self {
@@ -66,7 +66,7 @@ pub(crate) struct Checked {
 
 /// Runs a check on a patched case. A check that never gets ready is an error, not a verdict.
 pub(super) fn run(check: &Check, fix: &Patched<'_>, limits: Limits) -> Result<Checked> {
-    let launch = Launch::of(check.language);
+    let launch = Starter::of(check.language);
     let (name, source) = (check.source_name(fix.case), fix.source());
     let mut arguments = vec![format!("/job/check/{}", check.name)];
     let code: Vec<(&str, &str)> = if let Some(tree) = fix.tree() {

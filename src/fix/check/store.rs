@@ -31,7 +31,7 @@ impl Versioned for StoredVerdict {
 }
 
 #[derive(Debug)]
-pub(super) struct Store<'a> {
+pub(super) struct VerdictStore<'a> {
     folder: &'a Path,
     verdicts: HashMap<String, Checked>,
     /// Whether some line has format 1. Its keys are slow to make, so they are made only then.
@@ -40,7 +40,7 @@ pub(super) struct Store<'a> {
     segment: Option<Appender>,
 }
 
-impl<'a> Store<'a> {
+impl<'a> VerdictStore<'a> {
     /// Of two lines with one key, the earlier wins.
     pub fn open(folder: &'a Path) -> Result<Self> {
         let (mut verdicts, mut has_format_1) = (HashMap::new(), false);

@@ -112,7 +112,7 @@ impl LogError {
 
 /// The keys that tell the two formats from each other, and from any other JSON.
 #[derive(Deserialize)]
-struct Outline<'a> {
+struct TopLevel<'a> {
     #[serde(default)]
     version: Value,
     #[serde(default, borrow, deserialize_with = "even_null")]
@@ -142,7 +142,7 @@ impl Log {
             })
         };
         let mut json = serde_json::Deserializer::from_str(text);
-        let outline = Outline::deserialize(&mut json).map_err(broken)?;
+        let outline = TopLevel::deserialize(&mut json).map_err(broken)?;
         let runs = match (outline.runs, outline.results) {
             (Some(runs), _) if runs.get().starts_with(['[', 'n']) => {
                 sarif::runs(&outline.version, runs)?

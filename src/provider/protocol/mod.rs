@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::bill::Bill;
 use super::json::{items, merge, string};
-use super::{Descriptor, classify, error_body};
+use super::{Descriptor, error_body};
 use crate::provider::chat::{
     Call, CallResult, Content, Finish, Message, Protocol, Reply, Request, Role, Turn,
 };
@@ -50,7 +50,7 @@ pub(crate) fn decode(reply: &Reply) -> Content {
         Some(generated) => (generated.to_owned(), Finish::Malformed),
         None => (error_body::words(body), Finish::Refused),
     };
-    let is_too_long = *status == 413 || classify::is_too_long(body);
+    let is_too_long = *status == 413 || error_body::is_too_long(body);
     Content {
         text,
         finish,

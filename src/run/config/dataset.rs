@@ -22,7 +22,7 @@ pub(crate) struct DatasetConfig {
     /// With `git`, a path inside the repository.
     path: Option<OneOrMany>,
     /// A built-in dataset.
-    pub name: Option<BuiltIn>,
+    pub name: Option<BuiltInDataset>,
     /// A git repository's URL.
     pub git: Option<String>,
     /// The full hash of the commit to use from `git`.
@@ -60,7 +60,7 @@ fn texts(given: &Option<OneOrMany>) -> &[String] {
 /// A dataset that is fetched with git, once, at a fixed commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum BuiltIn {
+pub(crate) enum BuiltInDataset {
     /// OWASP BenchmarkJava 1.2: 2,740 cases, GPL-2.
     OwaspJava,
     /// OWASP BenchmarkPython 0.1: 1,243 cases, GPL-3.
@@ -69,7 +69,7 @@ pub(crate) enum BuiltIn {
     Realvuln,
 }
 
-impl BuiltIn {
+impl BuiltInDataset {
     pub fn name(self) -> &'static str {
         match self {
             Self::OwaspJava => "owasp-java",

@@ -16,7 +16,7 @@ use regex::Regex;
 
 use self::outline::{Member, Outline};
 pub(super) use self::project::Helpers;
-use self::project::Link;
+use self::project::Reference;
 use super::pattern;
 use crate::support::error::Result;
 use crate::support::syntax::Grammar;
@@ -31,7 +31,7 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A helper file, and how much of it is used so far.
 struct Helper<'a> {
-    link: Link<'a>,
+    link: Reference<'a>,
     outline: &'a Outline,
     shown: Vec<bool>,
     /// The words in the members that are shown.

@@ -36,7 +36,7 @@ struct File {
 
 /// A helper file and the name by which code knows it. The path is never shown, since a folder may
 /// be called `safe`.
-pub(super) struct Link<'a> {
+pub(super) struct Reference<'a> {
     pub path: &'a str,
     pub name: String,
 }
@@ -60,7 +60,7 @@ impl Helpers {
     }
 
     /// The Java classes that code in `file` names: in full, by an import, or in its own folder.
-    pub(super) fn classes(&self, file: &str, code: &str, imports: &[&str]) -> Vec<Link<'_>> {
+    pub(super) fn classes(&self, file: &str, code: &str, imports: &[&str]) -> Vec<Reference<'_>> {
         static QUALIFIED: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"\b(?:[a-z]\w*\s*\.\s*)+(?:[A-Z]\w*|\*)"));
         let mut classes: Vec<&str> = Vec::new();
@@ -93,18 +93,18 @@ impl Helpers {
                     let path = format!("/{path}");
                     path.ends_with(&wanted) || (path[1..].contains('/') && wanted.ends_with(&path))
                 };
-                Some(Link { path: self.nearest(file, class, fits)?, name })
+                Some(Reference { path: self.nearest(file, class, fits)?, name })
             });
             elsewhere.or_else(|| {
                 let path = self.nearest(file, class, |path| split(path).0 == split(file).0)?;
-                Some(Link { path, name: class.to_owned() })
+                Some(Reference { path, name: class.to_owned() })
             })
         };
         classes.into_iter().filter_map(find).collect()
     }
 
     /// The Python modules that `file` imports, from its own folder or one above it.
-    pub(super) fn modules(&self, file: &str, imports: &[&str]) -> Vec<Link<'_>> {
+    pub(super) fn modules(&self, file: &str, imports: &[&str]) -> Vec<Reference<'_>> {
         let mut names = Vec::new();
         for import in imports {
             let (from, list) = import.split_at(import.find(" import ").map_or(0, |at| at + 1));
@@ -123,7 +123,7 @@ impl Helpers {
                     [".py", "/__init__.py"].map(|end| [folder, &module, end].concat())
                 })
                 .find_map(|path| self.files.get_key_value(&path))?;
-            Some(Link { path, name })
+            Some(Reference { path, name })
         };
         names.into_iter().filter_map(find).collect()
     }

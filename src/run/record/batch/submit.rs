@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Batches, Submission, pending};
 use crate::cassette::Key;
-use crate::cassette::pending::{Item, PendingBatch};
+use crate::cassette::pending::{PendingBatch, PendingRequest};
 use crate::provider::{Bill, Fault, ProviderError};
 use crate::run::record::budget::Hold;
 use crate::run::record::session::Session;
@@ -23,7 +23,7 @@ const OLD: SignedDuration = SignedDuration::from_hours(2);
 /// A batch that is being put together.
 #[derive(Default)]
 struct Draft {
-    items: BTreeMap<Key, Item>,
+    items: BTreeMap<Key, PendingRequest>,
     holds: HashMap<Key, Hold>,
     lines: Vec<String>,
     bytes: usize,
@@ -65,7 +65,10 @@ impl Batches<'_> {
                 break;
             };
             draft.holds.insert(miss.key, hold);
-            draft.items.insert(miss.key, Item::new(plan.id(miss.target), question, request.output));
+            draft.items.insert(
+                miss.key,
+                PendingRequest::new(plan.id(miss.target), question, request.output),
+            );
             draft.bytes += line.len();
             draft.lines.push(line);
         }
