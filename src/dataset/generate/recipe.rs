@@ -92,10 +92,13 @@ impl Recipe {
         let Depths(least, most) = self.depth;
         let split = |turn: usize, count: usize| (turn % count, turn / count);
         let (language, turn) = split(number - 1, self.languages.len());
-        let (category, turn) = split(turn, self.categories.len());
-        let (depth, round) = split(turn, most - least + 1);
-        // Each category starts at another depth, so that a few pairs are not all shallow.
-        let depth = least + (depth + category) % (most - least + 1);
+        let (categories, depths) = (self.categories.len(), most - least + 1);
+        let (turn, round) = split(turn, categories * depths);
+        // Category and depth advance together. Whenever both are back at their start, the depth
+        // skips one, which opens combinations that have not come yet.
+        let lap = (1..=depths).map(|laps| laps * categories).find(|turns| turns % depths == 0);
+        let skipped = turn / lap.expect("the last is a multiple of the depths");
+        let (category, depth) = (turn % categories, least + (turn + skipped) % depths);
 
         let (language, category) = (self.languages[language], &self.categories[category]);
         let sink = TEMPLATES.sinks.iter().find(|(name, _)| name == category);
