@@ -128,10 +128,11 @@ pub(super) struct RunArgs {
 
 #[derive(Debug, Args)]
 pub(super) struct ScoreArgs {
-    /// SARIF, OWASP scorecards, the notebook's CSVs, or vulneval's results.csv or results.jsonl
+    /// SARIF, Semgrep's JSON, tables of predictions, OWASP scorecards, the CSVs of
+    /// LLM_code_scanning_evals, or vulneval's own results.jsonl or results.csv
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
-    /// The labels, for files that hold none (SARIF): a dataset's table or folder
+    /// The labels, for files that hold none (logs and predictions): a dataset's table or folder
     #[arg(long, value_name = "FILE")]
     pub labels: Option<PathBuf>,
     /// Only cases in this language
@@ -146,7 +147,8 @@ pub(super) struct ScoreArgs {
 
 #[derive(Debug, Args)]
 pub(super) struct OutputArgs {
-    /// Break the scores down by language, or by another column of the table of cases
+    /// Also score by language, or by another column of the table of cases; see the report, or
+    /// --verbose
     #[arg(long, value_name = "COLUMN")]
     pub by: Vec<String>,
     /// Where to write results and reports

@@ -1,6 +1,6 @@
 //! `vulneval cases`: checking datasets, and making them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
@@ -15,7 +15,7 @@ use crate::support::text::count;
 
 #[derive(Debug, Subcommand)]
 pub(super) enum CasesCommand {
-    /// Load a dataset, hold its labels against its files, and report on it
+    /// Load a dataset, check that its labels fit its files, and count its cases
     #[command(after_help = "\
 Examples:
   vulneval cases check                  The dataset of eval.yaml
@@ -39,8 +39,8 @@ Examples:
     /// Make fresh pairs of programs from a seed, with checks that prove their labels
     #[command(after_help = "\
 Examples:
-  vulneval cases generate --seed 'a phrase of yours' --pairs 200 --out fresh
-  vulneval cases generate --seed 'a phrase of yours' --pairs 50 --depth 8 --files 6 --out deep")]
+  vulneval cases generate --seed \"$(openssl rand -hex 16)\" --pairs 200 --out fresh
+  vulneval cases generate --seed trial --pairs 50 --depth 8 --files 6 --out deep")]
     Generate(GenerateArgs),
 }
 
@@ -88,15 +88,27 @@ fn describe(Inspection { cases, projects, files, trees, .. }: &Inspection) -> St
     };
     let rows = categories.into_iter().map(row).collect();
     let flawed = cases.iter().filter(|case| case.vulnerable).count();
-    let pairs: BTreeSet<&String> = cases.iter().filter_map(|case| case.pair.as_ref()).collect();
+    let mut labels_of_pair = BTreeMap::<&str, [usize; 2]>::new();
+    for (case, pair) in cases.iter().filter_map(|case| Some((case, case.pair.as_deref()?))) {
+        labels_of_pair.entry(pair).or_default()[usize::from(case.vulnerable)] += 1;
+    }
+    let named = labels_of_pair.len();
+    labels_of_pair.retain(|_, labels| *labels != [1, 1]);
+    let no_pairs = labels_of_pair;
     let mut text = format!(
         "{}\n{}: {flawed} vulnerable and {} safe, with {} and {} that a check can prove.\n",
         table(["Category", "Vulnerable", "Safe"], rows, 1),
         count(cases.len(), "case"),
         cases.len() - flawed,
-        count(pairs.len(), "pair"),
+        count(named - no_pairs.len(), "pair"),
         count(cases.iter().filter(|case| case.check.is_some()).count(), "label"),
     );
+    if let Some(first) = no_pairs.keys().next() {
+        text += &format!(
+            "Not one vulnerable and one safe case: {} under `pair`, such as {first:?}.\n",
+            count(no_pairs.len(), "name")
+        );
+    }
     if *projects > 0 {
         let unseen = trees.passed_over_text().map(|files| format!(" Passed over: {files}."));
         let (projects, files) = (count(*projects, "project"), count(*files, "file"));

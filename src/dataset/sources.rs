@@ -74,7 +74,9 @@ impl Reader<'_> {
             return Err(format!("{}; give a path inside it, without \"..\"", outside()));
         }
         let path = self.root.join(file);
-        let real = self.resolve(&path).map_err(|cause| format!("cannot read {file:?}: {cause}"))?;
+        let real = self
+            .resolve(&path)
+            .map_err(|cause| format!("cannot read {file:?} in the dataset's folder: {cause}"))?;
         let inside = real.strip_prefix(self.real_root).map_err(|_| outside())?;
         if inside.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
             return Err(format!("{file:?} is a hidden file, as .env is; those are never read"));

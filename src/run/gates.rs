@@ -26,6 +26,9 @@ pub(super) fn check(
     progress: &Progress,
 ) {
     for gate in &config.expect {
+        if let Some(warning) = gate.percentage_warning() {
+            progress.warn(warning);
+        }
         // A gate on a vote that lacks only its samples is not skipped, but fails.
         let is_in_run = |name: &&String| {
             summary.scanners.iter().any(|s| s.name == **name || vote_name(&s.name) == **name)

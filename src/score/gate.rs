@@ -13,6 +13,23 @@ use super::summary::{
 use crate::support::error::unknown;
 use crate::support::text::count;
 
+/// The figures under a rule that are at most 1.
+const FRACTIONS: [&str; 13] = [
+    "accuracy",
+    "auc",
+    "f1",
+    "flip_rate",
+    "fpr",
+    "informedness",
+    "mcc",
+    "owasp_score",
+    "pair_accuracy",
+    "precision",
+    "precision_at_prevalence",
+    "tpr",
+    "vd_s",
+];
+
 /// Something that must hold of a scanner's scores, or the run exits with 4.
 /// Give either `metric` with `min` or `max`, or `not_worse_than`.
 #[derive(Debug, Clone, Default, Deserialize, schemars::JsonSchema)]
@@ -53,6 +70,22 @@ impl Gate {
             (None, Some(metric), _) => return validate_metric(metric, scorers),
         };
         Err(mistake.to_owned())
+    }
+
+    /// Reports show rates as percentages, so `max: 10` is an easy slip, and it would always pass.
+    pub fn percentage_warning(&self) -> Option<String> {
+        let metric = self.metric.as_deref()?;
+        let path = metric.rsplit_once("_ci.").map_or(metric, |(path, _)| path);
+        let (rule, figure) = (path.split('.').next()?, path.rsplit('.').next()?);
+        let is_rule = Rule::all(true).iter().any(|known| known.name() == rule);
+        let bound = self.min.into_iter().chain(self.max).find(|bound| *bound > 1.0)?;
+        (is_rule && FRACTIONS.contains(&figure)).then(|| {
+            let fraction = bound / 100.0;
+            format!(
+                "a gate bounds {metric} by {bound}, but it is never above 1; for {bound}%, write \
+                 {fraction}"
+            )
+        })
     }
 
     pub fn check(&self, summary: &Summary, rank_by: &RankBy) -> GateResult {
@@ -170,9 +203,13 @@ fn validate_metric(metric: &str, scorers: &[&str]) -> Result<(), String> {
         return Ok(());
     }
     let under_a_rule = format!("typed.{metric}");
-    Err(match known.contains_key(&under_a_rule) {
-        true => format!("the metric {metric:?} needs a rule; did you mean {under_a_rule:?}?"),
-        false => unknown("metric", metric, known.keys()),
+    let as_tpr = metric.replace("recall", "tpr");
+    Err(if known.contains_key(&under_a_rule) {
+        format!("the metric {metric:?} needs a rule; did you mean {under_a_rule:?}?")
+    } else if known.contains_key(&as_tpr) {
+        format!("unknown metric {metric:?}; recall is called {as_tpr:?}")
+    } else {
+        unknown("metric", metric, known.keys())
     })
 }
 

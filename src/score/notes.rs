@@ -104,8 +104,8 @@ pub(super) fn of_scanner(grouping: &Grouping, scan: &Scan, tally: &Tally) -> Vec
     left_out.retain(|category| for_all.binary_search(category).is_err());
     if !left_out.is_empty() && suited(grouping, &grouping.blanks) == Metric::OwaspScore {
         notes.push(format!(
-            "Left out of the OWASP score of {name}, for lack of answers to vulnerable or to safe \
-             cases: {}.",
+            "{name} lacks answers to vulnerable or to safe cases in {}, which its OWASP score \
+             therefore leaves out.",
             list(&left_out, NAMES_LISTED)
         ));
     }

@@ -69,6 +69,19 @@ fn the_guide_gives_the_output_that_it_shows() {
 }
 
 #[test]
+fn a_newcomers_slips_are_explained() {
+    let project = follow_the_guide();
+    project.run("run apps").exits(2).says("it is a folder; name a config, such as apps/eval.yaml");
+    assert!(!project.ok("run").stderr.contains("never above 1"));
+    project.edit("eval.yaml", "max: 0.1", "max: 10");
+    project.ok("run").says("bounds typed.fpr by 10, but it is never above 1; for 10%, write 0.1");
+    project.edit("eval.yaml", "typed.tpr", "typed.recall");
+    project.run("run").exits(2).says("recall is called \"typed.tpr\"");
+    project.edit("cases/cases.csv", "false", "true");
+    project.ok("cases check cases").prints("with 0 pairs").prints("such as \"find\"");
+}
+
+#[test]
 #[ignore = "needs actionlint"]
 fn actionlint_passes_the_guides_workflow() {
     let project = follow_the_guide();

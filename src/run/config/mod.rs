@@ -153,6 +153,11 @@ impl Config {
         if !path.exists() {
             return Err(Error::in_file(path, "there is no such file; `vulneval init` writes one"));
         }
+        if path.is_dir() {
+            let config = path.join("eval.yaml");
+            let problem = format!("it is a folder; name a config, such as {}", config.display());
+            return Err(Error::in_file(path, problem));
+        }
         let text = yaml::read_text(path)?;
         let config = Self { path: path.to_owned(), ..yaml::parse(path, &text)? };
         let config = Self { text, ..config };

@@ -101,9 +101,13 @@ impl Budget {
 
     /// Why the run is incomplete, once some request has been refused.
     pub fn reached(&self) -> Option<Stop> {
-        let (limit, next) = (shown(self.limit?), shown(self.ledger.borrow().refused?));
-        let why =
-            format!("--max-cost {limit} is reached: the next request could cost up to {next}");
+        let (limit, next) = (self.limit?, self.ledger.borrow().refused?);
+        // The same command would then stop at the same request.
+        let advice = if next > limit { ", so it needs a higher limit" } else { "" };
+        let (limit, next) = (shown(limit), shown(next));
+        let why = format!(
+            "--max-cost {limit} is reached: the next request could cost up to {next}{advice}"
+        );
         Some(Stop::Budget(why))
     }
 
