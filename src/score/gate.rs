@@ -9,15 +9,18 @@ use super::compare::between;
 use super::rank_by::RankBy;
 use super::summary::{
     GateResult, Located, Mean, Metric, RealVulnScores, Rule, ScannerSummary, Scores, Summary,
+    TriageScores,
 };
 use crate::support::error::unknown;
 use crate::support::text::count;
 
-/// The figures under a rule that are at most 1.
-const FRACTIONS: [&str; 13] = [
+/// The figures under a rule, or of triage, that are at most 1.
+const FRACTIONS: [&str; 15] = [
     "accuracy",
+    "alarms_removed",
     "auc",
     "f1",
+    "flaws_lost",
     "flip_rate",
     "fpr",
     "informedness",
@@ -79,7 +82,7 @@ impl Gate {
         let (rule, figure) = (path.split('.').next()?, path.rsplit('.').next()?);
         let is_rule = Rule::all(true).iter().any(|known| known.name() == rule);
         let bound = self.min.into_iter().chain(self.max).find(|bound| *bound > 1.0)?;
-        (is_rule && FRACTIONS.contains(&figure)).then(|| {
+        ((is_rule || rule == "triage") && FRACTIONS.contains(&figure)).then(|| {
             let fraction = bound / 100.0;
             format!(
                 "a gate bounds {metric} by {bound}, but it is never above 1; for {bound}%, write \
@@ -140,11 +143,20 @@ impl Gate {
         ))?;
         let lost = comparison.winner() == Some(other);
         let is_a = comparison.a == name;
+        let own = |value: f64| if is_a { value + 0.0 } else { 0.0 - value };
+        // On one project no loss is ever significant, and a gate that cannot fail guards nothing.
+        let is_unguarded_loss = comparison.projects_a.is_some()
+            && comparison.difference_ci.is_none_or(|[low, high]| low <= -1.0 && high >= 1.0)
+            && comparison.metric.sign() * own(difference) < -1e-12;
+        let standing = match (lost, is_unguarded_loss) {
+            (true, _) => "significantly worse",
+            (false, true) => "worse",
+            (false, false) => "not significantly worse",
+        };
         let own_first = |[a, b]: [usize; 2]| if is_a { [a, b] } else { [b, a] };
         let [wins, losses] = own_first([comparison.only_a, comparison.only_b]);
         let mut detail = format!(
-            "{} worse than {other} under {}: better on {wins} and worse on {losses} of {}",
-            if lost { "significantly" } else { "not significantly" },
+            "{standing} than {other} under {}: better on {wins} and worse on {losses} of {}",
             rule.name(),
             count(comparison.cases, "shared case"),
         );
@@ -154,13 +166,15 @@ impl Gate {
         }
         let p =
             if comparison.p < 0.001 { "< 0.001".into() } else { format!("= {:.3}", comparison.p) };
-        let own = |value: f64| if is_a { value + 0.0 } else { 0.0 - value };
         detail +=
             &format!(" (McNemar p {p}), {} {:+.3}", comparison.metric.name(), own(difference));
         if let Some([a, b]) = comparison.difference_ci.map(|ends| ends.map(own)) {
             detail += &format!(" ({:+.3} to {:+.3})", a.min(b), a.max(b));
         }
-        Ok((!lost, detail))
+        if is_unguarded_loss {
+            detail += "; the projects are too few to tell a loss from chance, so any loss fails";
+        }
+        Ok((!lost && !is_unguarded_loss, detail))
     }
 }
 
@@ -196,6 +210,8 @@ fn validate_metric(metric: &str, scorers: &[&str]) -> Result<(), String> {
         exact: Some(scores.clone()),
         any: scores,
         realvuln: Some(RealVulnScores::default()),
+        triage: Some(TriageScores::default()),
+        flaws_seen: Some(0),
         scores: scorers.iter().map(|name| ((*name).to_owned(), mean.clone())).collect(),
         ..ScannerSummary::default()
     });

@@ -82,6 +82,17 @@ fn only_a_significant_loss_fails_not_worse_than() {
 }
 
 #[test]
+fn on_one_project_any_loss_fails() {
+    let mut cases = alternating(20);
+    cases.iter_mut().for_each(|case| case.project = Some(project("p")));
+    let (all, one) = ("yn".repeat(10), "yn".to_owned() + &"nn".repeat(9));
+    let passes = |a: &str, b: &str| {
+        gate("not_worse_than: b").check(&summary(&cases, &[a, b]), &RankBy::default()).passed
+    };
+    assert_eq!([passes(&one, &all), passes(&all, &all), passes(&all, &one)], [false, true, true]);
+}
+
+#[test]
 fn silence_does_not_win_by_being_right_more_often() {
     let cases: Vec<Case> = (0..44).map(|index| case(index, "sqli", index < 4)).collect();
     let finder = "yynn".to_owned() + &"yyynnnnnnn".repeat(4);
