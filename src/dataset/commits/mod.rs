@@ -168,7 +168,12 @@ impl FixCommit {
         let files: BTreeSet<&str> = places().map(|place| place.file.as_str()).collect();
         if files.is_empty() {
             let words = "no source changed that the flaw could have been in, so it is left out";
-            return vec![words.to_owned()];
+            let ignored = self.passed_over.iter().map(|(path, why)| format!("{path} ({why})"));
+            let hidden = self.hidden.iter().filter(|p| FileRole::of(p) != FileRole::Changelog);
+            let files = ignored.chain(hidden.map(|path| format!("{path} (a test or docs)")));
+            let first = files.take(MANY_FILES).collect::<Vec<_>>().join(", ");
+            let changed = if first.is_empty() { "" } else { "; its changes include " };
+            return vec![format!("{words}{changed}{first}")];
         }
         let mut points = Vec::new();
         let mut warn =

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::RegexSet;
+use regex::{Regex, RegexSet};
 
 use crate::case::language_of;
 
@@ -21,19 +21,21 @@ pub(super) enum FileRole {
 }
 
 /// The first pattern that matches a path gives its role. Each path starts with a slash here.
-const ROLES: [(FileRole, &str); 12] = [
+const ROLES: [(FileRole, &str); 13] = [
     (FileRole::Test, r"(?i)/(?:[^/]*[._-])?(?:(?:unit)?tests?|testsuite|testdata)/"),
-    (FileRole::Test, r"/(?:__\w+s__|specs?|fixtures|e2e|fuzz|fuzzing|androidTest)/|^/t/"),
+    (FileRole::Test, r"/(?:__\w+s__|specs?|fixtures|e2e|fuzz|fuzzing|androidTest)/"),
+    (FileRole::Test, r"^/(?:t|bench|benches|benchmarks?|regress|regressions?|pocs?)/"),
     (FileRole::Test, r"(?i)/(?:tests?|conftest|tests?[._-][^/]*|[^/]*[._-](?:unit)?tests?)\.\w+$"),
     (FileRole::Test, r"(?:[._]spec|/Test[A-Z]\w*|[a-zA-Z0-9](?:Tests?|TestCase)|[a-z]IT)\.\w+$"),
     (
         FileRole::Changelog,
         concat!(
             r"(?i)/(?:change_?logs?|changes|history|news|whatsnew|releases|release.?notes)",
-            r"(?:[._-][^/]*)?\.(?:md|markdown|rst|txt|adoc|rdoc)$|/(?:change_?log|changes|history|news)$"
+            r"(?:[._-][^/]*)?\.(?:md|markdown|rst|txt|adoc|rdoc)$|/(?:change_?log|changes|history|news)$",
+            r"|/change_?log\.html?$|/changes\.xml$"
         ),
     ),
-    (FileRole::Docs, r"(?i)\.(?:md|mdx|markdown|rst|adoc|rdoc|pod|[1-8])$|/changelog\.d/"),
+    (FileRole::Docs, r"(?i)\.(?:md|mdx|markdown|rst|adoc|rdoc|pod|[1-8])$"),
     (
         FileRole::Manifest,
         concat!(
@@ -60,14 +62,21 @@ const ROLES: [(FileRole, &str); 12] = [
     ),
 ];
 
+/// Folders with a note for each change, as towncrier and reno keep them. Source in one is source.
+const NOTES: &str = r"(?i)/(?:change_?logs?|changes|news|newsfragments|release.?notes)(?:\.d)?/";
+
 impl FileRole {
     pub fn of(path: &str) -> Self {
         static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
             RegexSet::new(ROLES.map(|(_, pattern)| pattern)).expect("the patterns are valid")
         });
-        match PATTERNS.matches(&format!("/{path}")).iter().next() {
+        static IN_NOTES: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(NOTES).expect("the pattern is valid"));
+        let path = format!("/{path}");
+        match PATTERNS.matches(&path).iter().next() {
             Some(index) => ROLES[index].0,
-            None if language_of(path).is_some() => Self::Source,
+            None if language_of(&path).is_some() => Self::Source,
+            None if IN_NOTES.is_match(&path) => Self::Docs,
             None => Self::Other,
         }
     }

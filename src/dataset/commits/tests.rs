@@ -100,9 +100,13 @@ fn a_path_tells_a_files_role() {
             Test,
             "test.c a/bits_test.go src/test/a.zip a/test_b.py a.spec.ts A.Tests/b.cs a/ZipTest.java",
         ),
+        (Test, "benchmarks/redos.py poc/crash.c"),
         (Changelog, "CHANGELOG History.md docs/release-notes.rst ChangeLog CHANGES.txt"),
         (Manifest, "package.json yarn.lock .travis.yml a/pom.xml requirements-dev.txt setup.py"),
         (Docs, "README.md LICENSE docs/conf.py zlib.3 .changeset/a.md"),
+        (Changelog, "src/changes/changes.xml CHANGELOG.html"),
+        (Docs, "changelog/13.security changelog.d/9.bugfix releasenotes/notes/sqli.yaml"),
+        (Source, "news/views.py news/list.html"),
         (Generated, "dist/a.js a.min.js"),
         (
             Source,
