@@ -211,7 +211,9 @@ impl Imported {
             project.map(|(_, project)| whole.project = Arc::clone(project)).is_some()
         });
         scan.projects.sort_by_key(|whole| (chosen[&*whole.project.id].0, whole.sample));
-        let still_holds = |old: &StoredRealVuln| is_whole && old.answers == scan.projects.len();
+        let still_holds = |old: &StoredRealVuln| {
+            is_whole && old.answers == scan.projects.len() && old.cases >= index.len()
+        };
         scan.realvuln = realvuln.filter(still_holds).map(|old| old.scores);
 
         let of_projects = scan.projects.iter().map(|whole| &whole.usage);

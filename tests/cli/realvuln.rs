@@ -1,6 +1,6 @@
 //! RealVuln's labels and four scanners' published outputs, by Kolega.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Project, assert_near, outside, repo};
 
@@ -79,4 +79,20 @@ fn shared_data_a_vote_on_realvuln_rescores_to_the_same_figures() {
             .map(|rule| (vote[rule]["tp"].clone(), vote[rule]["located"].clone()))
     };
     assert_eq!(figures("run --json"), figures("score results/results.jsonl --json"));
+}
+
+#[test]
+fn figures_stored_for_some_labels_are_not_reused_for_all() {
+    let project = Project::empty();
+    let label = |id: &str, line: u32| json!({"id": id, "is_vulnerable": true, "file": "a.py", "primary_cwe": "CWE-89", "location": {"start_line": line}});
+    let labels = json!({"repo_url": "gone", "commit_sha": "0".repeat(40), "findings": [label("a", 1), label("b", 50)]});
+    project.write("data/ground-truth/p/ground-truth.json", labels.to_string());
+    let result = |line: u32| json!({"check_id": "r", "path": "a.py", "start": {"line": line}, "extra": {"metadata": {"cwe": "CWE-89"}}});
+    project.write("p.json", json!({"results": [result(1), result(50)]}).to_string());
+    let hits = |results: &str, flags: &str| {
+        project.write("eval.yaml", format!("dataset: data\nresults: ['{results}']"));
+        project.ok(&format!("run --json {flags}")).json()["scanners"][0]["realvuln"]["tp"].clone()
+    };
+    assert_eq!(hits("{project}.json", "--case a --out some"), 1);
+    assert_eq!(hits("some/results.jsonl", ""), 2);
 }

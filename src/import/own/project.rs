@@ -35,10 +35,11 @@ pub(crate) struct StoredAnswer {
     pub realvuln: Option<StoredRealVuln>,
 }
 
-/// A scanner's scores under RealVuln's rule, and the number of answers that they are about.
+/// A scanner's scores under RealVuln's rule, and how many answers and cases they are about.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StoredRealVuln {
     pub answers: usize,
+    pub cases: usize,
     pub scores: RealVulnScores,
 }
 

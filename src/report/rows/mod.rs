@@ -71,7 +71,7 @@ pub(super) fn jsonl(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         unselected.entry(project).or_default().push(case);
     }
     for scan in scans(outcome) {
-        let (mut carried, mut realvuln) = (carried(outcome, scan), realvuln(scan));
+        let (mut carried, mut realvuln) = (carried(outcome, scan), realvuln(outcome, scan));
         let mut store = |whole: &ProjectAnswer| {
             let unselected = unselected.get(&*whole.project.id).map_or(&[][..], Vec::as_slice);
             let mut stored = StoredAnswer::new(whole, &outcome.cases, unselected);
@@ -123,7 +123,7 @@ fn carried<'a>(outcome: &Outcome, scan: &'a Scan) -> HashMap<usize, Vec<&'a Proj
     carried
 }
 
-fn realvuln(scan: &Scan) -> Option<StoredRealVuln> {
+fn realvuln(outcome: &Outcome, scan: &Scan) -> Option<StoredRealVuln> {
     let scores = scan.realvuln.clone()?;
-    Some(StoredRealVuln { answers: scan.projects.len(), scores })
+    Some(StoredRealVuln { answers: scan.projects.len(), cases: outcome.cases.len(), scores })
 }
