@@ -39,8 +39,9 @@ pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {
     } else {
         Recorded::default()
     };
-    let exit = finish(&plan.replay(recorded)?, &args.output, progress)?;
-    if let Exit::Incomplete | Exit::Interrupted = exit {
+    let outcome = plan.replay(recorded)?;
+    let exit = finish(&outcome, &args.output, progress)?;
+    if matches!(exit, Exit::Incomplete | Exit::Interrupted) && outcome.has_models() {
         progress.say(&format!("To ask for what is missing, run: {}", record_command()));
     }
     Ok(exit)

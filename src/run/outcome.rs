@@ -40,6 +40,11 @@ pub(super) struct Replayed {
 }
 
 impl Outcome {
+    /// Whether it has a model, and not only result files.
+    pub(crate) fn has_models(&self) -> bool {
+        !self.models.is_empty()
+    }
+
     /// The figures, as `summary.json` holds them.
     pub fn summary(&self) -> &Summary {
         &self.summary
