@@ -63,11 +63,19 @@ pub(crate) struct Finding {
     /// Its first line, counted from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// Whether no quote may move that line: a tool counted it, or an earlier run settled it.
+    #[serde(skip, default = "is_stored")]
+    pub is_line_settled: bool,
     /// How likely the code is flawed, from 0 to 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extra: Extra,
+}
+
+/// Only earlier results are deserialized.
+fn is_stored() -> bool {
+    true
 }
 
 /// The fields that vulneval gives no meaning. They are boxed because most answers have none.

@@ -22,8 +22,16 @@ pub(crate) struct AlertLog {
     pub cases: HashMap<(usize, usize), String>,
 }
 
-/// Whether a finding is at a label's place and of its weakness.
-pub(crate) type Fits<'a> = &'a dyn Fn(&Case, &Finding) -> bool;
+/// Whether an alert is at a label's place and of its weakness.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum AlertFit {
+    Yes,
+    /// It is at the place, but names no weakness.
+    Unknown,
+    No,
+}
+
+pub(crate) type Fits<'a> = &'a dyn Fn(&Case, &Finding) -> AlertFit;
 
 /// The alerts that become no case.
 #[derive(Default)]
@@ -31,6 +39,7 @@ struct LeftOut {
     unlabelled: usize,
     suppressed: usize,
     unseen: usize,
+    untyped: usize,
 }
 
 impl Dataset {
@@ -95,9 +104,15 @@ impl Dataset {
                         .flat_map(|label| alert.places().iter().map(move |place| (*label, place)))
                         .collect(),
                 };
-                let fitting =
-                    near.into_iter().filter(|(label, at)| fits(label, &alert.finding(at)));
-                let best = fitting.min_by_key(|(label, _)| !label.vulnerable);
+                let fitting = |fit: AlertFit| {
+                    near.iter().copied().filter(move |(l, at)| fits(l, &alert.finding(at)) == fit)
+                };
+                let best = fitting(AlertFit::Yes).min_by_key(|(label, _)| !label.vulnerable);
+                // It may well be real, so not even a complete project can call it false.
+                if best.is_none() && fitting(AlertFit::Unknown).any(|(label, _)| label.vulnerable) {
+                    left_out.untyped += 1;
+                    continue;
+                }
                 let Some(mut case) = left_out.case_of(alert, best, project.as_ref()) else {
                     continue;
                 };
@@ -165,7 +180,15 @@ impl LeftOut {
             (self.unseen, "lying in no file that a model may see"),
         ];
         let given = reasons.into_iter().filter(|(alerts, _)| *alerts > 0);
-        given.map(|(alerts, why)| format!("Left out as {why}: {}.", count(alerts, "alert")))
+        let untyped = (self.untyped > 0).then(|| {
+            format!(
+                "Left out as lying at a flaw but naming no weakness: {}. List the scanner's rule \
+                 ids under `names` in a `weaknesses` file.",
+                count(self.untyped, "alert")
+            )
+        });
+        let note = |(alerts, why)| format!("Left out as {why}: {}.", count(alerts, "alert"));
+        given.map(note).chain(untyped)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Eval, load};
 use crate::case::cwe::Weaknesses;
 use crate::case::{Case, Finding};
-use crate::dataset::alerts::AlertLog;
+use crate::dataset::alerts::{AlertFit, AlertLog};
 use crate::dataset::projects::trees::Wanted;
 use crate::dataset::{self, Dataset};
 use crate::import::PathPattern;
@@ -11,6 +11,7 @@ use crate::score::Judge;
 use crate::score::summary::Rule;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
+use crate::support::text::count;
 
 /// What [`take_alerts`] made of `dataset.alerts`. Empty where there is no such key.
 #[derive(Default)]
@@ -31,13 +32,26 @@ pub(super) fn take_alerts(
     let (folder, root) = (config.resolve(""), dataset.root.clone());
     let pattern = PathPattern { written, folder: &folder, dataset: &root };
     let not_found = config.error("dataset.alerts", pattern.not_found(&dataset.projects));
+    let projects = dataset.projects.len();
     let mut logs = dataset.read_logs(pattern)?.ok_or(not_found)?;
+    let unlogged = projects - dataset.projects.len();
     let trees = dataset.read_trees(load::tree_options(&config.dataset, Wanted::All), progress)?;
 
     let tolerance = config.dataset.tolerance.unwrap_or(dataset.layout.tolerance());
     let judge = Judge { weaknesses, tolerance };
-    let fits = |label: &Case, finding: &Finding| judge.fits(label, finding, Rule::Typed);
-    let notes = dataset.take_alerts(&mut logs, &fits)?;
+    let fits = |label: &Case, finding: &Finding| {
+        if judge.fits(label, finding, Rule::Typed) {
+            AlertFit::Yes
+        } else if judge.fits(label, finding, Rule::Any) && judge.cwes(finding).is_empty() {
+            AlertFit::Unknown
+        } else {
+            AlertFit::No
+        }
+    };
+    let mut notes = dataset.take_alerts(&mut logs, &fits)?;
+    if unlogged > 0 {
+        notes.push(format!("Left out as having no log: {}.", count(unlogged, "project")));
+    }
     if dataset.cases.is_empty() {
         let problem = format!("there is no alert to triage. {}", notes.join(" "));
         return Err(config.error("dataset.alerts", problem.trim_end()));

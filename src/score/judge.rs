@@ -105,7 +105,8 @@ impl Judge<'_> {
         cwes
     }
 
-    fn cwes(&self, finding: &Finding) -> Vec<Cwe> {
+    /// The weaknesses that a finding gives or names.
+    pub fn cwes(&self, finding: &Finding) -> Vec<Cwe> {
         let given: Vec<Cwe> = given_cwes(finding).collect();
         if given.is_empty() { self.weaknesses.meant_by(&finding.vulnerability) } else { given }
     }
@@ -125,10 +126,12 @@ pub(super) fn distance(place: &Place, line: Option<u32>) -> Option<u32> {
 }
 
 /// Gives each finding the line of its quote, because models quote better than they count.
-/// A line that lies within the quote is kept: it is the more precise of the two.
+/// A line that lies within the quote is kept: it is the more precise of the two. So is a line from
+/// a log, because tools count better than they quote.
 pub(super) fn follow_quotes(source: &str, findings: &mut [Finding]) {
     let quotes = LazyCell::new(|| Quotes::new(source));
-    for finding in findings.iter_mut().filter(|finding| !finding.vulnerable_code.is_empty()) {
+    let is_settled = |finding: &Finding| finding.is_line_settled && finding.line.is_some();
+    for finding in findings.iter_mut().filter(|f| !f.vulnerable_code.is_empty() && !is_settled(f)) {
         if let Some((first, last)) = quotes.lines(&finding.vulnerable_code, finding.line) {
             let within = finding.line.filter(|line| (first..=last).contains(&(*line as usize)));
             finding.line = within.or(Some(first as u32));

@@ -60,7 +60,8 @@ fn suppressions(project: &Project, file: &str) -> Vec<Value> {
 #[test]
 fn each_alert_is_a_question_and_the_triaged_log_scores_as_a_scanner() {
     let server = Server::new(|request, _| saying(decision(!prompt(request).contains("clean()"))));
-    let project = on_files(&server, "concurrency: 1");
+    let gate = "expect: [{scanner: m, metric: triage.flaws_lost, max: 0}]";
+    let project = on_files(&server, &format!("concurrency: 1\n{gate}"));
     project.ok("run --record");
     assert_eq!(server.count(), 3);
     insta::assert_snapshot!("the_triage_prompt_is_frozen", prompt(&server.requests()[0]));
@@ -120,6 +121,27 @@ fn on_projects_an_agent_reads_on_and_a_complete_project_judges_every_alert() {
     insta::assert_snapshot!("the_triage_agents_prompt_is_frozen", first.replace("run(q)\n", ""));
     assert_eq!(suppressions(&project, "m/sure.sarif")[0][0]["kind"], "external");
     assert_eq!(suppressions(&project, "m.sarif").len(), 2);
+}
+
+#[test]
+fn an_alert_at_a_flaw_is_never_called_false_for_naming_no_weakness() {
+    let (project, server) = (Project::empty(), Server::new(|_, _| saying(decision(true))));
+    project.write("projects.csv", "id,path,complete\np,p,yes\nunscanned,p,yes\n");
+    project.write("cases.csv", "project,file,lines,vulnerable,cwe\np,a.py,3,1,89\n");
+    project.write("p/a.py", "run(q)\n".repeat(50));
+    let alerts = [3, 40].map(|line| alert("S3649", 89, "a.py", line));
+    project.write("p.json", log(&alerts).replace("CWE-89", "security"));
+    project.configure(&server, "", "");
+    project.edit("eval.yaml", "cases.csv", "{path: ., alerts: '{project}.json'}");
+    project.ok("run --record");
+    assert_eq!(matrix(&project.scanner()["any"]), [0, 0, 1, 0]);
+    let notes = project.summary()["notes"].to_string();
+    assert!(notes.contains("no weakness: 1 alert.") && notes.contains("no log: 1 project."));
+
+    project.write("rules.yaml", "- {cwe: 89, names: [S3649]}");
+    project.edit("eval.yaml", "dataset:", "weaknesses: rules.yaml\ndataset:");
+    project.ok("run --record");
+    assert_eq!(matrix(&project.scanner()["any"]), [1, 0, 1, 0]);
 }
 
 #[test]

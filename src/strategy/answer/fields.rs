@@ -142,6 +142,7 @@ impl Fields {
             comment: self.take_text(&["comment"]),
             file: place.file,
             line,
+            is_line_settled: false,
             confidence: self.take_confidence(),
             extra: self.into_extra(),
         }
