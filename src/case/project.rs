@@ -1,6 +1,7 @@
 //! A project: a tree of files that is asked about once, and what a scanner said of it.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::{Answer, Input, Place, SourceTree, Spend, Tree};
@@ -14,6 +15,8 @@ pub(crate) struct Project {
     pub free: BTreeMap<String, String>,
     /// The columns that a template may read.
     pub shown: BTreeMap<String, String>,
+    /// Where its files are, if it is a folder.
+    pub folder: Option<PathBuf>,
     /// Unset where the files were not needed, as when only result files are scored.
     pub tree: OnceLock<Tree>,
 }

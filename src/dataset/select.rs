@@ -58,10 +58,16 @@ impl Dataset {
     }
 
     pub fn keep_shard(&mut self, shard: Shard) {
-        match self.projects.is_empty() {
-            true => self.cases.retain(|case| shard.holds(case)),
-            false => self.keep_projects(|lot| shard.holds_hash(lot)),
+        if self.projects.is_empty() {
+            return self.cases.retain(|case| shard.holds(case));
         }
+        // A project with no label goes with one that has some: results are rows of labels, so a
+        // shard of only such projects would have nowhere to keep their findings.
+        let lots = self.lots();
+        let labelled: BTreeSet<u64> =
+            self.cases.iter().filter_map(|case| lots.get(project_id(case)?).copied()).collect();
+        let host = |lot: u64| *labelled.range(lot..).next().or(labelled.first()).unwrap_or(&lot);
+        self.keep_projects(|lot| shard.holds_hash(host(lot)));
     }
 
     /// A fixed, arbitrary number for each project. The two sides of a pair draw the same.

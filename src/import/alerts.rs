@@ -12,6 +12,7 @@ use crate::case::{self, Finding, Project, ProjectAnswer};
 use crate::support::error::{Error, Result};
 use crate::support::table::Table;
 use crate::support::text::count;
+use crate::support::walk::{self, Links};
 
 /// What a log says about single files. It has looked at every case, and most have no finding.
 #[derive(Default)]
@@ -106,13 +107,19 @@ pub(super) fn of_projects(
     options: ImportOptions<'_>,
 ) -> Result<Vec<Imported>> {
     let labelled = KnownPaths::of_projects(options.cases);
+    let is_git = |name: &str| name == ".git";
     let read = |(project, paths): &(Arc<Project>, Vec<PathBuf>)| {
+        // A folder's own files tell `tests/app.py` from the labelled `app.py` under a prefix.
+        // A commit's are not used, since scores must not depend on what is in the cache.
+        let listed = project.folder.iter().flat_map(|f| walk::files(f, Links::Skip, is_git));
+        let files: Vec<String> = listed.flatten().collect();
+        let own = KnownPaths::new(files.iter().map(String::as_str)).of_project(&project.id);
+        let known = labelled.get(&*project.id).filter(|_| files.is_empty()).unwrap_or(&own);
         let mut answers = Vec::new();
         for path in paths {
             let log = Log::parse(Table::open(path)?.text());
             let mut log = log.map_err(|cause| cause.in_file(path))?;
-            let unlabelled = KnownPaths::new([]).of_project(&project.id);
-            log.relocate(labelled.get(&*project.id).unwrap_or(&unlabelled));
+            log.relocate(known);
             for (name, (log, mut remarks)) in by_tool(log, options) {
                 remarks.suppressed = log.alerts().filter(|alert| alert.is_suppressed).count();
                 remarks.add_ending(&log, Some(&project.id));

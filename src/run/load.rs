@@ -94,6 +94,13 @@ pub(super) fn prepare(
     if dataset.cases.len() < total {
         notes.push(format!("This run has {} of the dataset's {total} cases.", dataset.cases.len()));
     }
+    if !dataset.unselected.is_empty() {
+        notes.push(
+            "Only some labels of these projects are chosen, yet every unlabelled finding counts \
+             against located precision and F1, whatever its weakness; compare TPR too."
+                .to_owned(),
+        );
+    }
     if let Some(files) = trees.passed_over_text().filter(|_| wanted == Wanted::All) {
         notes.push(format!("No model was shown {files}."));
     }

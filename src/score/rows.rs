@@ -1,7 +1,7 @@
 //! Judging a whole scan, so that each of its rows says whether it flags its case.
 
 use std::cmp::Ordering;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -53,7 +53,7 @@ impl Judge<'_> {
     /// Judges each row. Where answers are about whole projects, it makes the rows from them.
     pub fn scan(&self, scan: &mut Scan, labels: &Labels<'_>) {
         if scan.projects.is_empty() {
-            return scan.rows.par_iter_mut().for_each(|row| self.row(row, &labels.cases[row.case]));
+            return self.single_files(&mut scan.rows, labels.cases);
         }
         let rows = scan.projects.par_iter_mut().flat_map_iter(|whole| {
             let labels = labels.of(&whole.project.id);
@@ -65,12 +65,51 @@ impl Judge<'_> {
         keep_stored(scan, stored);
     }
 
-    fn row(&self, row: &mut Row, case: &Case) {
-        if !case.places.is_empty() && case.project.is_none() {
-            follow_quotes(&case.source, &mut row.answer.findings);
+    fn single_files(&self, rows: &mut [Row], cases: &[Case]) {
+        let is_placed = |case: &Case| !case.places.is_empty() && case.project.is_none();
+        rows.par_iter_mut().filter(|row| is_placed(&cases[row.case])).for_each(|row| {
+            follow_quotes(&cases[row.case].source, &mut row.answer.findings);
             row.answer.findings.sort_by(order);
+        });
+        let mut by_file = HashMap::<_, Vec<&mut Row>>::new();
+        for row in rows.iter_mut() {
+            let case = &cases[row.case];
+            if is_placed(case) && case.file.is_some() && !case.source.is_empty() {
+                by_file.entry((&case.file, &case.source, row.sample)).or_default().push(row);
+            }
         }
-        row.judgement = self.answer(case, &row.answer);
+        by_file.into_values().for_each(|mut rows| self.share_out(&mut rows, cases));
+        rows.par_iter_mut().for_each(|r| r.judgement = self.answer(&cases[r.case], &r.answer));
+    }
+
+    /// Where one answer serves several labels of a file, each finding stays only with the label
+    /// that it matches, as in a project. Those that match none stay with the first.
+    fn share_out(&self, rows: &mut [&mut Row], cases: &[Case]) {
+        let label = |(index, row): (usize, &&mut Row)| Label {
+            case: &cases[row.case],
+            selected: Some(index),
+        };
+        let labels: Vec<Label<'_>> = rows.iter().enumerate().map(label).collect();
+        // Rows that say the same are a table's duplicates, and each is scored by itself.
+        let distinct: BTreeSet<_> = labels.iter().map(|l| (&l.case.places, &l.case.cwes)).collect();
+        if rows.len() < 2
+            || distinct.len() < rows.len()
+            || rows.iter().any(|row| row.answer.findings != rows[0].answer.findings)
+        {
+            return;
+        }
+        let mut findings = std::mem::take(&mut rows[0].answer.findings);
+        findings.iter_mut().for_each(|finding| finding.file.clear());
+        findings.sort_by(order);
+        let matches = match_findings(self, &labels, &findings);
+        rows.iter_mut().for_each(|row| row.answer.findings.clear());
+        for (finding, Matches { typed, any, .. }) in findings.into_iter().zip(matches) {
+            let owner = [typed, any].into_iter().find_map(|matched| match matched {
+                Match::Flags(row) | Match::Repeats(row) => Some(row),
+                Match::Unlabelled | Match::Unselected => None,
+            });
+            rows[owner.unwrap_or(0)].answer.findings.push(finding);
+        }
     }
 
     fn project(&self, whole: &mut ProjectAnswer, labels: &[Label<'_>]) {

@@ -191,6 +191,7 @@ fn selections_take_whole_projects_and_prune_ignores_where() {
     assert_eq!(cases("run"), 1);
     // The finding belongs to the label that is left out, so it is not an unlabelled one.
     assert_eq!(project.scanner()["typed"]["located"]["unlabelled"], 0);
+    assert!(project.summary()["notes"].to_string().contains("Only some labels"));
     project.ok("cassettes prune").prints("There is no unused recording");
 }
 
@@ -205,4 +206,72 @@ fn each_example_is_a_config_that_loads() {
         let mut run = project.command(&format!("run {example}/eval.yaml"));
         Run::of(run.env("GIT_ALLOW_PROTOCOL", "none")).exits(2).says("cannot fetch commit");
     }
+}
+
+/// Bandit quotes a later line where a call spans several.
+#[test]
+fn a_line_from_a_log_stands_whatever_the_log_quotes() {
+    let (project, _server) = two_projects("");
+    project.write("data/shop/app/db.py", String::from_iter((1..=30).map(|n| format!("f({n})\n"))));
+    let region = json!({"startLine": 2, "snippet": {"text": "f(20)\n"}});
+    let at = json!({"artifactLocation": {"uri": "app/db.py"}, "region": region});
+    let result = json!({"ruleId": "CWE-89", "locations": [{"physicalLocation": at}]});
+    let log = json!({"version": "2.1.0", "runs": [{"results": [result]}]});
+    project.write("shop.sarif", log.to_string());
+    for results in ["'{project}.sarif'", "results/results.jsonl"] {
+        project.write("eval.yaml", format!("dataset: data\nresults: [{results}]"));
+        let summary = project.ok("run --json").json();
+        assert_eq!(matrix(&summary["scanners"][0]["typed"]), [1, 1, 0, 0]);
+    }
+}
+
+#[test]
+fn labels_in_one_file_share_out_its_findings() {
+    let found = |line| json!({"line": line, "cwe": 89, "vulnerability": "SQL"});
+    let server = Server::new(move |_, _| saying(json!({"findings": ([10, 50, 90].map(found))})));
+    let project = Project::empty();
+    project.write("a.py", "x = 1\n".repeat(100));
+    let labels = "file,at,vulnerable,cwe\na.py,10,1,89\na.py,12,0,89\na.py,50,1,89\na.py,52,1,89\n";
+    project.write("cases.csv", labels);
+    project.configure(&server, "", "");
+    project.edit("eval.yaml", "cases.csv", "{path: cases.csv, columns: {lines: at}}");
+    for command in ["run --record", "score results/results.jsonl --out again"] {
+        let typed = &project.ok(&format!("{command} --json")).json()["scanners"][0]["typed"];
+        assert_eq!(matrix(typed), [2, 1, 0, 1]);
+        assert_eq!([&typed["located"]["findings"], &typed["located"]["unlabelled"]], [3, 1]);
+    }
+}
+
+#[test]
+fn a_finding_in_a_namesake_of_a_labelled_file_is_no_hit() {
+    let (project, _server) = two_projects("");
+    project.write("eval.yaml", "dataset: data\nresults: ['{project}.json']");
+    project.write("data/shop/old/app/db.py", "x = 1\n".repeat(30));
+    project.write("data/shop/db.py", "x = 1\n".repeat(30));
+    for (path, hits) in [("old/app/db.py", 0), ("db.py", 0), ("/ci/app/db.py", 1)] {
+        let result = json!({"check_id": "CWE-89", "path": path, "start": {"line": 2}});
+        project.write("shop.json", json!({"results": [result]}).to_string());
+        project.ok("run");
+        assert_eq!(project.scanner()["typed"]["tp"], hits, "{path}");
+    }
+}
+
+#[test]
+fn no_shard_loses_the_findings_in_a_project_without_labels() {
+    let (project, _server) = two_projects("");
+    project.write("eval.yaml", "dataset: data\nresults: [{name: s, path: '{project}.json'}]");
+    let ids = ["shop", "wiki", "a", "b", "c", "d"];
+    project.write(
+        "data/projects.csv",
+        ids.iter().fold("id,path\n".to_owned(), |table, id| {
+            table + &format!("{id},{}\n", if *id == "shop" { "shop" } else { "wiki" })
+        }),
+    );
+    let log = json!({"results": [{"check_id": "CWE-22", "path": "main.py", "start": {"line": 1}}]});
+    ids.iter().for_each(|id| project.write(&format!("{id}.json"), log.to_string()));
+    let unlabelled = |shard: u32| {
+        let summary = project.ok(&format!("run --shard {shard}/5 --json")).json();
+        summary["scanners"][0]["typed"]["located"]["unlabelled"].as_u64().unwrap_or(0)
+    };
+    assert_eq!((1..=5).map(unlabelled).sum::<u64>(), 6);
 }

@@ -164,6 +164,10 @@ fn origins(path: &Path, options: LoadOptions<'_>) -> Result<Vec<Origin>> {
             complete: row.get("complete").is_some() && row.boolean("complete")?,
             free: row.others(&KNOWN),
             shown: row.cells(options.show),
+            folder: match &store {
+                Store::Folder(folder) => Some(files::folder_of(path).join(folder)),
+                Store::Commit(_) => None,
+            },
             ..Project::default()
         };
         origins.push(Origin::new(project, (path.to_owned(), row.line), store, hide));

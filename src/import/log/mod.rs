@@ -223,6 +223,7 @@ impl Alert {
             comment: self.message.clone(),
             file: at.file.clone(),
             line: at.line,
+            is_line_settled: true,
             ..Finding::default()
         }
     }

@@ -116,7 +116,7 @@ fn semgreps_json_gives_the_same_alerts() {
     let (vulnerability, file) = ("r".to_owned(), "a.py".to_owned());
     let expected =
         Finding { vulnerability, file, cwe: Some(Cwe(78)), line: Some(9), ..Finding::default() };
-    assert_eq!(log.answer().findings, [expected]);
+    assert_eq!(log.answer().findings, [Finding { is_line_settled: true, ..expected }]);
 }
 
 #[test]

@@ -76,6 +76,7 @@ pub(super) fn prepare<'a>(
             let quoted = match &row.fix {
                 Some(fix) if Some(index) == shown => fix.lines,
                 _ if finding.vulnerable_code.is_empty() || source.is_empty() => None,
+                _ if finding.is_line_settled && !case.places.is_empty() => None,
                 _ => quotes.lines(&finding.vulnerable_code, finding.line),
             };
             (finding, quoted)
