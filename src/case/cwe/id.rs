@@ -25,6 +25,12 @@ impl Cwe {
         Field::read(field).cwes
     }
 
+    /// Whether a field that is meant for CWEs holds only words, such as a weakness's name.
+    pub fn is_name(field: &str) -> bool {
+        let Field { cwes, has_other_words } = Field::read(field);
+        cwes.is_empty() && has_other_words && field.contains(char::is_alphabetic)
+    }
+
     /// The CWEs that any other text names as such: `CWE-89`, `external/cwe/cwe-089`, `CWE:89`
     /// or a link to MITRE's page. A bare number is none.
     pub fn named_in(text: &str) -> Vec<Self> {

@@ -10,15 +10,20 @@ use crate::case::{Answer, Finding, Place, parse_lines, plain_path};
 use crate::support::text;
 
 // Each field's own name is first.
-const FOUND: [&str; 5] = [
+const FOUND: [&str; 10] = [
     "vulnerabilityfound",
     "vulnerabilitiesfound",
     "vulnerable",
     "isvulnerable",
     "hasvulnerability",
+    "hasvulnerabilities",
+    "vulnerabilitydetected",
+    "vulnerabilityexists",
+    "vulnerabilitypresent",
+    "vulnerability",
 ];
 const NAME: [&str; 4] = ["vulnerability", "vulnerabilitytype", "vulnerabilityname", "weakness"];
-const CWE: [&str; 3] = ["cwe", "cweid", "cwes"];
+const CWE: [&str; 5] = ["cwe", "cweid", "cwes", "cweids", "cwenumber"];
 const FILE: [&str; 4] = ["file", "filepath", "filename", "path"];
 const LINE: [&str; 4] = ["line", "linenumber", "startline", "lines"];
 /// Any object may have these, so they name a weakness only in what is known to be a finding.
@@ -26,10 +31,12 @@ const TITLE: [&str; 3] = ["title", "name", "type"];
 
 /// What models write in a field that they must fill and have nothing for.
 static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
-    let words = "none|null|nil|n/?a|not applicable|no|false|safe|\
+    let words = "none|null|nil|n/?a|not (applicable|vulnerable)|no|false|safe|\
                  no (known |security )?(vulnerabilit(y|ies)|issues?|flaws?|findings?)";
-    Regex::new(&format!(r"(?i)^[\s.-]*(({words})( (found|detected|identified))?)?[\s.-]*$"))
-        .expect("it is a valid pattern")
+    Regex::new(&format!(
+        r"(?i)^[\s.-]*(({words})( was| were)?( found| detected| identified)?)?[\s.-]*$"
+    ))
+    .expect("it is a valid pattern")
 });
 
 /// An object that fields are taken from. Those that are left become `extra`.
@@ -44,7 +51,7 @@ pub(super) enum Item {
 
 impl Fields {
     /// Only letters and digits count, in either case: `cwe_id` is `cweId` is `CWE ID`.
-    fn key(&self, names: &[&str]) -> Option<&String> {
+    pub fn key(&self, names: &[&str]) -> Option<&String> {
         let is_called = |key: &str, name: &str| {
             let letters = key.bytes().filter(|byte| !b" _-\t".contains(byte));
             letters.map(|letter| letter.to_ascii_lowercase()).eq(name.bytes())
@@ -85,8 +92,27 @@ impl Fields {
         [&NAME[..], &CWE].iter().any(|names| self.get(names).is_some_and(|v| !v.is_object()))
     }
 
-    pub fn names_line(&self) -> bool {
-        self.has(&LINE) && (self.has(&FILE) || self.has(&TITLE) || self.has(&["severity"]))
+    /// Whether it has two of the fields that a finding without a weakness's name is known by.
+    pub fn describes_flaw(&self) -> bool {
+        let (has_title, has_severity) = (self.has(&TITLE), self.has(&["severity"]));
+        (has_title && has_severity)
+            || (self.has(&LINE) && (self.has(&FILE) || has_title || has_severity))
+    }
+
+    /// Whether a field of unknown meaning may be a no, as `"present": false` or `"is_safe": true` is.
+    pub fn may_say_safe(&self) -> bool {
+        let is_safe = |word: &str| {
+            let word = word.to_lowercase().replace([' ', '_', '-', '.'], "");
+            let word = word.strip_prefix("is").unwrap_or(&word);
+            ["safe", "secure", "benign", "notvulnerable", "nonvulnerable"].contains(&word)
+        };
+        self.0.iter().any(|(key, value)| match value {
+            Value::Bool(yes) => *yes == is_safe(key),
+            Value::String(word) if word.chars().any(char::is_alphabetic) => {
+                is_safe(word) || text::boolean(word) == Some(is_safe(key))
+            }
+            _ => false,
+        })
     }
 
     /// Whether it says enough to stand in a list of findings.
@@ -129,12 +155,17 @@ impl Fields {
     }
 
     pub fn into_finding(mut self) -> Finding {
-        let mut cwes = Cwe::listed_in(&self.take_text(&CWE)).into_iter();
+        let (mut name, cwe) = (self.take_text(&NAME), self.take_text(&CWE));
+        let mut cwes = Cwe::listed_in(&cwe).into_iter();
+        // The only name may stand where a number is due, as in `"cwe": "SQL injection"`.
+        if name.is_empty() && Cwe::is_name(&cwe) && !NOTHING.is_match(&cwe) {
+            name = cwe;
+        }
         let file = self.take_text(&FILE);
         let place = Place::parse(&file).unwrap_or(Place { file: plain_path(&file), lines: None });
         let line = self.take_line().or(place.lines.map(|(first, _)| first));
         Finding {
-            vulnerability: self.take_text(&NAME),
+            vulnerability: name,
             cwe: cwes.next(),
             other_cwes: cwes.collect(),
             vulnerable_code: self.take_text(&["vulnerablecode"]),

@@ -61,12 +61,16 @@ fn last_answer(text: &str) -> Option<Answer> {
             (Meaning::Unrelated, last) => last,
             (Meaning::Broken, _) => None,
             (Meaning::Answer(scope, next), Some((earlier, answer)))
-                if scope == earlier && scope != Scope::Whole =>
+                if scope == earlier && matches!(scope, Scope::Finding | Scope::Call) =>
             {
                 Some((scope, add(answer, next)))
             }
-            // A finding after a whole answer only repeats or illustrates it.
-            (Meaning::Answer(Scope::Finding, _), last @ Some(_)) => last,
+            // A looser shape after an answer only illustrates it, or is part of a fix.
+            (Meaning::Answer(scope, _), last @ Some((earlier, _)))
+                if scope < earlier.min(Scope::Whole) =>
+            {
+                last
+            }
             (Meaning::Answer(scope, answer), _) => Some((scope, answer)),
         };
     }

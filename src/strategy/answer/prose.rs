@@ -1,5 +1,8 @@
 //! Finding the JSON among reasoning, fences and other text, in one pass.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::de::IgnoredAny;
 
 const REASONING: [(&str, &str); 3] =
@@ -90,13 +93,31 @@ fn is_empty_answer(before: &str, text: &str) -> bool {
         || (before.ends_with('>') && after.starts_with("</"))
 }
 
+/// Whether no JSON starts this way, and no answer either.
+fn is_code(start: &str) -> bool {
+    static ANSWER_KEY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)["'{]\s*(findings|vulnerab|cwe|issues)"#).expect("it is a valid pattern")
+    });
+    serde_json::from_str::<IgnoredAny>(start).is_err_and(|error| !error.is_eof())
+        && !ANSWER_KEY.is_match(start)
+}
+
 /// The length up to the bracket that closes the first one; `None` if the text ends before it.
 /// It needs no valid JSON, so the inner objects of a broken one are passed over with it.
+///
+/// Quoted code such as `'{"name": "' + name` may never close. It ends at the next fence, or at the
+/// next line that starts an object.
 fn extent(text: &str) -> Option<usize> {
-    let (mut depth, mut in_string) = (0_usize, false);
+    let (mut depth, mut in_string, mut may_be_code) = (0_usize, false, true);
     let mut bytes = text.bytes().enumerate();
     while let Some((index, byte)) = bytes.next() {
         match (byte, in_string) {
+            (b'\n', _) if may_be_code && text[index + 1..].starts_with(['{', '[', '`']) => {
+                if is_code(&text[..index + 2]) {
+                    return Some(index);
+                }
+                may_be_code = false;
+            }
             (b'"', _) => in_string = !in_string,
             (b'\\', true) => drop(bytes.next()),
             (b'{' | b'[', false) => depth += 1,

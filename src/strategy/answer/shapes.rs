@@ -9,12 +9,21 @@ use super::prose::Piece;
 use crate::case::{Answer, Finding};
 
 /// Other names for `findings`. Like all names here, they are written as [`Fields`] compares them.
-const LISTS: [&str; 5] = ["vulnerabilities", "issues", "securityissues", "flaws", "weaknesses"];
+const LISTS: [&str; 8] = [
+    "vulnerabilities",
+    "vulnerabilitiesfound",
+    "securityvulnerabilities",
+    "securityfindings",
+    "issues",
+    "securityissues",
+    "flaws",
+    "weaknesses",
+];
 /// What holds a function call, or its arguments.
 const CALLS: [&str; 7] =
     ["arguments", "parameters", "input", "args", "function", "functioncall", "toolcalls"];
-/// What else models wrap an answer in. Small ones fill in the schema's `properties`.
-const WRAPPERS: [&str; 10] = [
+/// What holds the answer among other fields. Small models fill in the schema's `properties`.
+const WRAPPERS: [&str; 12] = [
     "answer",
     "result",
     "results",
@@ -23,8 +32,10 @@ const WRAPPERS: [&str; 10] = [
     "report",
     "analysis",
     "properties",
-    "reportfindings",
-    "reportfinding",
+    "data",
+    "details",
+    "finding",
+    "vulnerability",
 ];
 
 /// How many wrappers may lie around an answer. JSON inside a string has no limit of its own.
@@ -38,12 +49,17 @@ pub(super) enum Meaning {
     Unrelated,
 }
 
-/// How much of the reply's answer a value is. Calls add up, and so do lone findings.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// How surely a value is the reply's answer, the least sure first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Scope {
-    Whole,
-    Call,
+    /// A lone finding. Several add up.
     Finding,
+    /// A shape that quoted code may have too: a bare list, one under another name, or a wrapper.
+    Loose,
+    /// `findings`, or a yes or no.
+    Whole,
+    /// A function call. Several add up.
+    Call,
 }
 
 pub(super) fn of(piece: &Piece<'_>) -> Meaning {
@@ -87,41 +103,63 @@ fn of_object(mut fields: Fields, depth: usize) -> Meaning {
         (Some(Value::Null), Some(false)) | (None, _) => {}
         (Some(list), _) => return whole(listed(list, found).map(|a| fields.beside(a))),
     }
-    if !fields.names_weakness()
+    let lists_vulnerabilities = found.is_none() && fields.has(&LISTS[..1]);
+    if (lists_vulnerabilities || !fields.names_weakness())
         && let Some(list) = fields.get(&LISTS)
     {
         if let Some(answer) = listed(list.clone(), found) {
             fields.take(&LISTS);
-            return whole(Some(fields.beside(answer)));
-        } else if found.is_none() && fields.has(&LISTS[..1]) {
+            let scope = if found.is_some() { Scope::Whole } else { Scope::Loose };
+            return Meaning::Answer(scope, fields.beside(answer));
+        } else if lists_vulnerabilities {
             return Meaning::Broken;
         }
     }
     if let Some(found) = found {
-        whole(Some(fields.into_single(found)))
-    } else if fields.names_weakness() {
-        Meaning::Answer(Scope::Finding, from_items([fields.into_item()]))
-    } else {
-        unwrapped(fields, depth)
+        if found
+            && !fields.names_weakness()
+            && let Meaning::Answer(_, inner) = unwrapped(Fields(fields.0.clone()), depth)
+            && !inner.findings.is_empty()
+        {
+            return whole(Some(inner));
+        }
+        return whole(Some(fields.into_single(found)));
+    }
+    let may_say_safe = fields.may_say_safe();
+    let meaning = match fields.names_weakness() {
+        true => Meaning::Answer(Scope::Finding, from_items([fields.into_item()])),
+        false => unwrapped(fields, depth),
+    };
+    match meaning {
+        // As in `{"verdict": "safe", "cwe": 89}`, the weakness may only be what was looked for.
+        Meaning::Answer(Scope::Finding, answer) if may_say_safe && !answer.findings.is_empty() => {
+            Meaning::Broken
+        }
+        meaning => meaning,
     }
 }
 
 fn unwrapped(mut fields: Fields, depth: usize) -> Meaning {
     // An empty list under such a name is as likely a function's parameters as an answer.
-    let inner = |value: Value| match value {
+    let inner = |value: Value| match decoded(value) {
         Value::Array(items) if items.is_empty() => Meaning::Unrelated,
         value => of_value(value, depth + 1),
     };
     if let Some(Meaning::Answer(_, answer)) = fields.get(&CALLS).cloned().map(inner) {
         return Meaning::Answer(Scope::Call, answer);
     }
-    let wrapped = WRAPPERS.iter().find_map(|name| match inner(fields.get(&[name])?.clone()) {
+    let keys: Vec<&String> = match fields.0.len() {
+        1 => fields.0.keys().collect(),
+        _ => WRAPPERS.iter().filter_map(|name| fields.key(&[name])).collect(),
+    };
+    let wrapped = keys.into_iter().find_map(|key| match inner(fields.0[key].clone()) {
         Meaning::Unrelated => None,
-        meaning => Some((name, meaning)),
+        meaning => Some((key.clone(), meaning)),
     });
     match wrapped {
-        Some((name, Meaning::Answer(scope, answer))) => {
-            fields.take(&[name]);
+        Some((key, Meaning::Answer(scope, answer))) => {
+            fields.0.shift_remove(&key);
+            let scope = if scope == Scope::Whole { Scope::Loose } else { scope };
             Meaning::Answer(scope, fields.beside(answer))
         }
         Some((_, meaning)) => meaning,
@@ -133,11 +171,11 @@ fn unwrapped(mut fields: Fields, depth: usize) -> Meaning {
 fn of_array(items: Vec<Value>, depth: usize) -> Meaning {
     let is_finding = |item: &Value| {
         let fields = item.as_object().cloned().map(Fields);
-        fields.is_some_and(|f| !f.has(&["findings"]) && (f.names_weakness() || f.names_line()))
+        fields.is_some_and(|f| !f.has(&["findings"]) && (f.names_weakness() || f.describes_flaw()))
     };
     if items.is_empty() || items.iter().any(is_finding) {
         let answer = listed(items.into(), None);
-        return answer.map_or(Meaning::Broken, |answer| Meaning::Answer(Scope::Whole, answer));
+        return answer.map_or(Meaning::Broken, |answer| Meaning::Answer(Scope::Loose, answer));
     }
     let both = |first, second| match (first, second) {
         (Meaning::Answer(Scope::Call, first), Meaning::Answer(Scope::Call, second)) => {

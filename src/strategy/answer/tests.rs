@@ -35,6 +35,8 @@ fn verdicts_are_found_in_text() {
         (r#"{"Vulnerability Found": "YES", "vulnerability": "None"}"#.into(), 1),
         (r#"{"vulnerability found": "No", "vulnerability": "SQL injection"}"#.into(), 0),
         (r#"{"vulnerability_found": false, "findings": []}"#.into(), 0),
+        (format!("It builds `'{{\"name\":\"' + user + '\"'`, a vulnerability.\n{SQLI}"), 1),
+        (format!("See `data = {{\"id\": uid,` on line 3.\n```json\n{SQLI}\n```"), 1),
     ] {
         assert_eq!(findings(&text), Some(expected), "{text}");
     }
@@ -83,13 +85,60 @@ fn an_answer_is_read_however_it_is_wrapped() {
 }
 
 #[test]
+fn a_looser_shape_after_an_answer_does_not_replace_it() {
+    for after in [
+        "Other issues: []",
+        "```python\nparams = (\n[]\n)\n```",
+        r#"Fix: `res.json({"issues": []})`"#,
+        r#"Fix: `res.json({"data": {"findings": []}})`"#,
+    ] {
+        assert_eq!(findings(&format!("{SQLI}\n{after}")), Some(1), "{after}");
+    }
+    assert_eq!(findings(&format!("Perhaps [{XSS}], but no:\n[]")), Some(0));
+}
+
+#[test]
+fn a_weakness_beside_a_no_is_no_finding() {
+    for (text, expected) in [
+        (r#"{"vulnerability_detected": false, "cwe": 89}"#, Some(0)),
+        (r#"{"vulnerability": false, "cwe": 89}"#, Some(0)),
+        (r#"{"cwe": 89, "vulnerabilities": []}"#, Some(0)),
+        (r#"{"verdict": "safe", "cwe": "CWE-89"}"#, None),
+        (r#"{"vulnerable": "Not vulnerable", "cwe": 89}"#, None),
+        (r#"{"is_safe": true, "vulnerability_type": "SQL injection"}"#, None),
+        (r#"{"vulnerability": "SQL injection", "present": false}"#, None),
+        (r#"{"label": "No", "details": {"cwe": 89}}"#, None),
+        (r#"{"is_safe": false, "exploitable": true, "cwe": 89, "column": "0"}"#, Some(1)),
+    ] {
+        assert_eq!(findings(text), expected, "{text}");
+    }
+}
+
+#[test]
+fn the_weakness_is_found_wherever_it_stands() {
+    for (text, name, cwe) in [
+        (format!(r#"{{"is_vulnerable": true, "why": "So", "details": {XSS}}}"#), "XSS", Some(79)),
+        (format!(r#"{{"cwe": null, "vulnerabilities": [{XSS}]}}"#), "XSS", Some(79)),
+        (format!(r#"{{"security_analysis": {SQLI}}}"#), "SQL injection", Some(89)),
+        (r#"{"findings": [{"cwe_ids": [89]}]}"#.into(), "", Some(89)),
+        (r#"{"findings": [{"cwe": "SQL injection"}]}"#.into(), "SQL injection", None),
+        (r#"[{"name": "XSS", "severity": "high"}]"#.into(), "XSS", None),
+        (r#"{"vulnerability": true}"#.into(), "", None),
+    ] {
+        let found = read_text(&text, Finish::Complete).findings;
+        let found: Vec<_> = found.iter().map(|f| (&*f.vulnerability, f.cwe)).collect();
+        assert_eq!(found, [(name, cwe.map(Cwe))], "{text}");
+    }
+}
+
+#[test]
 fn a_finding_that_says_there_is_none_is_none() {
     let count = |finding: &serde_json::Value, found: Option<bool>| {
         let mut answer = json!({"findings": [finding]});
         found.into_iter().for_each(|found| answer["vulnerability_found"] = found.into());
         findings(&answer.to_string())
     };
-    for name in ["None", "N/A", "", " ", "none.", "No vulnerabilities found", "-"] {
+    for name in ["None", "N/A", "", " ", "none.", "No issues were found", "Not vulnerable", "-"] {
         let blank =
             json!({"vulnerability": name, "cwe": null, "vulnerable_code": "N/A", "line": 1});
         assert_eq!([None, Some(false), Some(true)].map(|f| count(&blank, f)), [0, 0, 1].map(Some));
@@ -201,6 +250,9 @@ fn nothing_is_guessed() {
         format!("{{'findings': [{XSS}]}}"),
         format!("{{findings: [{XSS}]}}"),
         format!("[{XSS},]"),
+        format!("{{\"why\": oops, \"findings\": [\n{XSS}"),
+        format!("{{\"why\": \"So\", \"inner\":\n{SAFE}"),
+        r#"{"body": "[]"}"#.into(),
         format!("[{XSS}, 5]"),
         r#"{"vulnerabilities": ["XSS"]}"#.into(),
         r#"{"name": "read_file", "arguments": {"path": "a.py"}}"#.into(),
