@@ -85,6 +85,7 @@ fn a_bad_schema_or_verdict_is_refused_with_its_place_before_any_request() {
     };
     refused("{template: mine.jinja, verdict: 'text =='}", "", "eval.yaml:5:41: `verdict`: syntax");
     refused("[default, {verdict: txet}]", "", "eval.yaml:5:29: `verdict`: unknown variable");
+    refused("{verdict: text | uper}", "", "`verdict`: unknown filter");
     refused("{templat: mine.jinja}", "", "did you mean \"template\"?");
     refused("{schema: t.json}", "", "t.json does not exist");
     refused("whole", "", "is for projects");

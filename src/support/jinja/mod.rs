@@ -3,6 +3,7 @@
 //! minijinja's compiler recurses once for each operator in a chain, with no limit. So [`tags`]
 //! counts the operators first, and the compiler runs [`on_deep_stack`].
 
+mod numbers;
 pub(crate) mod tags;
 #[cfg(test)]
 mod tests;
@@ -12,14 +13,18 @@ use std::sync::LazyLock;
 use std::thread;
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
+use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value};
 
 use crate::support::error::unknown;
 use crate::support::text::shorten;
 
 const MAX_EXPRESSION_BYTES: usize = 64 << 10;
 
-static SHARED: LazyLock<Environment<'static>> = LazyLock::new(environment);
+static SHARED: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut environment = environment();
+    environment.add_filter(numbers::FILTER, numbers::read);
+    environment
+});
 
 /// Nothing is escaped, an undefined value is an error, work is bounded, and strings have Python's
 /// methods.
@@ -53,6 +58,23 @@ pub(crate) fn cause(error: &minijinja::Error) -> String {
     format!("{}{}", error.kind(), detail.unwrap_or_default())
 }
 
+/// Jinja looks a filter or a test up only when it gets there, which may be after a paid request.
+fn check_filters_and_tests(source: &str) -> Result<(), String> {
+    let words: Vec<&str> =
+        tags::tokens(source).map(|token| token.as_str()).filter(|word| *word != "not").collect();
+    let uses: BTreeSet<&[&str]> =
+        words.windows(2).filter(|pair| ["|", "is"].contains(&pair[0])).collect();
+    for pair in uses {
+        let trial = SHARED.compile_expression_owned(format!("none {}", pair.join(" ")));
+        if let Err(error) = trial.and_then(|trial| trial.eval(()))
+            && matches!(error.kind(), ErrorKind::UnknownFilter | ErrorKind::UnknownTest)
+        {
+            return Err(cause(&error));
+        }
+    }
+    Ok(())
+}
+
 /// A compiled expression. An error is only the cause: the caller knows the place in the config.
 #[derive(Debug)]
 pub(crate) struct Expression {
@@ -74,8 +96,9 @@ impl Expression {
         }
         tags::check_expression(source)?;
         on_deep_stack(|| {
-            let compiled = SHARED.compile_expression_owned(source.to_owned());
+            let compiled = SHARED.compile_expression_owned(numbers::with_filters(source));
             let compiled = compiled.map_err(|error| cause(&error))?;
+            check_filters_and_tests(source)?;
             let names = compiled.undeclared_variables(false).into_iter();
             Ok(Self { variables: names.filter(|name| !is_global(name)).collect(), compiled })
         })

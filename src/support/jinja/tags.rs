@@ -113,7 +113,11 @@ pub(crate) fn check_template(tags: &[Tag<'_>]) -> Result<(), (usize, String)> {
 }
 
 pub(super) fn check_expression(source: &str) -> Result<(), String> {
-    check(operators(TOKEN.find_iter(source).map(|token| token.as_str())))
+    check(operators(tokens(source).map(|token| token.as_str())))
+}
+
+pub(super) fn tokens(expression: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    TOKEN.find_iter(expression)
 }
 
 fn operators<'a>(tokens: impl Iterator<Item = &'a str>) -> usize {

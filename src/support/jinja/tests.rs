@@ -20,6 +20,32 @@ fn an_expression_has_pythons_methods_and_names_its_mistakes() {
 }
 
 #[test]
+fn an_unknown_filter_or_test_is_refused_before_it_is_reached() {
+    for source in ["a or b | uper", "a and b is not od"] {
+        assert!(Expression::compile(source).unwrap_err().starts_with("unknown"), "{source}");
+    }
+    assert!(Expression::compile("a | join('|x') is not in b or a is not none").is_ok());
+}
+
+#[test]
+fn text_that_is_compared_with_a_number_is_read_as_one() {
+    let eval = |source, x: &str| Expression::compile(source)?.eval(context! { x });
+    for (source, x, expected) in [
+        ("x > 5", "3", false),
+        ("x>=-1.5", " -1 ", true),
+        ("0 < x <= 10", "10.0", true),
+        ("x == 89", "89", true),
+        ("x != 89", "high", true),
+        ("x > 0", "", false),
+        ("not x | length > 2", "10", true),
+        ("x == '> 5'", "> 5", true),
+    ] {
+        assert_eq!(eval(source, x), Ok(Value::from(expected)), "{source} on {x:?}");
+    }
+    assert!(eval("x > 5", "low").unwrap_err().contains("\"low\" is compared with a number"));
+}
+
+#[test]
 fn every_kind_of_chain_compiles_up_to_the_limit_and_is_refused_past_it() {
     for (before, after) in [
         ("", "~a"),
