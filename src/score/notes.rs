@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::grouping::{Grouping, Mark, by_category, has_both_labels};
 use super::rank_by::{RankBy, suited};
 use super::summary::{Metric, Rule, ScannerSummary};
-use super::tally::{Tally, gives_confidence};
+use super::tally::{Tally, gives_confidence, rates_on_another_scale};
 use super::verdict::{AgainstGuessing, figure, list};
 use crate::case::{Scan, Status};
 use crate::support::text::count;
@@ -125,10 +125,22 @@ pub(super) fn of_scanner(grouping: &Grouping, scan: &Scan, tally: &Tally) -> Vec
         let due = answered.filter(|row| is_beside || !row.answer.findings.is_empty());
         if let lacking @ 1.. = due.filter(|row| !gives_confidence(row)).count() {
             notes.push(format!(
-                "{name} gave no confidence in {}, where its verdict counts as 1 or 0 in the AUC.",
+                "{name} gave no confidence from 0 to 1 in {}, where its verdict counts as 1 or 0 \
+                 in the AUC.",
                 count(lacking, "answer")
             ));
         }
+        let cleared = scan.rows.iter().filter(|row| row.answer.findings.is_empty());
+        let cleared = cleared.filter_map(|row| row.answer.confidence);
+        if 2 * cleared.clone().filter(|confidence| *confidence > 0.5).count() > cleared.count() {
+            notes.push(format!(
+                "The AUC of {name} is probably wrong: most of its answers with no finding have a \
+                 confidence above 0.5. `confidence` must say how likely the code is flawed, not \
+                 how sure the verdict is."
+            ));
+        }
+    } else if scan.rows.iter().any(rates_on_another_scale) {
+        notes.push(format!("{name} has no AUC, since its `confidence` is not from 0 to 1."));
     }
     notes
 }

@@ -83,7 +83,9 @@ impl<'a> Tally<'a> {
             answers[first] += u32::from(first >= cases.len());
         }
         let mut rules: [RuleTally; 3] = Default::default();
-        let has_confidence = rows().any(gives_confidence);
+        // On a scale from 1 to 10, only the lowest rating would be read, and as the highest.
+        let off_scale = rows().filter(|row| rates_on_another_scale(row)).count();
+        let has_confidence = rows().filter(|row| gives_confidence(row)).count() > off_scale;
         for &rule in grouping.rules {
             let rated =
                 rows().map(|row| (row.case, confidence(judge, &cases[row.case], row, rule)));
@@ -195,6 +197,15 @@ fn leftovers(grouping: &Grouping, scan: &Scan, judge: &Judge<'_>, rule: Rule) ->
 pub(super) fn gives_confidence(row: &Row) -> bool {
     let mut findings = row.answer.findings.iter().chain(row.answer.dismissed.as_deref());
     row.answer.confidence.is_some() || findings.any(|finding| finding.confidence.is_some())
+}
+
+/// Whether its only `confidence` is not from 0 to 1, and so was kept under `extra`.
+pub(super) fn rates_on_another_scale(row: &Row) -> bool {
+    let extras =
+        row.answer.findings.iter().map(|finding| &finding.extra).chain([&row.answer.extra]);
+    let mut fields = extras.flatten().flat_map(|extra| extra.iter());
+    fields.any(|(name, value)| name.eq_ignore_ascii_case("confidence") && !value.is_null())
+        && !gives_confidence(row)
 }
 
 /// How likely the answer holds the case to be flawed. Where it does not say, its verdict stands

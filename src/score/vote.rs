@@ -37,12 +37,14 @@ pub(crate) fn vote(scan: &Scan, judge: &Judge<'_>, labels: &Labels<'_>) -> Optio
     })
 }
 
-/// The middle answer, when they are sorted by the strictest rule that they pass. It flags the case
-/// under just those rules under which most answers do.
+/// The middle answer, when they are sorted by the strictest rule that they pass and then by
+/// confidence. It flags the case under just those rules under which most answers do.
 fn of_case(samples: &[Row]) -> Option<Row> {
     let mut scored: Vec<&Row> = samples.iter().filter(|r| r.answer.status.is_scored()).collect();
     let level = |row: &Row| (row.judgement.any, row.judgement.typed, row.judgement.exact);
-    scored.sort_by_key(|row| (level(row), row.answer.status == Status::Answered));
+    // Confidences are never negative, so their bits sort as they do.
+    let confidence = |row: &Row| row.answer.confidence.map(|value| value.abs().to_bits());
+    scored.sort_by_key(|row| (level(row), row.answer.status == Status::Answered, confidence(row)));
     let middle = scored.get(scored.len().checked_sub(1)? / 2)?;
     Some(Row { sample: 1, usage: None, ..(*middle).clone() })
 }

@@ -196,3 +196,25 @@ fn a_findings_confidence_counts_under_the_rules_that_it_passes() {
     let scanner = sum_up(&cases, &[scan]).scanners.remove(0);
     assert_eq!((scanner.any.auc, scanner.headline().auc), (Some(0.75), Some(1.0)));
 }
+
+#[test]
+fn a_confidence_that_means_something_else_is_pointed_out() {
+    let cases = alternating(4);
+    let rated = |ratings: [f64; 4]| {
+        let mut scan = scan("a", &cases, "ynyn");
+        for (row, rating) in scan.rows.iter_mut().zip(ratings) {
+            if rating <= 1.0 {
+                row.answer.confidence = Some(rating);
+            } else {
+                let extra = [("confidence".to_owned(), rating.into())];
+                row.answer.extra = Some(Box::new(extra.into_iter().collect()));
+            }
+        }
+        let scanner = sum_up(&cases, &[scan]).scanners.remove(0);
+        (scanner.any.auc, scanner.notes.into_iter().find(|note| note.contains("AUC")))
+    };
+    assert_eq!(rated([0.9, 0.1, 0.8, 0.2]), (Some(1.0), None));
+    assert!(rated([0.9, 0.95, 0.8, 0.9]).1.unwrap().contains("not how sure the verdict is"));
+    let (auc, note) = rated([9.0, 1.0, 8.0, 2.0]);
+    assert!(auc.is_none() && note.unwrap().contains("not from 0 to 1"));
+}
