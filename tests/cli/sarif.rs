@@ -68,7 +68,10 @@ fn a_log_that_cannot_be_tied_to_the_cases_is_an_error_and_never_a_zero() {
     found_in("x/app.py").run("score scan.sarif").exits(2).says("--labels");
     project(semgrep(Vec::new())).run(SCORE).exits(2).says("matches no case");
     let cut = found_in("x/app.py");
-    cut.write("scan.sarif", &cut.read("scan.sarif")[..200]);
+    let whole = cut.read("scan.sarif");
+    cut.write("scan.sarif", r#"{"version": "2.1.0", "runs": []}"#);
+    cut.run(SCORE).exits(2).says("it holds no results");
+    cut.write("scan.sarif", &whole[..200]);
     cut.run(SCORE).exits(2).says("invalid SARIF");
 }
 

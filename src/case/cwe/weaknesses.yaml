@@ -49,6 +49,7 @@
     - sqli
     - mysql|postgresql|sqlite|hql|jpql|hibernate injection
     - sql query|command|code injection
+    - tainted|formatted sql
 - cwe: 90
   name: LDAP injection
   category: ldapi
@@ -74,6 +75,7 @@
     - weak|insecure|broken|risky|outdated|deprecated|unsafe crypto|cryptography|encryption|cipher
     - weak|insecure|broken|risky|outdated|deprecated|unsafe cryptographic algorithm|mode|cipher
     - insecure cryptographic storage
+    - bad cipher
     - cryptographic failure|weakness
     - des|3des|rc2|rc4|ecb
 - cwe: 328
@@ -130,6 +132,8 @@
     - insecure session cookie
     - cookie security
     - secure flag|attribute
+    - cookie missing secure
+    - cookie flags missing
 - cwe: 643
   name: XPath injection
   category: xpathi
@@ -360,6 +364,8 @@
 - cwe: 401
   name: Memory leak
   related: [772]
+  names:
+    - memleak
 - cwe: 415
   name: Double free
 - cwe: 922

@@ -207,7 +207,9 @@ impl Alert {
 
     pub fn finding(&self, at: &Location) -> Finding {
         let (rule, title) = (&self.rule, &self.title);
-        let vulnerability = if title.is_empty() {
+        let vulnerability = if title.is_empty() && rule.is_empty() {
+            shorten(&self.message, 200).into_owned()
+        } else if title.is_empty() {
             rule.clone()
         } else if self.cwes.is_empty() && !title.contains(rule) {
             // The weakness will be read from this name, and often only the id tells it.

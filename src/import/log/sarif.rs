@@ -33,8 +33,8 @@ pub(super) fn runs(version: &Value, runs: &RawValue) -> Result<Vec<ToolRun>, Log
         return Err(LogError::invalid(format!("it is SARIF {version}; only 2.1.0 is read")));
     }
     let runs: Option<Vec<SarifRun>> = serde_json::from_str(runs.get()).map_err(invalid)?;
-    // No runs at all mean that the tool could not even start (3.13.4).
-    let runs = runs.unwrap_or_else(|| vec![SarifRun::default()]);
+    // Without a run, the tool could not start or had nothing to scan (3.13.4).
+    let runs = runs.filter(|runs| !runs.is_empty()).unwrap_or_else(|| vec![SarifRun::default()]);
     runs.iter().enumerate().map(|(index, run)| run.read(index)).collect()
 }
 
