@@ -55,8 +55,7 @@ impl Descriptor {
             .default_headers(self.header_map(key)?)
             // A redirect would take the key along to wherever it points.
             .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(c.timeout);
+            .connect_timeout(CONNECT_TIMEOUT);
         if is_loopback(&base) {
             client = client.no_proxy();
             if base.scheme() == "http" {
@@ -70,6 +69,7 @@ impl Descriptor {
             client: client
                 .build()
                 .map_err(|e| Error::stopped(format!("cannot set up HTTP: {e}")))?,
+            timeout: c.timeout,
             descriptor: self.clone(),
             server: server.clone(),
             api_version: c.env.get("OPENAI_API_VERSION").map(str::to_owned),

@@ -15,10 +15,13 @@ use super::secrets::Secrets;
 use super::{Bill, Descriptor, Fault, Provider, ProviderError, REPLY_LIMIT, protocol};
 use crate::provider::chat::{Reply, Request};
 use crate::provider::error_body;
+use crate::support::time::within;
 
 /// A server that speaks one of the built-in protocols.
 pub(super) struct Http {
     pub client: Client,
+    /// For a request that has none of its own.
+    pub timeout: Duration,
     pub descriptor: Descriptor,
     pub base: Url,
     /// `base` without its secrets, for messages and recordings.
@@ -91,7 +94,21 @@ impl Http {
         request: RequestBuilder,
         limit: usize,
     ) -> Result<(Head, Vec<u8>), ProviderError> {
-        let mut response = request.send().await.map_err(|error| self.broken(error))?;
+        let mut request = request.build().map_err(|error| self.broken(error))?;
+        let timeout = request.timeout_mut().take().unwrap_or(self.timeout);
+        within(timeout, self.exchange(request, limit)).await.unwrap_or_else(|| {
+            let message = format!("{} timed out; raise timeout or lower concurrency", self.server);
+            Err(ProviderError::new(Fault::TimedOut, message))
+        })
+    }
+
+    async fn exchange(
+        &self,
+        request: reqwest::Request,
+        limit: usize,
+    ) -> Result<(Head, Vec<u8>), ProviderError> {
+        let mut response =
+            self.client.execute(request).await.map_err(|error| self.broken(error))?;
         let status = response.status().as_u16();
         let head = Head { status, headers: std::mem::take(response.headers_mut()) };
         let mut bytes = Vec::new();
@@ -113,9 +130,6 @@ impl Http {
         let (fault, message) = if error.is_connect() {
             let advice = "check that the server is running, and base_url";
             (Fault::Unreachable, format!("cannot connect to {server}: {cause}; {advice}"))
-        } else if error.is_timeout() {
-            let advice = "raise timeout or lower concurrency";
-            (Fault::TimedOut, format!("{server} timed out; {advice}"))
         } else {
             (Fault::Cut, format!("the connection to {server} broke: {cause}"))
         };

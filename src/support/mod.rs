@@ -20,5 +20,6 @@ pub(crate) mod table;
 #[cfg(test)]
 pub(crate) mod testing;
 pub(crate) mod text;
+pub(crate) mod time;
 pub(crate) mod walk;
 pub(crate) mod yaml;

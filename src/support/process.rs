@@ -66,8 +66,8 @@ pub(crate) async fn run(
             read_tail(err, &mut stderr),
         ));
         let mut exit = std::pin::pin!(async {
-            let in_time = tokio::time::timeout(timeout, child.wait()).await;
-            in_time.map_err(|_| Unfinished::TimedOut)?.map_err(Unfinished::Broken)
+            let in_time = super::time::within(timeout, child.wait()).await;
+            in_time.ok_or(Unfinished::TimedOut)?.map_err(Unfinished::Broken)
         });
         tokio::select! {
             talked = &mut talk => {

@@ -168,3 +168,17 @@ fn under_nohup_a_hangup_changes_nothing() {
     signal(&child, "HUP");
     Run::ended(child).exits(0);
 }
+
+#[test]
+fn a_suspension_longer_than_the_time_out_loses_no_reply() {
+    let server = Server::slow(1000);
+    let project = Project::with_cases(2);
+    project.configure(&server, "", "timeout: 5");
+    let child = project.start("run --record");
+    wait_until(|| server.count() == 2);
+    signal(&child, "STOP");
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    signal(&child, "CONT");
+    Run::ended(child).exits(0);
+    assert_eq!(server.count(), 2);
+}

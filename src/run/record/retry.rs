@@ -12,6 +12,7 @@ use crate::provider::chat::{Reply, Request};
 use crate::provider::{Bill, Fault, ProviderError};
 use crate::support::error::Error;
 use crate::support::sync::locked;
+use crate::support::time::within;
 
 /// A provider that asks for a longer wait is better left until later.
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
@@ -112,8 +113,8 @@ impl Asker<'_> {
         if self.session.model.descriptor.is_some() {
             return reply.await;
         }
-        let reply = tokio::time::timeout(self.session.timeout, reply).await;
-        reply.unwrap_or_else(|_| Err(ProviderError::new(Fault::TimedOut, "timed out")))
+        let reply = within(self.session.timeout, reply).await;
+        reply.unwrap_or_else(|| Err(ProviderError::new(Fault::TimedOut, "timed out")))
     }
 
     fn retries_after_timeout(&self) -> u32 {
