@@ -32,6 +32,8 @@ pub(super) enum Class {
     OverRateLimit,
     /// The prompt would fit the window, but for `max_tokens`.
     NoRoomToAnswer,
+    /// The signed reasoning in this one conversation is not taken back.
+    History,
     Transient,
     /// A success that holds neither a reply nor an error.
     NoReply,
@@ -155,6 +157,10 @@ fn bad_request(status: u16, body: &Value, codes: &str, words: &str) -> Class {
         Class::NoRoomToAnswer
     } else if too_long || filtered || error["failed_generation"].is_string() {
         Class::TurnedDown
+    } else if codes.contains("invalid_encrypted_content")
+        || says!(words, "signature.{0,20}thinking", "thought.?signature", "bound to a different")
+    {
+        Class::History
     } else if says!(words, "credit balance", "usage limits", "billing", "insufficient (bal|cred)") {
         Class::Money
     } else if says!(words, "organization (has been|is) (disabled|suspended|on hold)") {

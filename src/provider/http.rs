@@ -35,10 +35,17 @@ pub(super) struct Http {
 #[async_trait]
 impl Provider for Http {
     async fn ask(&self, request: &Request) -> Result<Reply, ProviderError> {
-        let body = protocol::encode(&self.descriptor, request);
-        let post = self.client.post(self.url_for(&request.model)).json(&body);
-        let (head, bytes) = self.send(post, REPLY_LIMIT).await?;
-        self.judge(&head, self.parse(&head, &bytes)?, Some(request))
+        let mut sent = protocol::encode(&self.descriptor, request);
+        loop {
+            let post = self.client.post(self.url_for(&request.model)).json(&sent);
+            let (head, bytes) = self.send(post, REPLY_LIMIT).await?;
+            let body = self.parse(&head, &bytes)?;
+            let is_turned_away = matches!(head.status, 400 | 422 | 500)
+                && Bill::in_body(self.descriptor.wire(), &body, false) == Bill::Nothing;
+            if !(is_turned_away && protocol::blank_broken_arguments(&mut sent)) {
+                return self.judge(&head, body, Some(request));
+            }
+        }
     }
 
     fn calls_functions(&self) -> bool {
@@ -215,6 +222,11 @@ impl Http {
                 (Fault::FailCase, "This one request is larger than the account's rate limit.")
             }
             Class::NoRoomToAnswer => (Fault::FailCase, "Lower max_tokens to make room."),
+            Class::History => (
+                Fault::FailCase,
+                "Only the account that began a conversation may be able to go on with it. To begin \
+                 this one again, delete the lines that `vulneval cassettes show` lists for it.",
+            ),
             Class::TurnedDown | Class::Unknown => (Fault::FailCase, ""),
         };
         let said = self.secrets.quote(&error_body::words(body));

@@ -252,6 +252,44 @@ fn a_server_that_drops_earlier_turns_is_noticed() {
 }
 
 #[test]
+fn broken_arguments_go_back_as_they_came_unless_the_server_refuses_them() {
+    const BROKEN: &str = r#"{"path": "db.py""#;
+    for parses_history in [false, true] {
+        let server = Server::new(move |request, _| {
+            let body: Value = request.body_json().unwrap();
+            let messages = body["messages"].as_array().unwrap();
+            let sent = messages.iter().find_map(|m| m.pointer("/tool_calls/0/function/arguments"));
+            let call = json!({"id": "c", "function": {"name": "read_file", "arguments": BROKEN}});
+            match sent {
+                None => ok(completion(json!({"tool_calls": [call]}), "tool_calls")),
+                Some(sent) if sent == BROKEN && parses_history => {
+                    error(400, "BadRequestError", "Expecting ',' delimiter")
+                }
+                Some(_) => saying(script(1).answer),
+            }
+        });
+        let project = shops(1, Vendor::Chat, &server, "");
+        project.ok("run --record");
+        assert_eq!((server.count(), project.recordings()), (2 + usize::from(parses_history), 2));
+        assert_eq!(project.scanner()["typed"]["tp"], 1);
+    }
+}
+
+#[test]
+fn a_conversation_whose_reasoning_is_not_taken_back_fails_alone() {
+    let server = Server::new(|request, _| match String::from_utf8_lossy(&request.body) {
+        sent if sent.contains("name) # 0") => {
+            error(400, "invalid_request_error", "Invalid `signature` in `thinking` block")
+        }
+        _ => Vendor::Anthropic.respond(&script(3), request),
+    });
+    let project = shops(3, Vendor::Anthropic, &server, "");
+    project.edit("eval.yaml", "models:", "concurrency: 1\nmodels:");
+    project.run("run --record").exits(3).says("To begin this one again");
+    assert_eq!(project.scanner()["typed"]["tp"], 2);
+}
+
+#[test]
 fn a_model_that_takes_functions_only_without_reasoning_is_asked_so_and_says_so() {
     let server = server(Vendor::Chat, 2);
     let project = shops(1, Vendor::Chat, &server, "");

@@ -82,9 +82,11 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         "MAX_TOKENS" | "CONTINUATION" => Finish::Truncated,
         "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "LANGUAGE"
         | "ESCALATION" | "MODEL_ARMOR" => Finish::Refused,
-        "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL" => {
-            Finish::Malformed
-        }
+        "MALFORMED_FUNCTION_CALL"
+        | "MALFORMED_RESPONSE"
+        | "UNEXPECTED_TOOL_CALL"
+        | "TOO_MANY_TOOL_CALLS"
+        | "MISSING_THOUGHT_SIGNATURE" => Finish::Malformed,
         _ => Finish::Complete,
     };
     let visible = || parts.iter().filter(|part| part["thought"] != true);

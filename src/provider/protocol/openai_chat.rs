@@ -50,6 +50,26 @@ fn messages_of(turn: &Turn) -> impl Iterator<Item = Value> {
     [said].into_iter().chain(results).chain(turn.follow_up.closing.as_deref().map(user_message))
 }
 
+/// Puts `{}` in place of each call's arguments that are no JSON object, and says whether there were
+/// any. vLLM and llama.cpp parse the history, and would refuse every request after such a call.
+pub(in crate::provider) fn blank_broken_arguments(body: &mut Value) -> bool {
+    fn list<'a>(
+        object: &'a mut Value,
+        name: &str,
+    ) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+        object.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten()
+    }
+    let is_broken = |text: &str| !serde_json::from_str(text).is_ok_and(|v: Value| v.is_object());
+    let calls = list(body, "messages").flat_map(|message| list(message, "tool_calls"));
+    let mut has_changed = false;
+    for arguments in calls.filter_map(|call| call.pointer_mut("/function/arguments")) {
+        if arguments.as_str().is_some_and(is_broken) {
+            (*arguments, has_changed) = ("{}".into(), true);
+        }
+    }
+    has_changed
+}
+
 pub(super) fn read(body: &Value) -> Option<Content> {
     let choice = &body["choices"][0];
     let (message, reason) = (&choice["message"], string(&choice["finish_reason"]));
