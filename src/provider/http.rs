@@ -147,14 +147,14 @@ impl Http {
     pub fn parse(&self, head: &Head, bytes: &[u8]) -> Result<Value, ProviderError> {
         let text = String::from_utf8_lossy(bytes);
         let text = text.trim_start_matches('\u{feff}').trim();
-        match serde_json::from_str(text) {
-            Ok(body) => Ok(body),
-            Err(_) if !head.is_success() => Ok(text.into()),
-            Err(_) if text.is_empty() || text.starts_with('{') => {
+        match super::json::parse(text) {
+            Some(body) => Ok(body),
+            None if !head.is_success() => Ok(text.into()),
+            None if text.is_empty() || text.starts_with('{') => {
                 let message = format!("{} sent a reply that is cut off or damaged", self.server);
                 Err(ProviderError::new(Fault::Cut, message))
             }
-            Err(_) => Err(self.error(Class::NoReply, head, &text.into())),
+            None => Err(self.error(Class::NoReply, head, &text.into())),
         }
     }
 

@@ -1,5 +1,8 @@
 //! Reading and patching loose JSON, whose shape no vendor promises.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
 /// Deep-merges as JSON Merge Patch does (RFC 7396): a null takes the field out.
@@ -26,4 +29,22 @@ pub(super) fn items(value: &Value) -> &[Value] {
 /// The text of a string; empty for anything else.
 pub(super) fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+/// Parses what a server sent. Python and JavaScript write half a surrogate pair where a text is
+/// cut inside an emoji. That is valid JSON and was paid for, so it is read as U+FFFD.
+pub(super) fn parse(text: &str) -> Option<Value> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.").expect("a valid pattern")
+    });
+    let mend = |found: &Captures<'_>| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned();
+    serde_json::from_str(text)
+        .or_else(|_| serde_json::from_str(&ESCAPE.replace_all(text, mend)))
+        .ok()
+}
+
+#[test]
+fn half_a_surrogate_pair_is_a_replacement_character() {
+    let parsed = parse(r#""\ud83d \ud83d\ude00 \\ud83d \uDE00""#);
+    assert_eq!(parsed.unwrap(), "\u{fffd} \u{1f600} \\ud83d \u{fffd}");
 }

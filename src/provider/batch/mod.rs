@@ -175,7 +175,7 @@ impl Http {
         let request = self.client.get(url).timeout(TRANSFER_TIMEOUT);
         let (_, bytes) = self.call(request, RESULTS_LIMIT).await?;
         let result = |line: &str| {
-            let line: Value = serde_json::from_str(line).ok()?;
+            let line = super::json::parse(line)?;
             let custom_id = line["custom_id"].as_str()?.to_owned();
             Some((custom_id, read(line).map(|reply| Reply { batch: true, ..reply })))
         };
