@@ -108,7 +108,7 @@ fn a_batch_that_is_slow_to_be_created_or_listed_is_not_submitted_again() {
         project.ok("run --record --batch");
         assert_eq!((service.sizes(), service.state().listings), (vec![4], 0));
 
-        let state = State { loses_next_confirmation: true, empty_listings: 2, ..State::default() };
+        let state = State { loses_next_confirmation: true, early_listings: 2, ..State::default() };
         let (service, project) = Service::start(id, 4, state);
         project.ok("run --record --batch");
         assert_eq!(service.sizes(), [4]);
@@ -118,12 +118,23 @@ fn a_batch_that_is_slow_to_be_created_or_listed_is_not_submitted_again() {
 #[test]
 fn a_batch_that_is_neither_confirmed_nor_listed_stops_the_run_and_is_taken_up_later() {
     let state =
-        State { loses_next_confirmation: true, empty_listings: usize::MAX, ..State::default() };
+        State { loses_next_confirmation: true, early_listings: usize::MAX, ..State::default() };
     let (service, project) = Service::start(PROVIDERS[0], 4, state);
     project.run("run --record --batch").exits(1).says("sent but not confirmed");
-    service.state().empty_listings = 0;
+    service.state().early_listings = 0;
     project.ok("run --record --batch");
     assert_eq!(service.sizes(), [4]);
+}
+
+/// Anthropic's batches carry no name of ours, so any recent one of the same size may be ours.
+#[test]
+fn another_batch_of_the_same_size_does_not_end_the_search_for_a_lost_one() {
+    let (service, project) = Service::start(PROVIDERS[1], 8, State::default());
+    project.ok("run --record --batch --limit 4");
+    service.state().loses_next_confirmation = true;
+    service.state().early_listings = 2;
+    project.ok("run --record --batch");
+    assert_eq!((service.sizes(), project.recordings()), (vec![4, 4], 8));
 }
 
 #[test]

@@ -20,8 +20,8 @@ pub struct State {
     pub is_running: bool,
     pub loses_next_confirmation: bool,
     pub creation_seconds: u64,
-    /// How many listings show no batch yet.
-    pub empty_listings: usize,
+    /// How many listings do not show the newest batch yet.
+    pub early_listings: usize,
     /// How many items of the first batch expire.
     pub expired: usize,
     /// How many lines each of the next downloads is cut to, the last first.
@@ -95,8 +95,8 @@ impl State {
             ("POST", ["batches"]) => self.create(request),
             ("GET", ["batches"]) => {
                 self.listings += 1;
-                let shown =
-                    if self.listings > self.empty_listings { self.batches.len() } else { 0 };
+                let hidden = usize::from(self.listings <= self.early_listings);
+                let shown = self.batches.len().saturating_sub(hidden);
                 let all: Vec<Value> = (0..shown).rev().map(|n| self.describe(n, request)).collect();
                 ok(json!({"data": all, "has_more": false}))
             }

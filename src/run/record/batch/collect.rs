@@ -120,7 +120,11 @@ impl Batches<'_> {
         }
 
         batch.ids.retain(|other| other != id && !is_complete);
-        if !batch.ids.is_empty() {
+        if !is_ours {
+            self.lookalikes.insert(id.to_owned());
+        }
+        // With no id left, ours is looked for again: it may have been listed only since.
+        if !batch.ids.is_empty() || !(is_ours || is_complete) {
             // If the file is gone, another process has finished with the batch.
             if batch.path.exists() {
                 batch.save()?;
@@ -130,9 +134,6 @@ impl Batches<'_> {
         if is_ours {
             self.is_too_large |= is_too_large;
             self.give_up_the_rest(batch, id, problem);
-        } else {
-            // Whether ours was run is unknown, so all that is set aside for it counts.
-            locked(&self.session.shared.batch_holds).remove(&batch.intent);
         }
         self.forget(batch).map(|()| Collected::Done)
     }

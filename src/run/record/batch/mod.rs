@@ -38,6 +38,8 @@ struct Batches<'a> {
     sought: HashMap<String, Instant>,
     /// The intents whose submission the provider may still be working on.
     in_doubt: HashSet<String>,
+    /// The ids of batches that looked like an unconfirmed one, and turned out to be others.
+    lookalikes: HashSet<String>,
     /// Whether the provider has failed a batch for its size. More of that size would fail too.
     is_too_large: bool,
     /// What the request that the last round had no money for could cost.
@@ -49,7 +51,7 @@ pub(super) async fn record(
     api: &dyn BatchApi,
     cassette: Cassette,
 ) -> Result<()> {
-    let (tried, failed_submissions, sought, in_doubt, is_too_large, unaffordable) =
+    let (tried, failed_submissions, sought, in_doubt, lookalikes, is_too_large, unaffordable) =
         Default::default();
     let mut batches = Batches {
         session,
@@ -59,6 +61,7 @@ pub(super) async fn record(
         failed_submissions,
         sought,
         in_doubt,
+        lookalikes,
         is_too_large,
         unaffordable,
     };

@@ -132,6 +132,7 @@ impl Batches<'_> {
                 Ok(ids) => ids,
                 Err(error) => return self.after_fault(error),
             };
+            batch.ids.retain(|id| !self.lookalikes.contains(id));
             if !batch.ids.is_empty() {
                 batch.save()?;
             } else if is_last_look && self.in_doubt.contains(&batch.intent) {
