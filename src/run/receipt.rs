@@ -7,7 +7,7 @@ use super::model::Model;
 use crate::case::{Case, Row, Spend, Status};
 use crate::cassette::Key;
 use crate::provider::Bill;
-use crate::provider::chat::{Output, Usage};
+use crate::provider::chat::{Output, Protocol, Turn, Usage};
 
 /// No server's window is smaller, so a lower count of tokens is made up, not cut.
 const SMALLEST_WINDOW: u64 = 200;
@@ -19,18 +19,27 @@ pub(super) struct Receipt {
     batch: bool,
     /// Whether the model ran at all: a request that was turned down is seldom billed.
     billed: bool,
+    /// Whether `usage` is too little to price: half a count, or a gateway's zeros.
+    is_partial: bool,
     pub version: Option<String>,
 }
 
 impl Conversation<'_> {
     pub fn receipts(&self) -> Vec<Receipt> {
         let turns = self.keys.iter().zip(&self.turns).zip(&self.contents);
-        let receipts = turns.map(|((key, turn), content)| Receipt {
-            key: *key,
-            usage: content.usage,
-            batch: turn.reply.batch,
-            billed: Bill::of(&turn.reply) != Bill::Nothing,
-            version: content.model.clone(),
+        let receipts = turns.map(|((key, Turn { reply, .. }), content)| {
+            let bill = Bill::of(reply);
+            // A command that states no tokens at all means it.
+            let is_meant =
+                reply.protocol == Protocol::Plain && !content.usage.is_some_and(|u| u.has_tokens());
+            Receipt {
+                key: *key,
+                usage: content.usage,
+                batch: reply.batch,
+                billed: bill != Bill::Nothing,
+                is_partial: bill == Bill::Unknown && reply.status == 200 && !is_meant,
+                version: content.model.clone(),
+            }
         });
         receipts.collect()
     }
@@ -90,7 +99,8 @@ pub(super) fn spend<'a>(model: &Model, receipts: impl Iterator<Item = &'a Receip
         ] {
             *total = total.saturating_add(tokens);
         }
-        let cost = model.cost(receipt.usage.as_ref(), receipt.batch);
+        let cost =
+            model.cost(receipt.usage.as_ref().filter(|_| !receipt.is_partial), receipt.batch);
         spend.cost_usd = spend.cost_usd.zip(cost).map(|(total, cost)| total + cost);
     }
     // Sums of doubles leave dust such as 0.30000000000000004.

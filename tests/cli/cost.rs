@@ -38,6 +38,20 @@ fn cached_and_reasoning_tokens_count_once() {
 }
 
 #[test]
+fn half_a_count_or_a_gateways_zeros_give_no_cost() {
+    for usage in
+        [json!({"prompt_tokens": 100}), json!({"prompt_tokens": 0, "completion_tokens": 0})]
+    {
+        let mut body = completion(json!({"content": "[]"}), "stop");
+        body["usage"] = usage;
+        let server = Server::new(move |_, _| ok(body.clone()));
+        let project = Project::asking(&server, 2);
+        project.ok("run --record");
+        assert_eq!(project.scanner()["usage"]["cost_usd"], json!(null));
+    }
+}
+
+#[test]
 fn the_limit_holds_with_many_in_flight() {
     // Every reply uses its whole bound, and costs $0.02.
     let server = Server::slow(30);
