@@ -32,7 +32,8 @@ pub(crate) struct Forecast {
     pub cost_usd: Option<f64>,
     /// Whether the token figures come from this model's recordings.
     pub calibrated: bool,
-    /// Whether it counts only the next turn of an agent that has finished no conversation yet.
+    /// Whether it counts only one turn of an agent, built in or a command, that has finished no
+    /// conversation yet.
     pub lower_bound: bool,
 }
 
@@ -51,11 +52,19 @@ pub(super) fn size(request: &Request) -> u64 {
     (request.bytes() + schemas.sum::<usize>() + extra.len()) as u64
 }
 
+/// Whether the model is an agent, or a workspace command that may be one.
+fn takes_turns(model: &Model) -> bool {
+    model.is_agent() || model.descriptor.as_ref().is_some_and(|d| d.workspace && d.reads_prompt())
+}
+
 impl Forecast {
     /// Expects each unfinished conversation to come to the mean of the finished ones.
     fn add_later_turns(&mut self, conversations: &[SoFar], misses: &[Miss]) {
-        let finished: Vec<&Spend> =
-            conversations.iter().filter(|c| c.awaits.is_none()).map(|c| &c.spent).collect();
+        let finished: Vec<&Spend> = conversations
+            .iter()
+            .filter(|c| c.awaits.is_none() && c.spent.turns > 0)
+            .map(|c| &c.spent)
+            .collect();
         self.lower_bound = finished.is_empty();
         if self.lower_bound {
             return;
@@ -63,14 +72,19 @@ impl Forecast {
         let mut keys: HashSet<Key> = misses.iter().map(|miss| miss.key).collect();
         let unfinished = conversations.iter().filter(|c| c.awaits.is_some_and(|k| keys.remove(&k)));
         let unfinished: Vec<&Spend> = unfinished.map(|c| &c.spent).collect();
-        let left = |part: fn(&Spend) -> f64| -> f64 {
-            let mean = finished.iter().map(|s| part(s)).sum::<f64>() / finished.len() as f64;
-            unfinished.iter().map(|spent| (mean - part(spent)).max(0.0)).sum()
+        // `None` if no finished conversation tells.
+        let left = |part: fn(&Spend) -> Option<f64>| -> Option<f64> {
+            let known: Vec<f64> = finished.iter().filter_map(|spent| part(spent)).collect();
+            let mean = known.iter().sum::<f64>() / known.len() as f64;
+            let each = unfinished.iter().map(|spent| (mean - part(spent).unwrap_or(0.0)).max(0.0));
+            (!known.is_empty()).then(|| each.sum())
         };
-        self.requests = self.requests.max(left(|s| s.turns as f64).round() as usize);
-        self.input_tokens = self.input_tokens.max(left(|s| s.input_tokens as f64) as u64);
-        self.output_tokens = self.output_tokens.max(left(|s| s.output_tokens as f64) as u64);
-        self.cost_usd = self.cost_usd.map(|usd| usd.max(left(|s| s.cost_usd.unwrap_or(0.0))));
+        let count = |part| left(part).unwrap_or(0.0).round() as u64;
+        self.requests = self.requests.max(count(|s| Some(s.turns as f64)) as usize);
+        self.input_tokens = self.input_tokens.max(count(|s| Some(s.input_tokens as f64)));
+        self.output_tokens = self.output_tokens.max(count(|s| Some(s.output_tokens as f64)));
+        self.cost_usd = left(|s| s.cost_usd).map(|usd| usd.max(self.cost_usd.unwrap_or(0.0)));
+        self.calibrated |= self.cost_usd.is_some();
     }
 }
 
@@ -90,7 +104,7 @@ impl Plan<'_> {
             counted.extend(PendingBatch::keys(&model.folder)?);
             coverage.misses.retain(|miss| counted.insert(miss.key));
             let mut estimate = self.estimate_misses(model, &coverage)?;
-            if model.is_agent() && !coverage.misses.is_empty() {
+            if takes_turns(model) && !coverage.misses.is_empty() {
                 model.check_batch(self.eval)?;
                 estimate.add_later_turns(&conversations, &coverage.misses);
             }

@@ -137,6 +137,17 @@ fn a_command_reports_its_cost_and_the_budget_holds() {
 }
 
 #[test]
+fn a_dry_run_expects_what_the_recorded_runs_cost() {
+    for price in ["", ", price: {input: 1, output: 5}"] {
+        let project = unisolated(r#"echo '{"text": "[]", "usage": {"cost_usd": 1.5}}'"#);
+        project.edit("eval/eval.yaml", "mine/1", &format!("{{id: mine/1{price}}}"));
+        project.ok("run eval/eval.yaml --dry-run").prints("This is a lower bound");
+        project.ok(&format!("{RECORD} --case flawed"));
+        project.ok("run eval/eval.yaml --dry-run").prints("1 request, for roughly $1.50");
+    }
+}
+
+#[test]
 fn a_descriptor_that_cannot_work_is_refused_before_anything_runs() {
     for (from, to, words) in [
         ("needs: [scan.sh]", "needs: [scan.s]", "did you mean \"scan.sh\"?"),
