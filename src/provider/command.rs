@@ -9,8 +9,8 @@ use async_trait::async_trait;
 use super::connection::ApiKey;
 use super::protocol::{self, plain};
 use super::secrets::{Secrets, names_a_secret, redact_extra};
-use super::{Connection, Descriptor, Env, Fault, Provider, ProviderError, REPLY_LIMIT};
-use crate::provider::chat::{Reply, Request};
+use super::{Bill, Connection, Descriptor, Env, Fault, Provider, ProviderError, REPLY_LIMIT};
+use crate::provider::chat::{Protocol, Reply, Request};
 use crate::support::error::Result;
 use crate::support::process::{self, Exited, Unfinished};
 
@@ -85,6 +85,12 @@ impl Program {
         ProviderError::new(fault, format!("`{shown}` {what}"))
     }
 
+    /// The error for output that is no reply. It counts with the usage that it states.
+    pub fn failure(&self, what: &str, stdout: &str) -> ProviderError {
+        let body = serde_json::from_str(stdout).unwrap_or_default();
+        self.error(Fault::FailCase, what).billed(Bill::in_body(Protocol::Plain, &body, true))
+    }
+
     fn unfinished(&self, why: Unfinished) -> ProviderError {
         let (name, limit) = (&self.descriptor.name, REPLY_LIMIT >> 20);
         let (fault, what) = match why {
@@ -112,7 +118,7 @@ impl Provider for Program {
         let stdout = self.run(command, &input, &[0]).await?;
         let mut reply = plain::from_output(&stdout).map_err(|cause| {
             let (cause, said) = (self.secrets.quote(&cause), self.secrets.quote(&stdout));
-            self.error(Fault::FailCase, &format!("printed no reply ({cause}): \"{said}\""))
+            self.failure(&format!("printed no reply ({cause}): \"{said}\""), &stdout)
         })?;
         self.secrets.scrub(&mut reply.body);
         Ok(reply)

@@ -22,7 +22,7 @@ pub(crate) struct Workspace(pub OnePrompt);
 impl Strategy for Workspace {
     fn next(&self, input: Input<'_>, replies: &[Content]) -> Result<Step> {
         let Some(reply) = replies.first() else { return self.0.next(input, replies) };
-        let mut answer = match Log::parse(&reply.text) {
+        let mut answer = match log_in(&reply.text) {
             Ok(log) if reply.finish == Finish::Complete => answer_in(log, input),
             _ => self.0.prompt.read(reply),
         };
@@ -54,6 +54,13 @@ fn as_tree(file: SourceFile<'_>) -> Tree {
     [(name.as_deref().unwrap_or("main.txt"), file.source)].into_iter().chain(context).collect()
 }
 
+/// A scanner may print a banner or its progress before its log.
+fn log_in(stdout: &str) -> Result<Log, LogError> {
+    let after_banner = stdout.split_once("\n{").map(|(banner, _)| &stdout[banner.len()..]);
+    let log = after_banner.and_then(|rest| Log::parse(rest).ok());
+    log.map_or_else(|| Log::parse(stdout), Ok)
+}
+
 fn answer_in(mut log: Log, input: Input<'_>) -> Answer {
     if let Some(tree) = input.tree() {
         log.relocate(&KnownPaths::new(tree.files().map(|(path, _)| path)));
@@ -67,7 +74,7 @@ fn answer_in(mut log: Log, input: Input<'_>) -> Answer {
 
 /// Why this output is not worth recording: it is a log that is broken, or of a scan that failed.
 pub(crate) fn failure_in(stdout: &str) -> Option<String> {
-    match Log::parse(stdout).map(|log| log.ending()) {
+    match log_in(stdout).map(|log| log.ending()) {
         Ok(Ending::Failed(why)) => Some(format!("says that its scan failed: {why}")),
         Err(LogError::Invalid { problem, .. }) => Some(format!("printed a broken log: {problem}")),
         Ok(_) | Err(LogError::NotALog) => None,

@@ -82,6 +82,10 @@ fn a_single_file_has_a_name_that_tells_nothing_and_logs_are_read() {
         "check_id": "r", "path": "db/q.py", "start": {"line": 2}, "extra": {"metadata": {"cwe": ["CWE-89: SQL"]}},
     }]});
     for log in [sarif, semgrep] {
+        let project = unisolated(&format!("echo Working...; echo '{log}'"));
+        project.ok(RECORD);
+        assert_eq!(matrix(&project.scanner()["exact"]), [1, 0, 1, 0]);
+
         let project = unisolated(&format!("echo '{log}'"));
         project.ok(RECORD);
         assert_eq!(matrix(&project.scanner()["exact"]), [1, 0, 1, 0]);
@@ -134,6 +138,21 @@ fn a_command_reports_its_cost_and_the_budget_holds() {
     assert_eq!(project.recordings(), 1);
     project.ok(RECORD);
     assert_eq!(project.scanner()["usage"]["cost_usd"], 1.5);
+}
+
+#[test]
+fn a_slip_in_an_envelope_loses_neither_the_answer_nor_the_cost() {
+    for script in [
+        r#"echo '{"text": "[]", "usage": {"cost_usd": 1}, "turns": 4}'"#,
+        r#"echo '{"text": "[]", "usage": {"cost_usd": 1, "input_tokens": null}, "finish": "stop"}'"#,
+        r#"echo 'Step 1'; echo '{"text": "[]", "usage": {"cost_usd": 1}}'"#,
+    ] {
+        let project = unisolated(script);
+        project.ok(RECORD).says("This run spent $2.00.");
+        assert_eq!(project.scanner()["status"]["answered"], 2, "{script}");
+    }
+    let project = unisolated(r#"echo '{"error": "gave up", "usage": {"cost_usd": 1}}'"#);
+    project.run(RECORD).exits(3).says("This run spent $2.00.");
 }
 
 #[test]

@@ -7,8 +7,10 @@ use super::{merge, set};
 use crate::provider::Descriptor;
 use crate::provider::chat::{Content, Finish, Protocol, Reply, Request, Usage};
 
+/// What a command may print, so that a slip in it is told.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+#[expect(dead_code, reason = "it only checks the shape")]
 struct Envelope {
     text: String,
     #[serde(default)]
@@ -45,7 +47,7 @@ impl Reply {
     }
 }
 
-fn plain(body: Value) -> Reply {
+pub(in crate::provider) fn plain(body: Value) -> Reply {
     Reply { protocol: Protocol::Plain, status: 200, body, batch: false, output: None }
 }
 
@@ -76,13 +78,20 @@ pub(in crate::provider) fn from_output(printed: &str) -> Result<Reply, String> {
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
-    let Envelope { text, finish, usage, model } = Envelope::deserialize(body).ok()?;
-    Some(Content { text, finish, usage, model, ..Content::default() })
+    Some(Content {
+        text: body["text"].as_str()?.to_owned(),
+        finish: Finish::deserialize(&body["finish"]).unwrap_or_default(),
+        usage: usage(&body["usage"]),
+        model: body["model"].as_str().map(str::to_owned),
+        ..Content::default()
+    })
 }
 
 /// `None` where the counts go by names that we do not know: they are then unknown, and not zero.
 pub(super) fn usage(stated: &Value) -> Option<Usage> {
-    let usage = Usage::deserialize(stated).ok()?;
+    let mut counts = stated.as_object()?.clone();
+    counts.retain(|_, count| !count.is_null());
+    let usage = Usage::deserialize(Value::Object(counts)).ok()?;
     let cost_usd = usage.cost_usd.filter(|usd| *usd >= 0.0);
     let is_understood = usage.has_tokens() || cost_usd.is_some() || stated["input_tokens"] == 0;
     is_understood.then_some(Usage { cost_usd, ..usage })

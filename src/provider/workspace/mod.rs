@@ -104,7 +104,7 @@ impl Provider for WorkspaceCommand {
         let stdout = stdout.replace(&*folder.to_string_lossy(), FOLDER);
         let mut reply = self
             .reply_in(&stdout)
-            .map_err(|cause| program.error(Fault::FailCase, &program.secrets.quote(&cause)))?;
+            .map_err(|cause| program.failure(&program.secrets.quote(&cause), &stdout))?;
         program.secrets.scrub(&mut reply.body);
         Ok(reply)
     }
@@ -118,15 +118,20 @@ impl WorkspaceCommand {
         names.into_iter().filter_map(|name| Some((name, body.get_mut(name)?.take()))).collect()
     }
 
-    /// Any text is a reply. A JSON object may also be an envelope, with the cost, or an error.
+    /// Any text is a reply. A JSON object may also be an envelope, with the cost, or an error. A
+    /// run is too dear to lose to a slip in its envelope, so only `text` must be right.
     fn reply_in(&self, stdout: &str) -> Result<Reply, String> {
         let stdout = stdout.trim_start_matches('\u{feff}').trim();
         let json: Value = serde_json::from_str(stdout).unwrap_or_default();
-        let mut reply = if json.is_object() {
-            plain::from_output(stdout)
-                .map_err(|cause| format!("printed no reply ({cause}): {stdout}"))?
+        let mut reply = if !json["error"].is_null() {
+            return Err(format!("printed an error: {stdout}"));
+        } else if json["text"].is_string() && json.get("findings").is_none() {
+            plain::plain(json.clone())
         } else {
-            Reply::text(stdout)
+            // An agent's own output may come before its envelope.
+            let last = stdout.rfind("\n{").and_then(|at| plain::from_output(&stdout[at..]).ok());
+            let envelope = last.filter(|reply| reply.body.get("usage").is_some());
+            envelope.unwrap_or_else(|| Reply::text(stdout))
         };
         if let Some(failure) = reply.body["text"].as_str().and_then(self.failure_in) {
             return Err(failure);
