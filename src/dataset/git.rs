@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use reqwest::Url;
+
 use crate::support::error::{Error, Result};
 
 pub(crate) struct Checkout {
@@ -53,7 +55,11 @@ impl Checkout {
 
     /// The repository's folder, if it is on this machine.
     pub fn local(&self) -> Option<PathBuf> {
-        Path::new(self.url.strip_prefix("file://").unwrap_or(&self.url)).canonicalize().ok()
+        let in_url = Url::parse(&self.url).ok().filter(|url| url.scheme() == "file");
+        let path = in_url.and_then(|url| url.to_file_path().ok());
+        let path = path.unwrap_or_else(|| PathBuf::from(&self.url)).canonicalize().ok()?;
+        // The files beside a `.git` folder are the repository's too.
+        Some(if path.ends_with(".git") { path.parent()?.to_owned() } else { path })
     }
 
     /// The folder that holds the commit's files, if they have been fetched.
@@ -115,5 +121,15 @@ impl Checkout {
             _ => "",
         };
         Err(Error::input(format!("cannot fetch commit {}{hint}: {}", self.rev, said.trim())))
+    }
+}
+
+#[test]
+fn a_local_repository_is_known_however_it_is_named() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path().canonicalize().unwrap().join("my shop");
+    std::fs::create_dir_all(folder.join(".git")).unwrap();
+    for url in ["my shop", "my shop/.git", Url::from_file_path(&folder).unwrap().as_str()] {
+        assert_eq!(Checkout::new(url, "", scratch.path()).local(), Some(folder.clone()), "{url}");
     }
 }
