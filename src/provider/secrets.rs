@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use reqwest::Url;
 use serde_json::{Map, Value};
 
 use crate::support::error::{Error, Result};
@@ -127,12 +128,16 @@ pub(crate) fn redact_extra(extra: &mut Map<String, Value>) -> Vec<String> {
         const SETTINGS: [&str; 5] =
             ["prompt_cache_key", "bos_token", "eos_token", "pad_token", "stop_token"];
         match value {
+            Value::Object(fields) if name.ends_with("credentials") => {
+                fields.values_mut().for_each(|field| visit(name, field, found));
+            }
             Value::Object(fields) => fields.iter_mut().for_each(|(name, v)| visit(name, v, found)),
             Value::Array(items) => items.iter_mut().for_each(|item| visit(name, item, found)),
             Value::String(text)
                 if (names_a_secret(name) && !SETTINGS.contains(&name))
                     || text.starts_with("sk-")
-                    || text.starts_with("Bearer ") =>
+                    || text.starts_with("Bearer ")
+                    || Url::parse(text).is_ok_and(|url| url.password().is_some()) =>
             {
                 found.push(text.trim_start_matches("Bearer ").to_owned());
                 *text = REDACTED.to_owned();
@@ -167,4 +172,15 @@ pub(super) fn is_token(part: &str) -> bool {
         word.len() >= 20 || (word.len() >= 10 && is_mixed)
     };
     part.starts_with("sk-") || part.split(['-', '_', '.']).any(is_random)
+}
+
+#[test]
+fn a_gateways_credentials_and_a_url_with_a_password_are_secrets() {
+    let mut extra = serde_json::json!({
+        "vertex_credentials": {"value": "a"},
+        "api_base": "https://me:b@llm.example/v1",
+        "referer": "https://shop.example",
+    });
+    let found = redact_extra(extra.as_object_mut().unwrap());
+    assert_eq!(found, ["a", "https://me:b@llm.example/v1"]);
 }
