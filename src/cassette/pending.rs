@@ -78,6 +78,16 @@ impl PendingBatch {
         files::replace_durably(&self.path, &json)
     }
 
+    /// `git stash` and `git clean` take the file away, and without it the batch would be paid for
+    /// again. It comes back under a new name, because `git stash pop` needs the old one.
+    pub fn keep_in_place(&mut self) -> Result<()> {
+        if self.path.exists() {
+            return Ok(());
+        }
+        self.path.set_file_name(format!("{}.json", segments::unique_name()));
+        self.save()
+    }
+
     /// It is no error if another process has removed the file already.
     pub fn remove(&self) -> Result<()> {
         match fs::remove_file(&self.path) {

@@ -29,6 +29,21 @@ fn a_run_killed_while_waiting_resumes_without_submitting_again() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_batch_whose_file_git_takes_away_is_stored_again() {
+    let (service, project) =
+        Service::start(PROVIDERS[0], 4, State { is_running: true, ..State::default() });
+    let child = project.start("run --record --batch");
+    wait_until(|| service.state().polls > 0);
+    std::fs::remove_dir_all(project.path("cassettes/openai/gpt-6.1-terra/batches")).unwrap();
+    crate::survival::signal(&child, "INT");
+    Run::ended(child).exits(130);
+    service.state().is_running = false;
+    project.ok("run --record --batch");
+    assert_eq!(service.sizes(), [4]);
+}
+
 #[test]
 fn a_batch_whose_confirmation_was_lost_is_found_again() {
     for id in PROVIDERS {

@@ -60,6 +60,7 @@ impl Batches<'_> {
             let detail = format!("waiting for the batch {}", shared.budget.so_far());
             bar.set(total.saturating_sub(left), detail);
             shared.halt.sleep(interval).await;
+            pending.iter_mut().try_for_each(|awaited| awaited.batch.keep_in_place())?;
             interval = interval.mul_f64(1.5).min(LONGEST_POLL);
         }
         Ok(())
