@@ -121,6 +121,12 @@ fn on_projects_an_agent_reads_on_and_a_complete_project_judges_every_alert() {
     insta::assert_snapshot!("the_triage_agents_prompt_is_frozen", first.replace("run(q)\n", ""));
     assert_eq!(suppressions(&project, "m/sure.sarif")[0][0]["kind"], "external");
     assert_eq!(suppressions(&project, "m.sarif").len(), 2);
+    // Without its project, an alert would count as independent, and intervals would shrink.
+    for file in ["results.jsonl", "results.csv"] {
+        let again = project.ok(&format!("score results/{file} --out again --json")).json();
+        assert_eq!(again["dataset"]["projects"], 2);
+        assert_eq!(again["verdict"], project.summary()["verdict"]);
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub(crate) const SCORER_PREFIX: &str = "scores.";
 const FREE_PREFIX: &str = "dataset_";
 
 /// The columns whose meaning is ours, whether or not a run has them. `project` is ours only
-/// beside `expected_places`, since datasets of single files often have such a column.
+/// beside `expected_places` or `alert`, since datasets of single files often have such a column.
 #[rustfmt::skip]
 const OURS: &[&str] = &[
     "scanner", "case", "sample", "status", "metadata_vulnerability_exists",
@@ -23,23 +23,25 @@ const OURS: &[&str] = &[
 ];
 
 /// Whether a table's reader would take this name for one of our columns.
-fn is_ours(name: &str, has_places: bool) -> bool {
+fn is_ours(name: &str, owns_project: bool) -> bool {
     let is_listed = |name: &str| {
-        OURS.contains(&name) || name.starts_with(SCORER_PREFIX) || (has_places && name == "project")
+        OURS.contains(&name)
+            || name.starts_with(SCORER_PREFIX)
+            || (owns_project && name == "project")
     };
     is_listed(name) || is_listed(&name.to_lowercase().replace([' ', '-'], "_"))
 }
 
 /// The name of a dataset's free column in the result files.
-pub(crate) fn free_column(name: &str, has_places: bool) -> String {
+pub(crate) fn free_column(name: &str, owns_project: bool) -> String {
     // Prefixes are looked past, so that `status` and `dataset_status` stay two columns.
-    let clashes = is_ours(name.trim_start_matches(FREE_PREFIX), has_places);
+    let clashes = is_ours(name.trim_start_matches(FREE_PREFIX), owns_project);
     if clashes { format!("{FREE_PREFIX}{name}") } else { name.to_owned() }
 }
 
 /// The reverse of [`free_column`]. `None` for one of our own columns.
-pub(super) fn free_name(column: &str, has_places: bool) -> Option<&str> {
-    let clashes = is_ours(column.trim_start_matches(FREE_PREFIX), has_places);
+pub(super) fn free_name(column: &str, owns_project: bool) -> Option<&str> {
+    let clashes = is_ours(column.trim_start_matches(FREE_PREFIX), owns_project);
     if clashes { column.strip_prefix(FREE_PREFIX) } else { Some(column) }
 }
 

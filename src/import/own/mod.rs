@@ -64,6 +64,7 @@ fn check_projects(table: &Table, scanner: &Imported) -> Result<()> {
     }
     for entry in &scanner.entries {
         if let Some(project) = &entry.case.project
+            && entry.case.alert.is_none()
             && !stored.contains(&(&project.id, entry.row.sample))
         {
             let problem = format!(
@@ -135,8 +136,8 @@ impl Cells<'_> {
 
     fn case(&self) -> Result<Case> {
         let row = self.row;
-        let has_places = row.has("expected_places");
-        let project = self.optional("project").filter(|_| has_places);
+        let owns_project = row.has("expected_places") || row.has("alert");
+        let project = self.optional("project").filter(|_| owns_project);
         let places: Vec<String> = match self.is_verbatim {
             true => self.json("expected_places")?.unwrap_or_default(),
             false => self.text("expected_places").split_terminator(';').map(Into::into).collect(),
@@ -146,7 +147,7 @@ impl Cells<'_> {
             place.ok_or_else(|| row.invalid("expected_places", "lines, such as 41-43"))
         };
         let free = row.all().filter_map(|(column, cell)| {
-            Some((free_name(column, has_places)?.to_owned(), self.unguarded(cell).to_owned()))
+            Some((free_name(column, owns_project)?.to_owned(), self.unguarded(cell).to_owned()))
         });
         let places = places.iter().map(place).collect::<Result<Vec<_>>>()?;
         Ok(Case {

@@ -77,7 +77,9 @@ const ALWAYS: [(&str, ReadCell); 21] = [
 pub(super) fn of(outcome: &Outcome) -> Vec<(String, Column<'_>)> {
     let Outcome { cases, scans, .. } = outcome;
     let has_places = cases.iter().any(|case| !case.places.is_empty());
-    let has_projects = has_places && cases.iter().any(|case| case.project.is_some());
+    let has_alerts = cases.iter().any(|case| case.alert.is_some());
+    let owns_project = has_places || has_alerts;
+    let has_projects = owns_project && cases.iter().any(|case| case.project.is_some());
     let any_row = |has: fn(&Row) -> bool| scans.iter().flat_map(|scan| &scan.rows).any(has);
     let where_used: [(&str, bool, ReadCell); 10] = [
         ("project", has_projects, |line| {
@@ -87,7 +89,7 @@ pub(super) fn of(outcome: &Outcome) -> Vec<(String, Column<'_>)> {
             Cell::List(line.case.places.iter().map(place_text).collect())
         }),
         ("tolerance", has_places, |line| Cell::Count(Some(line.tolerance))),
-        ("file", has_projects, |line| line.shown(|finding| &finding.file)),
+        ("file", has_projects && has_places, |line| line.shown(|finding| &finding.file)),
         ("line", has_places, |line| Cell::Count(line.row.shown().and_then(|shown| shown.line))),
         ("lines_seen", any_row(|row| row.lines_seen.is_some()), |line| {
             Cell::Flag(line.row.lines_seen)
@@ -98,9 +100,7 @@ pub(super) fn of(outcome: &Outcome) -> Vec<(String, Column<'_>)> {
         ("yes_or_no", scans.iter().any(|scan| scan.is_yes_or_no), |line| {
             Cell::Flag(Some(line.scan.is_yes_or_no))
         }),
-        ("alert", cases.iter().any(|case| case.alert.is_some()), |line| {
-            Cell::Alert(line.case.alert.as_deref())
-        }),
+        ("alert", has_alerts, |line| Cell::Alert(line.case.alert.as_deref())),
         ("extra", any_row(|row| row.answer.extra.is_some()), |line| {
             Cell::Fields(line.row.answer.extra.as_deref())
         }),
@@ -114,7 +114,7 @@ pub(super) fn of(outcome: &Outcome) -> Vec<(String, Column<'_>)> {
     let of_projects = outcome.projects.iter().flat_map(|project| project.free.keys());
     let mut free = BTreeSet::new();
     free.extend(cases.iter().flat_map(|case| case.free.keys()).chain(of_projects));
-    let free = free.into_iter().map(|name| (free_column(name, has_places), Column::Free(name)));
+    let free = free.into_iter().map(|name| (free_column(name, owns_project), Column::Free(name)));
     ours.chain(scorers).chain(free).collect()
 }
 
