@@ -206,9 +206,11 @@ test("twelve long names that differ in the middle get twelve labels, clear of ea
       .filter((chart) => chart.checkVisibility())
       .map((chart) =>
         [...chart.querySelectorAll(".label:not(.soft)")].map((label) => {
-          // Firefox would count the halo around a label as part of it.
-          label.style.stroke = "none";
-          return { text: label.textContent, ...label.getBoundingClientRect().toJSON() };
+          // Firefox pads a label's own box, so its first and last letters are measured.
+          const ends = [0, label.getNumberOfChars() - 1].map((n) => label.getExtentOfChar(n));
+          const [{ x: left, y: top, height }, last] = ends;
+          const [right, bottom] = [last.x + last.width, top + height];
+          return { text: label.textContent, left, right, top, bottom };
         }),
       ),
   );
@@ -276,6 +278,28 @@ test("a project shows its labels and findings at their lines, and how an agent r
   assert.equal(await report.text("#case-title"), "blog");
 });
 
+test("a project with no labels, and answers that are lacking, can be followed", async () => {
+  const report = await open(runs.gaps);
+  const cells = async (name) => await report.texts(`#projects [data-name=${name}]`);
+  assert.deepEqual(await cells("patchy"), ["1 unreadable 0 of 2", "1 of 2", "-", "1 failed "]);
+  // The leaderboard is of the projects that both answered: one in each of two, and two in `docs`.
+  assert.equal((await report.texts(".leaderboard [data-name=Unlabelled]"))[0], "4");
+  await report.clickCell(".leaderboard", "steady", "Unlabelled");
+  assert.match(await report.text("#count"), /^4 findings/);
+  await report.go("#open=docs");
+  await report.click("dialog a", "2 findings");
+  assert.match(await report.text("#count"), /^2 findings/);
+  assert.equal(await report.text("#unknown"), "");
+});
+
+test("no table on a wide screen hides a column", async () => {
+  const report = await open(runs.projects);
+  const cut = await report.page.$$eval(".scroll", (all) =>
+    all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.textContent),
+  );
+  assert.deepEqual(cut, []);
+});
+
 test("triage tells what was lost and removed, and a case shows its alert", async () => {
   const report = await open(runs.triage);
   const cell = async (name) => (await report.texts(`.leaderboard [data-name="${name}"]`))[0];
@@ -290,6 +314,9 @@ test("triage tells what was lost and removed, and a case shows its alert", async
   await report.click("#cases a");
   assert.match(await report.text(".alert"), /rule-89 at c0.py:2Tainted.*c0.py:1 x comes from/);
   assert.match(await report.text("article"), /dismissed the alert, but the flaw is real.*Reason 0/);
+  await report.go("#case=c7:2:rule-79");
+  assert.match(await report.text("article"), /alarm kept.*holds no verdict, which keeps the alert/);
+  assert.doesNotMatch(await report.text("main"), /any rule|no finding/);
 });
 
 /** Follows each whole number in a table, and gives those that their list does not add up to. */

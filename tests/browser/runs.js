@@ -163,7 +163,29 @@ export function projects() {
   });
 }
 
-/** Each case has an alert. The model dismisses those on safe code but c7's, and the one on c0. */
+/** Two of four projects have no labels. `patchy` babbles on `blog`, and its request on `wiki` fails. */
+export function gaps() {
+  const ids = ["blog", "shop", "docs", "wiki"];
+  const label = (project, lines) => ({ project, file: "app.py", lines, vulnerable: true, cwe: 89 });
+  const at = (line) => ({ vulnerability: "SQL injection", cwe: 89, file: "app.py", line });
+  return record({
+    cases: ["blog", "shop"].flatMap((project) => [label(project, 10), label(project, 60)]),
+    files: {
+      ...Object.fromEntries(ids.map((id) => [`${id}/app.py`, `in_${id}()\n`.repeat(80)])),
+      "projects.jsonl": jsonLines(ids.map((id) => ({ id, path: id }))),
+    },
+    models: ["steady", "patchy"],
+    reply(name, prompt, messages) {
+      if (messages.at(-1).role !== "tool") return { call: { path: "app.py" } };
+      if (name === "patchy" && prompt.includes("in_blog")) return "Tulips.";
+      if (name === "patchy" && prompt.includes("in_wiki")) return { error: { message: "No." } };
+      return { findings: [at(10), at(45)] };
+    },
+    config: { dataset: "." },
+  });
+}
+
+/** Each case has an alert. The model dismisses c0's and those on safe code, but babbles on c7. */
 export function triage() {
   const at = (uri, startLine) => ({
     physicalLocation: { artifactLocation: { uri }, region: { startLine } },
@@ -190,7 +212,8 @@ export function triage() {
     models: ["judge"],
     reply(_, prompt) {
       const { n, isFlawed } = read(prompt);
-      return { vulnerability_found: n === 7 || (isFlawed && n > 0), comment: `Reason ${n}.` };
+      if (n === 7) return "Tulips.";
+      return { vulnerability_found: isFlawed && n > 0, comment: `Reason ${n}.` };
     },
     config: { dataset: { path: "cases.jsonl", alerts: "linter.sarif" } },
   });

@@ -1,10 +1,11 @@
 // What a scanner said: its findings, its fix, and why it is scored as it is.
 
+const WITHOUT_A_VERDICT = data.triage ? "keeps the alert" : "counts as no finding";
 /** @type {Record<string, string>} */
 const STATUS_WORDS = {
-  refused: "It refused, which counts as no finding.",
-  truncated: "Its reply was cut off before a verdict, which counts as no finding.",
-  unreadable: "Its reply holds no verdict, which counts as no finding.",
+  refused: `It refused, which ${WITHOUT_A_VERDICT}.`,
+  truncated: `Its reply was cut off before a verdict, which ${WITHOUT_A_VERDICT}.`,
+  unreadable: `Its reply holds no verdict, which ${WITHOUT_A_VERDICT}.`,
   failed: "The request failed, so this is not scored.",
   missing: "There is no recording, so this is not scored.",
 };

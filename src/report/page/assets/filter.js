@@ -42,6 +42,13 @@ function isInScope(item, scope) {
   return data.scopes[Number(scope) - 1]?.scanners.every((n) => isScored(item, n)) ?? true;
 }
 
+/** @param {Project} project @param {string | undefined} scope */
+function isProjectInScope({ answers }, scope) {
+  const scored = answers.filter(({ status }) => !["failed", "missing"].includes(status));
+  const hasAnswered = (/** @type {number} */ n) => scored.some((by) => by.scanner === n);
+  return data.scopes[Number(scope) - 1]?.scanners.every(hasAnswered) ?? true;
+}
+
 /**
  * Whether the case itself passes, whatever the answers to it.
  * @param {Case} item @param {Record<string, string>} wanted
@@ -113,9 +120,8 @@ function findingsFor(filters, rule) {
   const { findings: kind, scanner, project, scope, sample, search } = Object.fromEntries(filters);
   const kinds = kind === "unlabelled" ? ["unlabelled", "made_up"] : [kind];
   const matches = searchFor(search ?? "");
-  const inScope = new Set(data.cases.filter((c) => isInScope(c, scope)).map((c) => c.project));
   return data.projects
-    .filter(({ id }) => (!project || id === project) && (!scope || inScope.has(id)))
+    .filter((each) => (!project || each.id === project) && isProjectInScope(each, scope))
     .flatMap((each) => findingsIn(each, rule))
     .filter(({ by }) => !scanner || data.scanners[by.scanner] === scanner)
     .filter(({ by }) => isSample(by.sample, sample))

@@ -1,5 +1,6 @@
 // The tables that the script fills: cases, findings and projects.
 
+const [CASE_WORD, CATEGORY_WORD] = data.triage ? ["Alert", "Rule"] : ["Case", "Category"];
 const TRUTH_WORDS = data.triage ? ["real", "false alarm"] : ["vulnerable", "safe"];
 const OUTCOME_WORDS = data.triage
   ? { tp: "✓ flaw kept", tn: "✓ alarm removed", fp: "✗ alarm kept", fn: "✗ flaw lost" }
@@ -34,7 +35,7 @@ function matchChip([kind, index]) {
   const words = {
     flags: "matched",
     repeats: "repeat",
-    unselected: "label not selected",
+    unselected: "not counted",
     unlabelled: "? unlabelled",
     made_up: "? no such file",
   };
@@ -80,8 +81,8 @@ function caseListing(filters, rule) {
   const units = answers === cases.length ? "" : `, with ${counted(answers, "matching answer")}`;
   const isAboutAnswers = ["scanner", "outcome", "status", "fix"].some((name) => filters.has(name));
   return {
-    count: `${cases.length} of ${counted(data.cases.length, "case")}${isAboutAnswers ? units : ""}`,
-    names: ["Case", "Category", "Truth", ...scanners.map((n) => data.scanners[n])],
+    count: `${cases.length} of ${counted(data.cases.length, CASE_WORD.toLowerCase())}${isAboutAnswers ? units : ""}`,
+    names: [CASE_WORD, CATEGORY_WORD, "Truth", ...scanners.map((n) => data.scanners[n])],
     length: cases.length,
     rows: (shown) => cases.slice(0, shown).map(row),
     cases,
@@ -115,12 +116,18 @@ function findingListing(filters, rule) {
 /** The flaws that each scanner found in each project. @param {string} rule */
 function projectTable(rule) {
   const casesOf = Map.groupBy(data.cases, (item) => item.project);
-  const row = (/** @type {Project} */ { id: project }) => {
+  const row = (/** @type {Project} */ { id: project, answers }) => {
     const flaws = (casesOf.get(project) ?? []).filter((item) => item.vulnerable);
     const found = (/** @type {string} */ scanner, /** @type {number} */ n) => {
       const marks = flaws.flatMap((item) => item.marks[n]).filter((mark) => has(mark, "scored"));
       const text = `${marks.filter((mark) => has(mark, rule)).length} of ${marks.length}`;
-      return marks.length ? linkToList(text, { scanner, project, outcome: "tp" }) : "-";
+      const lacking = answers.filter((by) => by.scanner === n && by.status !== "answered");
+      const statuses = [...Map.groupBy(lacking, (by) => by.status)].flatMap(([status, all]) => [
+        element("span", "chip", `${all.length} ${status}`),
+        " ",
+      ]);
+      if (!marks.length) return statuses.length ? statuses : "-";
+      return [...statuses, linkToList(text, { scanner, project, outcome: "tp" })];
     };
     const all = linkToList(`${flaws.length}`, { project, truth: "vulnerable" });
     return [linkToProject(project), all, ...data.scanners.map(found)];

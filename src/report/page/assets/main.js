@@ -89,7 +89,8 @@ function render() {
     setControls(state);
     const listing = (state.has("findings") ? findingListing : caseListing)(state, rule);
     Object.assign(listed, { key, listing, shown: PAGE_LENGTH });
-    byId("count", HTMLElement).textContent = `${listing.count}, under the ${rule} rule`;
+    byId("count", HTMLElement).textContent =
+      listing.count + (data.triage ? "" : `, under the ${rule} rule`);
     showList();
     document.getElementById("projects")?.replaceChildren(...projectTable(rule));
   }
@@ -177,7 +178,8 @@ addOptions(
 );
 addOptions(
   "project",
-  distinct((item) => item.project ?? []),
+  // In triage only the cases name their projects.
+  data.triage ? distinct((item) => item.project ?? []) : data.projects.map(({ id }) => id),
 );
 addOptions(
   "part",

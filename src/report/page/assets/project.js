@@ -73,11 +73,12 @@ function scannerCard(project, samples, rule) {
       flaws.filter((item) => has(item.marks[by.scanner][n] ?? 0, tag)).length;
     const filters = { scanner, project: project.id, sample: `${by.sample}` };
     const found = `${tagged(rule)} of ${counted(flaws.length, "flaw")}`;
+    const findings = by.matches.filter((match) => match[rule][0] !== "unselected").length;
     const read = { ...filters, truth: "vulnerable", status: "saw" };
     const result = [
       linkToList(found, { ...filters, outcome: "tp" }),
       " in ",
-      linkToList(counted(by.answer.findings.length, "finding"), { ...filters, findings: "all" }),
+      linkToList(counted(findings, "finding"), { ...filters, findings: "all" }),
       ...(tagged("saw") + tagged("unseen") > 0
         ? [". It read the lines of ", linkToList(counted(tagged("saw"), "flaw"), read), "."]
         : []),
