@@ -1,7 +1,7 @@
 //! Figures and fixed sentences, worded once for every output.
 
 use crate::score::summary::{Interval, Rule, ScannerSummary, StatusCounts, Summary};
-use crate::support::text::{count, shorten, two_places};
+use crate::support::text::{count, dollars, shorten, two_places};
 
 /// Stands for a figure that is undefined or was not measured.
 pub(super) const NONE: &str = "-";
@@ -18,8 +18,18 @@ pub(super) fn interval(ends: Option<Interval>) -> String {
     optional(ends, |[low, high]| format!("{} to {}", score(Some(low)), score(Some(high))))
 }
 
+/// Only none is 0.0%, and only all is 100.0%.
 pub(super) fn percent(rate: Option<f64>) -> String {
-    optional(rate, |rate| format!("{:.1}%", rate * 100.0))
+    optional(rate, |rate| match rate {
+        1e-12..0.0005 => "<0.1%".to_owned(),
+        0.9995..0.999_999_999 => ">99.9%".to_owned(),
+        _ => format!("{:.1}%", rate * 100.0),
+    })
+}
+
+/// The price of one thing, which on a cheap model would round to nothing.
+pub(super) fn unit_price(usd: f64) -> String {
+    if usd > 0.0 && usd < 0.000_05 { "<$0.0001".to_owned() } else { dollars(usd) }
 }
 
 pub(super) fn capitalised(words: &str) -> String {
@@ -36,6 +46,20 @@ pub(super) fn is_triage(summary: &Summary) -> bool {
     summary.dataset.alerts.is_some()
 }
 
+/// Whether an answer is about a whole project. In triage it is about one alert.
+pub(super) fn asks_about_projects(summary: &Summary) -> bool {
+    summary.dataset.projects > 0 && !is_triage(summary)
+}
+
+pub(super) fn has_samples(summary: &Summary) -> bool {
+    summary.scanners.iter().any(|scanner| scanner.samples > 1)
+}
+
+/// What answers with no verdict do.
+pub(super) fn without_a_verdict(summary: &Summary) -> &'static str {
+    if is_triage(summary) { "keep the alert" } else { "count as no finding" }
+}
+
 /// In US dollars, where the cost is known.
 pub(super) fn cost_of_an_answer(scanner: &ScannerSummary) -> Option<f64> {
     let answers = scanner.status.answered + scanner.status.without_answer();
@@ -44,7 +68,7 @@ pub(super) fn cost_of_an_answer(scanner: &ScannerSummary) -> Option<f64> {
 
 /// The unit of a table's counts, for its title. With one sample, answers and cases are the same.
 pub(super) fn in_answers(summary: &Summary) -> &'static str {
-    if summary.scanners.iter().any(|scanner| scanner.samples > 1) { ", in answers" } else { "" }
+    if has_samples(summary) { ", in answers" } else { "" }
 }
 
 /// What was scored, in pieces: its name, its cases, its flaws, and the rest.
@@ -76,8 +100,10 @@ pub(super) fn dataset(summary: &Summary) -> String {
 
 /// The warning that every output of an incomplete run carries.
 pub(super) fn incomplete(summary: &Summary) -> Option<String> {
-    let lacking = summary.scanners.iter().map(|s| s.status.without_reply()).sum();
-    let lacking = count(lacking, "failed or missing answer");
+    let lacking = match summary.scanners.iter().map(|s| s.status.without_reply()).sum() {
+        0 => "the projects that could not be fetched".to_owned(),
+        answers => count(answers, "failed or missing answer"),
+    };
     (!summary.complete).then(|| format!("Incomplete run: the scores leave out {lacking}."))
 }
 
@@ -91,7 +117,8 @@ pub(super) fn unanswered(summary: &Summary) -> Option<String> {
         (!kinds.is_empty()).then(|| format!("{} has {}", scanner.name, kinds.join(", ")))
     };
     let all: Vec<String> = summary.scanners.iter().filter_map(of_scanner).collect();
-    (!all.is_empty()).then(|| format!("Answers that count as no finding: {}.", all.join("; ")))
+    (!all.is_empty())
+        .then(|| format!("Answers that {}: {}.", without_a_verdict(summary), all.join("; ")))
 }
 
 /// The run's notes, then the scanners', as they stand under a rule. A note that several scanners

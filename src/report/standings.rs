@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::figures::is_triage;
 use super::link::Link;
 use crate::score::summary::{
     Merit, Metric, Ranked, Ranking, Rule, ScannerSummary, Scores, Summary,
@@ -41,7 +42,7 @@ impl<'a> Standings<'a> {
     pub fn new(summary: &'a Summary, ranking: usize, rule: Rule) -> Self {
         let (number, ranking) = (ranking + 1, &summary.rankings[ranking]);
         let mut link = Link::default().with("rule", rule.name());
-        if ranking.cases < summary.dataset.cases {
+        if ranking.cases < summary.dataset.cases || ranking.projects < summary.dataset.projects {
             link = link.with("scope", &number.to_string());
         }
         let standing = |ranked: &'a Ranked| {
@@ -63,6 +64,14 @@ impl<'a> Standings<'a> {
         Self { summary, ranking, rule, entries: entries.collect() }
     }
 
+    /// Its cases and its rule. Triage has one rule, and there the word means an alert's.
+    pub fn scope(&self) -> String {
+        match is_triage(self.summary) {
+            true => self.ranking.scope.clone(),
+            false => format!("{}, {} rule", self.ranking.scope, self.rule.name()),
+        }
+    }
+
     /// The scanners that charts show, each with its index.
     pub fn charted(&self) -> impl Iterator<Item = (usize, &Standing<'a>)> {
         self.entries.iter().filter_map(|entry| Some((entry.index?, entry))).take(MOST_CHARTED)
@@ -73,20 +82,22 @@ impl<'a> Standings<'a> {
         self.entries.iter().take(1).flat_map(|entry| entry.scores.by.keys()).map(String::as_str)
     }
 
-    /// What a category or another part of the cases is scored by. An unlabelled finding belongs
-    /// to no part, so the share of flaws found stands in for the located F1.
-    pub fn part_metric(&self) -> &Metric {
+    /// What a category or a `--by` column's value is scored by. The share of flaws found stands in
+    /// for the located F1, since an unlabelled finding belongs to no part. It also does for
+    /// informedness, which ranks where most categories lack one of the labels.
+    pub fn part_metric(&self, column: Option<&str>) -> &Metric {
         match &self.ranking.metric {
             Metric::LocatedF1 => &Metric::Tpr,
+            Metric::Informedness if column.is_none() => &Metric::Tpr,
             metric => metric,
         }
     }
 
     /// An entry's figure on one category or, given a `--by` column, on one of its values.
     pub fn part_merit(&self, entry: &Standing, column: Option<&str>, value: &str) -> Option<Merit> {
-        let Metric::Scorer(name) = self.part_metric() else {
+        let Metric::Scorer(name) = self.part_metric(column) else {
             let scores = parts(entry.scores, column)?.get(value)?;
-            return self.part_metric().read(scores, &BTreeMap::new());
+            return self.part_metric(column).read(scores, &BTreeMap::new());
         };
         let whole = entry.ranked.scores.get(name)?;
         let part = column.map_or(Some(&whole.categories), |c| whole.by.get(c))?.get(value)?;

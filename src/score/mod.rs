@@ -52,5 +52,5 @@ pub(crate) use realvuln::add_realvuln;
 pub(crate) use rows::Labels;
 pub use scorer::{ScoredAnswer, ScoredCase, ScoredFinding, Scorer};
 pub(crate) use summarize::{SummaryOptions, summarize};
-pub(crate) use verdict::without_verdicts;
+pub(crate) use verdict::{telling_ranking, without_verdicts};
 pub(crate) use vote::{vote, vote_name};

@@ -54,7 +54,13 @@ pub(super) fn words(scanner: &ScannerSummary) -> Option<String> {
     let triage = scanner.triage.as_ref()?;
     let share = |verb: &str, rate: Option<f64>, ends: Option<Interval>, of: &str| {
         let ends = ends.map(|[low, high]| format!(" ({:.0} to {:.0})", low * 100.0, high * 100.0));
-        Some(format!("{verb} {:.0}%{} of the {of}", rate? * 100.0, ends.unwrap_or_default()))
+        // One flaw lost in 300 must not read as none.
+        let percent = match rate? * 100.0 {
+            1e-9..1.0 => "under 1".to_owned(),
+            99.5..99.999_999 => "over 99".to_owned(),
+            percent => format!("{percent:.0}"),
+        };
+        Some(format!("{verb} {percent}%{} of the {of}", ends.unwrap_or_default()))
     };
     let removes = share("removes", triage.alarms_removed, triage.alarms_removed_ci, "false alarms");
     let loses = share("loses", triage.flaws_lost, triage.flaws_lost_ci, "real flaws");

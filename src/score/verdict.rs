@@ -61,7 +61,7 @@ pub(crate) fn without_verdicts(scanners: &[ScannerSummary]) -> Vec<String> {
 }
 
 /// The widest contest, unless it has so few cases that one scanner's own score says more.
-pub(super) fn telling_ranking(rankings: &[Ranking]) -> Option<&Ranking> {
+pub(crate) fn telling_ranking(rankings: &[Ranking]) -> Option<&Ranking> {
     let widest = rankings.first()?;
     let is_contest = |r: &&Ranking| r.entries.iter().filter(|entry| !entry.baseline).count() > 1;
     let contest = rankings.iter().find(is_contest);

@@ -85,6 +85,81 @@ fn many_scanners_and_failed_gates_still_fit_one_screen() {
     project.ok("score results/results.jsonl --verbose").prints("By category");
 }
 
+/// `wide` has every case, and 29 others share a third of them. The verdict is about that contest.
+#[test]
+fn the_screen_shows_the_leaderboard_that_the_verdict_is_about() {
+    let project = Project::with_cases(24);
+    let finding = |n: usize| {
+        let at = json!({"physicalLocation": {"artifactLocation": {"uri": format!("c{n:04}.py")}}});
+        json!({"ruleId": "CWE-89", "message": {"text": "SQL injection"}, "locations": [at]})
+    };
+    let run = json!({"tool": {"driver": {"name": "lint"}}, "results": [finding(0)]});
+    project.write("lint.sarif", json!({"version": "2.1.0", "runs": [run]}).to_string());
+    let cases = project.read("cases.csv");
+    project.write("cases.csv", cases.replace("python", "java").replacen("java", "python", 8));
+    let server = Server::oracle();
+    let lint = |n| json!({"name": format!("a-vendor/long-name-{n:02}"), "path": "lint.sarif", "language": "python"});
+    let results = json!((0..29).map(lint).collect::<Vec<_>>());
+    project.configure(&server, "", &format!("results: {results}"));
+
+    let run = project.ok("run --record").prints("On the 8 python cases, m is best");
+    let run = run.prints("score on the 8 python cases").prints("Cost includes answers to other");
+    let run = run.prints("--verbose shows 1 more leaderboard and ");
+    assert!(run.stdout.lines().count() <= 35, "{}", run.stdout);
+    // It finds one of the two SQL injections and no XSS, and its figures stay beside its name.
+    let row = run.stdout.lines().find(|line| line.starts_with("a-vendor/long-name-00")).unwrap();
+    assert_eq!(row.split_whitespace().nth(1), Some("0.25"), "{}", run.stdout);
+}
+
+#[test]
+fn figures_keep_their_meaning_at_the_edges() {
+    let server = Server::new(|request, _| match prompt(request).contains("fine(1)") {
+        true => saying(verdict("flaw(0)")),
+        false => right_answer(request),
+    });
+    let project = Project::with_cases(8);
+    project.configure(&server, "", "prevalence: 0.00001");
+    project.ok("run --record").prints("<0.1%");
+
+    // With no flaws the lowest FPR leads, and its lead is not a negative number.
+    project.write("safe.csv", "id,code,vulnerable\na,x,0\nb,y,0\nc,z,0\nd,w,0\n");
+    project.write("calm.csv", "case,vulnerable\na,0\nb,0\nc,0\nd,1\n");
+    project.write("loud.csv", "case,vulnerable\na,1\nb,1\nc,1\nd,1\n");
+    project.ok("score loud.csv calm.csv --labels safe.csv");
+    let summary = project.read("results/summary.md");
+    assert!(summary.contains(" loud | 4 | 0.75 |"), "{summary}");
+}
+
+#[test]
+fn on_projects_a_sum_over_samples_is_named_and_stays_out_of_the_leaderboard() {
+    let finding = json!({"vulnerability": "XSS", "cwe": 79, "file": "f0.py", "line": 1});
+    let server = Server::new(move |_, _| saying(json!({"findings": [finding]})));
+    let project = Project::exploring(&server, 1, "samples: 3");
+    project.ok("run --record").prints("Precision\n").prints("findings, summed over samples");
+    let summary = project.read("results/summary.md");
+    assert!(summary.contains("| m | 3 | 3 | 0 | 0 | 0 | 3 |"), "{summary}");
+}
+
+#[test]
+fn a_project_that_cannot_be_fetched_is_why_the_run_is_incomplete() {
+    let server = Server::new(|_, _| saying(json!({"findings": []})));
+    let project = Project::exploring(&server, 2, "");
+    let gone = format!("{},{}", project.path("gone.git").display(), "a".repeat(40));
+    project.write("data/projects.csv", format!("id,path,git,rev\np0,p0,,\np1,,{gone}\n"));
+    project.run("run --record").exits(3).prints("leave out the projects that could not be fetched");
+}
+
+#[test]
+fn one_flaw_lost_in_300_is_not_called_none() {
+    let project = Project::empty();
+    let row = |n: usize| {
+        let alert = json!({"rule": "r", "message": "m", "file": "a.py", "line": n + 1, "cwes": [], "flow": []});
+        json!({"scanner": "m", "case": format!("a{n}"), "status": "answered", "metadata_vulnerability_exists": true, "expected_vuln_type": "r", "vulnerability_found": n > 0, "alert": alert, "findings": []}).to_string()
+    };
+    project.write("earlier.jsonl", (0..300).map(row).collect::<Vec<_>>().join("\n"));
+    project.ok("score earlier.jsonl").prints("m loses under 1% (0 to 2) of the real flaws");
+}
+
 #[test]
 fn summary_md_of_a_small_run() {
     let server = Server::oracle();

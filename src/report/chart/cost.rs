@@ -2,9 +2,8 @@
 
 use super::Chart;
 use super::plot::{Axis, Plot, Point, ticks};
-use crate::report::figures::{cost_of_an_answer, interval, is_triage, score};
+use crate::report::figures::{cost_of_an_answer, interval, is_triage, score, unit_price};
 use crate::report::standings::Standings;
-use crate::support::text::dollars;
 
 /// `None` unless some scanner with a score is known to have cost something.
 pub(super) fn cost(standings: &Standings) -> Option<Chart> {
@@ -23,7 +22,7 @@ pub(super) fn cost(standings: &Standings) -> Option<Chart> {
                 at: (usd, merit.value),
                 stems: merit.interval.map(|ends| (usd, ends)).into_iter().collect(),
                 curve: Vec::new(),
-                detail: format!("{figure} ({ends}) at {} for {unit}", dollars(usd)),
+                detail: format!("{figure} ({ends}) at {} for {unit}", unit_price(usd)),
             })
         })
         .collect();

@@ -66,7 +66,8 @@ pub(super) fn trend(standings: &Standings, column: &str) -> Option<Chart> {
         ticks(low, high)
     };
     let ticks = ticks.into_iter().map(|x| (x, ((x * 1e9).round() / 1e9).to_string())).collect();
-    let (x, metric) = (Axis { title: capitalised(column), ticks }, standings.part_metric());
+    let (x, metric) =
+        (Axis { title: capitalised(column), ticks }, standings.part_metric(Some(column)));
     let guessing = metric.is_zero_for_guessing().then(|| x.floor());
     let drawing = Plot::new(x, Axis::of_scores(&metric.name(), &points)).finish(guessing, &points);
     let title = format!("Score against {column}");

@@ -86,8 +86,8 @@ pub(in crate::report) fn scorecard_file(outcome: &Outcome, out: &mut dyn Write) 
     let summary = &outcome.summary;
     let (title, plot) = match Standings::all(summary).next() {
         Some(standings) => {
-            let (card, scope) = (Scorecard::of(&standings), &standings.ranking.scope);
-            let title = format!("{} on {scope}, {} rule", card.title, standings.rule.name());
+            let card = Scorecard::of(&standings);
+            let title = format!("{} on {}", card.title, standings.scope());
             (title, card.draw(&card.points(&standings)))
         }
         None => ("No answer was scored".to_owned(), OWASP.draw(&[])),

@@ -1,7 +1,9 @@
 //! Each scanner's answers, fixes and cost, on whatever cases it has.
 
 use super::of_scanners;
-use crate::report::figures::{in_answers, own_rule, percent};
+use crate::report::figures::{
+    asks_about_projects, in_answers, is_triage, own_rule, percent, unit_price, without_a_verdict,
+};
 use crate::report::grid::{Figure, Grid};
 use crate::report::link::Link;
 use crate::score::summary::{Rule, ScannerSummary, Summary};
@@ -20,7 +22,7 @@ fn with_status(scanner: &ScannerSummary, count: usize, status: &str) -> Figure {
 }
 
 pub(in crate::report) fn answers(summary: &Summary) -> Grid {
-    let are_files = summary.dataset.projects == 0;
+    let are_files = summary.dataset.projects == 0 && !is_triage(summary);
     of_scanners(summary, "Answers", |s| s.cases > 0)
         .column("Cases", |s| Some(Figure::linked(s.cases, Link::to_scanner(&s.name))))
         .column("Projects", |s| (s.projects > 0).then(|| s.projects.to_string()))
@@ -28,7 +30,9 @@ pub(in crate::report) fn answers(summary: &Summary) -> Grid {
         .column("Fuzzy matches", |s| {
             are_files.then(|| with_status(s, s.fuzzy_type_matches, "fuzzy"))
         })
-        .column("Findings/answer", |s| s.findings_per_case.map(|mean| format!("{mean:.2}")))
+        .column("Findings/answer", |s| {
+            s.findings_per_case.filter(|_| are_files).map(|mean| format!("{mean:.2}"))
+        })
         .column("Flip rate", |s| Some(percent(Some(s.headline().flip_rate?))))
         .finish("")
 }
@@ -36,9 +40,9 @@ pub(in crate::report) fn answers(summary: &Summary) -> Grid {
 pub(in crate::report) fn unanswered(summary: &Summary) -> Grid {
     let some =
         |s: &ScannerSummary, count, status| (count > 0).then(|| with_status(s, count, status));
-    let title = match summary.dataset.projects {
-        0 => format!("Unanswered{}", in_answers(summary)),
-        _ => "Unanswered, counting each sample of a project once".to_owned(),
+    let title = match asks_about_projects(summary) {
+        false => format!("Unanswered{}", in_answers(summary)),
+        true => "Unanswered, counting each sample of a project once".to_owned(),
     };
     of_scanners(summary, title, |s| s.status.without_answer() + s.status.without_reply() > 0)
         .column("Refused", |s| some(s, s.status.refused, "refused"))
@@ -46,7 +50,10 @@ pub(in crate::report) fn unanswered(summary: &Summary) -> Grid {
         .column("Unreadable", |s| some(s, s.status.unreadable, "unreadable"))
         .column("Failed", |s| some(s, s.status.failed, "failed"))
         .column("Missing", |s| some(s, s.status.missing, "missing"))
-        .finish("Failed and missing answers are not scored; the others count as no finding.")
+        .finish(format!(
+            "Failed and missing answers are not scored; the others {}.",
+            without_a_verdict(summary)
+        ))
 }
 
 /// To a scanner's fixes for vulnerable cases that reached a step.
@@ -92,20 +99,20 @@ pub(in crate::report) fn fixes(summary: &Summary) -> [Grid; 2] {
 }
 
 pub(in crate::report) fn cost(summary: &Summary, rule: Rule) -> Grid {
-    let tokens = |n: u64| (n > 0).then(|| n.to_string());
+    let if_any = |n: u64| (n > 0).then(|| n.to_string());
     let has_spent = |s: &ScannerSummary| {
         s.usage.input_tokens > 0 || s.usage.cost_usd.is_some_and(|usd| usd > 0.0)
     };
+    let converses =
+        |s: &ScannerSummary| s.usage.turns > (s.status.answered + s.status.without_answer()) as u64;
+    let has_turns = summary.scanners.iter().any(converses);
     of_scanners(summary, "Cost when recorded", has_spent)
-        .column("Turns", |s| {
-            let answers = s.status.answered + s.status.without_answer();
-            (s.usage.turns > answers as u64).then(|| s.usage.turns.to_string())
-        })
-        .column("Tokens in", |s| tokens(s.usage.input_tokens))
-        .column("Tokens out", |s| tokens(s.usage.output_tokens))
+        .column("Turns", |s| has_turns.then_some(s.usage.turns).and_then(if_any))
+        .column("Tokens in", |s| if_any(s.usage.input_tokens))
+        .column("Tokens out", |s| if_any(s.usage.output_tokens))
         .column("Cost", |s| Some(s.usage.cost_usd.map_or("unknown".to_owned(), dollars)))
         .column("Per true finding", |s| {
-            s.scores(rule)?.cost_per_true_finding.filter(|usd| *usd > 0.0).map(dollars)
+            s.scores(rule)?.cost_per_true_finding.filter(|usd| *usd > 0.0).map(unit_price)
         })
         .finish("")
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::case::UNCATEGORISED;
-use crate::report::figures::{capitalised, in_answers, score};
+use crate::report::figures::{capitalised, in_answers, is_triage, score};
 use crate::report::grid::{Figure, Grid, GridBuilder, GridRow, RowKind};
 use crate::report::link::Link;
 use crate::report::standings::{Standings, parts};
@@ -30,6 +30,10 @@ fn largest(parts: Option<&BTreeMap<String, Scores>>) -> (Vec<&str>, usize) {
     let number = |name: &str| name.parse().unwrap_or(f64::INFINITY);
     names.sort_by(|a, b| number(a).total_cmp(&number(b)).then(a.cmp(b)));
     (names, others)
+}
+
+fn part_word<'a>(summary: &Summary, column: Option<&'a str>) -> &'a str {
+    column.unwrap_or(if is_triage(summary) { "rule" } else { "category" })
 }
 
 fn left_out(others: usize) -> String {
@@ -71,8 +75,10 @@ fn matrices(summary: &Summary, column: Option<&str>) -> Grid {
             rows.push(GridRow { cells, ..GridRow::new(RowKind::Part, value) });
         }
     }
-    let names = ["TP", "TN", "FP", "FN", "Score"];
-    let (column, unit) = (column.unwrap_or("category"), in_answers(summary));
+    // "Score" is the leaderboard's figure everywhere else.
+    let is_ranked_by = summary.rankings.iter().all(|it| it.metric == Metric::OwaspScore);
+    let names = ["TP", "TN", "FP", "FN", if is_ranked_by { "Score" } else { "OWASP" }];
+    let (column, unit) = (part_word(summary, column), in_answers(summary));
     Grid {
         title: format!("By {column}{unit}, each scanner on its own cases"),
         corner: "Scanner".to_owned(),
@@ -85,7 +91,7 @@ fn matrices(summary: &Summary, column: Option<&str>) -> Grid {
 /// Each scanner's figure on each part. A cell leads to the cases that it got wrong there.
 pub(in crate::report) fn heat_map(standings: &Standings, column: Option<&str>) -> Grid {
     let (values, others) = largest(standings.entries.first().and_then(|e| parts(e.scores, column)));
-    let (metric, corner) = (standings.part_metric(), column.unwrap_or("category"));
+    let (metric, corner) = (standings.part_metric(column), part_word(standings.summary, column));
     let title = format!("{} by {corner}", capitalised(&metric.name()));
     let rows = values.into_iter().map(|value| (GridRow::new(RowKind::Plain, value), value));
     let mut map = GridBuilder::new(title, &capitalised(corner), rows);

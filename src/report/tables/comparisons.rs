@@ -24,6 +24,11 @@ impl<'a> Duel<'a> {
         if self.is_swapped { [b, a] } else { [a, b] }
     }
 
+    /// A difference in the metric as the lead of the one ahead, also where lower is better.
+    fn lead(&self, difference: f64) -> f64 {
+        self.comparison.metric.sign() * self.ordered(difference, -difference)[0]
+    }
+
     fn names(&self) -> [&'a str; 2] {
         self.ordered(&*self.comparison.a, &*self.comparison.b)
     }
@@ -65,13 +70,23 @@ pub(in crate::report) fn table(summary: &Summary, rule: Rule, most_in_full: usiz
     let place = |name: &str| orders.iter().flatten().position(|entry| entry.name == name);
     shown.sort_by_cached_key(|duel| duel.names().map(place));
 
+    let mut caption =
+        "\"beats\" marks a significant lead, by its interval or by p. A win is a case \
+                       that the first gets right more often than the second."
+            .to_owned();
+    if summary.dataset.projects > 0 {
+        caption += " Projects counts those where each makes fewer mistakes, and p tests that.";
+    }
+    if !in_full {
+        caption += " Each scanner meets only the next; summary.json has every pair.";
+    }
     let title = "Head to head, on the cases that both have".to_owned();
     GridBuilder::new(title, "Scanners", shown.into_iter().map(|duel| (duel.row(), duel)))
         .column("Cases", |d| Some(Figure::linked(d.comparison.cases, d.link(d.names()))))
-        .column("Lead", |d| Some(score(d.comparison.difference.map(|x| d.ordered(x, -x)[0]))))
+        .column("Lead", |d| Some(score(d.comparison.difference.map(|x| d.lead(x)))))
         .column("95% interval", |d| {
-            let [low, high] = d.comparison.difference_ci?;
-            Some(interval(Some(d.ordered([low, high], [-high, -low])[0])))
+            let [a, b] = d.comparison.difference_ci?.map(|end| d.lead(end));
+            Some(interval(Some([a.min(b), a.max(b)])))
         })
         .column("Differ", |d| {
             Some(Figure::linked(d.comparison.only_a + d.comparison.only_b, d.differing()))
@@ -86,8 +101,5 @@ pub(in crate::report) fn table(summary: &Summary, rule: Rule, most_in_full: usiz
             ..0.001 => Some("<0.001".to_owned()),
             p => Some(format!("{p:.3}")),
         })
-        .finish(
-            "\"beats\" marks a significant lead, by its interval or by p. A win is a case that the \
-             first gets right more often than the second.",
-        )
+        .finish(caption)
 }

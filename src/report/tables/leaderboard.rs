@@ -3,22 +3,22 @@
 use std::collections::BTreeSet;
 
 use crate::report::figures::{self, capitalised, interval, percent, score};
-use crate::report::grid::{Figure, GridBuilder, GridRow, RowKind};
+use crate::report::grid::{Figure, Grid, GridBuilder, GridRow, RowKind};
 use crate::report::standings::{Standing, Standings};
-use crate::score::summary::{Interval, Metric};
+use crate::score::summary::{Interval, Metric, Summary};
 use crate::support::text::dollars;
 
 type Board<'a> = GridBuilder<&'a Standing<'a>>;
 
 /// The columns that matter most come first, since a terminal may have no room for the rest.
 pub(in crate::report) fn columns<'a>(standings: &'a Standings<'a>) -> Board<'a> {
-    let Standings { summary, ranking, rule, entries } = standings;
+    let Standings { summary, ranking, entries, .. } = standings;
     let row = |entry: &'a Standing<'a>| {
         let kind = if entry.ranked.baseline { RowKind::Baseline } else { RowKind::Plain };
         (GridRow::new(kind, &entry.ranked.name), entry)
     };
     let metric = capitalised(&ranking.metric.name());
-    let title = format!("{metric} on {}, {} rule", ranking.scope, rule.name());
+    let title = format!("{metric} on {}", standings.scope());
     let board = GridBuilder::new(title, "Scanner", entries.iter().map(row))
         .column("Score", |e| Some(score(e.merit.map(|merit| merit.value))))
         .column("95% interval", |e| Some(interval(Some(e.merit?.interval?))));
@@ -31,7 +31,7 @@ pub(in crate::report) fn columns<'a>(standings: &'a Standings<'a>) -> Board<'a> 
             .column("Cost", |e| e.scanner?.usage.cost_usd.filter(|_| has_costs).map(dollars))
             .column("TPR", |e| Some(counting(e, percent(Some(e.scores.tpr?)), "outcome", "tp")))
             .column("FPR", |e| Some(counting(e, percent(Some(e.scores.fpr?)), "outcome", "fp")));
-        if summary.dataset.projects > 0 { of_projects(board) } else { of_files(board) }
+        if summary.dataset.projects > 0 { of_projects(board, summary) } else { of_files(board) }
     };
     board = board
         .column("Pairs", |e| Some(percent(Some(e.scores.pair_accuracy?))))
@@ -49,11 +49,14 @@ fn of_files(board: Board<'_>) -> Board<'_> {
         .column("MCC", |e| Some(score(Some(e.scores.mcc?))))
 }
 
-fn of_projects(board: Board<'_>) -> Board<'_> {
+fn of_projects<'a>(board: Board<'a>, summary: &Summary) -> Board<'a> {
+    // Beside rates, a sum over three samples would pass for one run's count.
+    let is_one_run = !figures::has_samples(summary);
     board
         .column("Precision", |e| Some(percent(Some(e.scores.located.as_ref()?.precision?))))
         .column("Unlabelled", |e| {
-            Some(counting(e, e.scores.located.as_ref()?.unlabelled, "findings", "unlabelled"))
+            let located = e.scores.located.as_ref().filter(|_| is_one_run)?;
+            Some(counting(e, located.unlabelled, "findings", "unlabelled"))
         })
 }
 
@@ -71,7 +74,7 @@ fn of_alerts(board: Board<'_>) -> Board<'_> {
         .column("Alarms removed", |e| {
             Some(counting(e, dismissed(e.scores.fpr, e.scores.fpr_ci)?, "outcome", "tn"))
         })
-        .column("Per alert", |e| figures::cost_of_an_answer(e.scanner?).map(dollars))
+        .column("Per alert", |e| figures::cost_of_an_answer(e.scanner?).map(figures::unit_price))
 }
 
 /// A figure that leads to those of the entry's answers which pass a filter.
@@ -79,10 +82,23 @@ fn counting(entry: &Standing, text: impl ToString, filter: &str, value: &str) ->
     Figure::linked(text, entry.link.as_ref().map(|link| link.with(filter, value)))
 }
 
+/// The table, with a warning where a scanner's cost is of more answers than its row's.
+pub(in crate::report) fn table(standings: &Standings) -> Grid {
+    let paid_for_more = |entry: &Standing| {
+        entry.scanner.is_some_and(|own| {
+            own.usage.cost_usd > Some(0.0) && own.any.answers() > entry.scores.answers()
+        })
+    };
+    let warns =
+        !figures::is_triage(standings.summary) && standings.entries.iter().any(paid_for_more);
+    columns(standings).finish(if warns { "Cost includes answers to other cases. " } else { "" })
+}
+
 /// How to read the table.
 pub(in crate::report) fn caption(standings: &Standings) -> String {
     let Standings { summary, ranking, rule, entries } = standings;
-    let is_bound = entries.iter().any(|e| e.scores.located.as_ref().is_some_and(|l| l.lower_bound));
+    let is_bound = summary.dataset.projects > 0
+        && entries.iter().any(|e| e.scores.located.as_ref().is_some_and(|l| l.lower_bound));
     let scale = match ranking.metric {
         Metric::OwaspScore | Metric::Informedness => "Score: 0 is guessing, 1 is perfect. ",
         Metric::LocatedF1 => "Score: 1 is every flaw found, and nothing else reported. ",
@@ -101,5 +117,9 @@ pub(in crate::report) fn caption(standings: &Standings) -> String {
         }
         false => "",
     };
-    format!("{scale}Under {}, {}.{bound}", rule.name(), figures::meaning(*rule))
+    let mean = match ranking.metric {
+        Metric::OwaspScore => "It is a mean over categories, while TPR and FPR pool all cases. ",
+        _ => "",
+    };
+    format!("{scale}{mean}Under {}, {}.{bound}", rule.name(), figures::meaning(*rule))
 }

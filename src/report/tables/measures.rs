@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::of_scanners;
-use crate::report::figures::{cost_of_an_answer, interval, percent, score};
+use crate::report::figures::{
+    cost_of_an_answer, has_samples, interval, percent, score, unit_price,
+};
 use crate::report::grid::{Figure, Grid, GridBuilder, GridRow, RowKind};
 use crate::report::link::Link;
 use crate::score::summary::{Located, Rule, ScannerSummary, Summary, Unlabelled};
-use crate::support::text::dollars;
 
 const UNLABELLED_SHOWN: usize = 10;
 const LONGEST_NAME: usize = 30;
@@ -68,7 +69,7 @@ fn agents(summary: &Summary) -> Grid {
             let tokens = s.usage.input_tokens as f64 + s.usage.output_tokens as f64;
             Some(format!("{:.0}", tokens / replies(s)))
         })
-        .column("Cost", |s| cost_of_an_answer(s).map(dollars))
+        .column("Cost", |s| cost_of_an_answer(s).map(unit_price))
         .finish("Turns, tokens and cost are means for one sample of a project.")
 }
 
@@ -90,17 +91,30 @@ fn findings(summary: &Summary, rule: Rule) -> Grid {
     let flagged = |s: &ScannerSummary, count: usize, outcome: &str| {
         Some(Figure::linked(count, Link::to_scanner(&s.name).with("outcome", outcome)))
     };
-    let title = "What became of the findings, over all samples";
+    // On projects, the leaderboard has these.
+    let rate = |s: &ScannerSummary, read: fn(&Located) -> Option<f64>| {
+        s.scores(rule)?.located.as_ref().filter(|_| summary.dataset.projects == 0).and_then(read)
+    };
+    let made_up = |s: &ScannerSummary| {
+        counted(s, "made_up", |located| located.made_up).filter(|cell| cell.text != "0")
+    };
+    let caption = match summary.scanners.iter().find_map(made_up) {
+        Some(_) => "Those in no such file are among the unlabelled.",
+        None => "",
+    };
+    let summed = if has_samples(summary) { ", summed over samples" } else { "" };
+    let title = format!("What became of the findings{summed}");
     of_scanners(summary, title, |s| s.scores(rule).is_some_and(|s| s.located.is_some()))
+        .column("Samples", |s| has_samples(summary).then(|| s.samples.to_string()))
         .column("Findings", |s| counted(s, "all", |located| located.findings))
         .column("On flaws", |s| flagged(s, s.scores(rule)?.tp, "tp"))
         .column("On safe", |s| flagged(s, s.scores(rule)?.fp, "fp"))
         .column("Repeats", |s| counted(s, "repeats", |located| located.repeats))
         .column("Unlabelled", |s| counted(s, "unlabelled", |located| located.unlabelled))
-        .column("No such file", |s| {
-            counted(s, "made_up", |located| located.made_up).filter(|cell| cell.text != "0")
-        })
-        .finish("")
+        .column("No such file", |s| made_up(s))
+        .column("Precision", |s| Some(percent(Some(rate(s, |located| located.precision)?))))
+        .column("Located F1", |s| Some(score(Some(rate(s, |located| located.f1)?))))
+        .finish(caption)
 }
 
 fn scorer(summary: &Summary, name: &str) -> Grid {
@@ -115,7 +129,8 @@ fn scorer(summary: &Summary, name: &str) -> Grid {
 pub(in crate::report) fn unlabelled(summary: &Summary) -> Grid {
     let row = |found: &Unlabelled| {
         let Unlabelled { project, file, line, vulnerability, .. } = found;
-        let at = line.map_or(file.clone(), |line| format!("{file}:{line}"));
+        let place = format!("{project} {file}");
+        let line_number = line.map(|line| format!(":{line}")).unwrap_or_default();
         let link = match summary.dataset.projects {
             0 => Link::default().with("case", project),
             _ => Link::default()
@@ -124,7 +139,7 @@ pub(in crate::report) fn unlabelled(summary: &Summary) -> Grid {
         };
         // A long name is a rule's id or a sentence, and would bury the place.
         let name = if vulnerability.len() <= LONGEST_NAME { vulnerability.as_str() } else { "" };
-        let label = format!("{project} {at} {name}");
+        let label = format!("{}{line_number} {name}", place.trim_end());
         GridRow { link: Some(link), ..GridRow::new(RowKind::Plain, label.trim_end()) }
     };
     let rows = summary.unlabelled.iter().take(UNLABELLED_SHOWN).map(|found| (row(found), found));

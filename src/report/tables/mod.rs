@@ -15,14 +15,14 @@ use crate::score::summary::{ScannerSummary, Summary};
 const MOST_COMPARED_IN_FULL: usize = 3;
 
 pub(super) fn leaderboards(summary: &Summary) -> Vec<Grid> {
-    Standings::all(summary).map(|standings| leaderboard::columns(&standings).finish("")).collect()
+    Standings::all(summary).map(|standings| leaderboard::table(&standings)).collect()
 }
 
 /// The leaderboards, further measures and the comparisons: what the verdict rests on.
 pub(super) fn results(summary: &Summary) -> Vec<Grid> {
     let mut tables = leaderboards(summary);
     if let Some((last, standings)) = tables.last_mut().zip(Standings::all(summary).last()) {
-        last.caption = leaderboard::caption(&standings);
+        last.caption += &leaderboard::caption(&standings);
     }
     tables.extend(measures::all(summary, own_rule(summary)));
     tables.push(comparisons::table(summary, own_rule(summary), MOST_COMPARED_IN_FULL));

@@ -3,6 +3,7 @@
 mod screen;
 
 use std::path::Path;
+use std::ptr;
 
 use console::Style;
 use unicode_width::UnicodeWidthStr;
@@ -12,6 +13,7 @@ use super::grid::{Grid, RowKind};
 use super::tables::{self, accounts, breakdowns, measures};
 use super::{PAGE, figures};
 use crate::score::summary::{GateResult, Summary};
+use crate::score::telling_ranking;
 use crate::support::text::{count, one_line, shorten};
 use screen::{Screen, WIDTH};
 
@@ -21,19 +23,25 @@ const TABLES_END: usize = 24;
 const LONGEST_VERDICT: usize = 600;
 const LONGEST_NOTE: usize = 300;
 
-/// The verdict, the leaderboards and what needs attention, in at most [`MOST_LINES`] lines.
+/// The verdict, its leaderboard, any other tables that fit and what needs attention, in at most [`MOST_LINES`] lines.
 /// `folder` is where the reports were written.
 pub(crate) fn brief(summary: &Summary, folder: &Path, colour: bool) -> String {
     let mut screen = Screen { text: String::new(), colour };
     screen.paragraph("", &shorten(&summary.verdict, LONGEST_VERDICT), &verdict_style(summary));
     screen.text.push('\n');
     screen.paragraph("", &shorten(&figures::dataset(summary), LONGEST_NOTE), &Style::new());
-    let mut leaderboards = tables::leaderboards(summary).into_iter();
-    if let Some(first) = leaderboards.next() {
-        best_rows(&mut screen, first);
+    let mut leaderboards = tables::leaderboards(summary);
+    let told = telling_ranking(&summary.rankings);
+    if let Some(index) =
+        summary.rankings.iter().position(|it| told.is_some_and(|told| ptr::eq(it, told)))
+    {
+        best_rows(&mut screen, leaderboards.remove(index));
     }
-    for other in leaderboards.chain(measures::all(summary, own_rule(summary))) {
-        screen.draw_within(TABLES_END, |screen| screen.first_columns(&other));
+    let mut draw =
+        |table: &Grid| screen.draw_within(TABLES_END, |screen| screen.first_columns(table));
+    let leaderboards_left = leaderboards.iter().filter(|table| !draw(table)).count();
+    for table in measures::all(summary, own_rule(summary)) {
+        draw(&table);
     }
 
     let path = report_path(folder);
@@ -48,15 +56,15 @@ pub(crate) fn brief(summary: &Summary, folder: &Path, colour: bool) -> String {
             .draw_within(end, |screen| screen.paragraph(mark, &shorten(text, LONGEST_NOTE), style))
     };
     let shown = concerns.iter().take_while(draw).count();
-    let more = match concerns.len() - shown {
-        0 => String::new(),
-        n => format!(", and {}", count(n, "more note")),
-    };
+    let more = [(leaderboards_left, "more leaderboard"), (concerns.len() - shown, "more note")];
+    let more: Vec<String> =
+        more.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
+    let more = if more.is_empty() { "every table".to_owned() } else { more.join(" and ") };
     screen.text.push('\n');
     if !summary.gates.is_empty() && summary.gates.iter().all(|gate| gate.passed) {
         screen.text += "Every gate passed. ";
     }
-    screen.line(&format!("--verbose shows every table{more}."), &Style::new().dim());
+    screen.line(&format!("--verbose shows {more}."), &Style::new().dim());
     screen.text + &path
 }
 
@@ -95,14 +103,14 @@ fn verdict_style(summary: &Summary) -> Style {
 
 /// Drops a leaderboard's worst scanners until it fits.
 fn best_rows(screen: &mut Screen, mut table: Grid) {
-    let mut dropped = 0;
+    let (mut dropped, caption) = (0, table.caption.clone());
     while !screen.draw_within(TABLES_END, |screen| screen.first_columns(&table)) {
         let Some(worst) = table.rows.iter().rposition(|row| row.kind == RowKind::Plain) else {
             return;
         };
         table.rows.remove(worst);
         dropped += 1;
-        table.caption = format!("And {}.", count(dropped, "more scanner"));
+        table.caption = format!("And {}. {caption}", count(dropped, "more scanner"));
     }
 }
 

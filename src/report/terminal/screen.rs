@@ -11,6 +11,8 @@ use crate::support::text::{one_line, shorten};
 pub(super) const WIDTH: usize = 80;
 /// Columns that would leave labels less room than this go into a table of their own.
 const LEAST_LABEL_ROOM: usize = 12;
+/// A table's first columns are worth more than keeping each row on one line.
+const LEAST_COLUMNS: usize = 5;
 const LONGEST_LABEL: usize = 200;
 const LONGEST_COLUMN_NAME: usize = 30;
 
@@ -57,15 +59,15 @@ impl Screen {
         self.heading(&table.title);
         let mut done = 0;
         while done < table.columns.len() {
-            done = self.columns_from(table, done);
+            done = self.columns_from(table, done, false);
         }
         self.caption(table);
     }
 
-    /// As many of a table's columns as fit.
+    /// As many of a table's columns as fit beside its labels.
     pub fn first_columns(&mut self, table: &Grid) {
         self.heading(&table.title);
-        self.columns_from(table, 0);
+        self.columns_from(table, 0, true);
         self.caption(table);
     }
 
@@ -76,7 +78,7 @@ impl Screen {
     }
 
     /// Draws as many columns as fit, and returns the index of the next.
-    fn columns_from(&mut self, table: &Grid, first: usize) -> usize {
+    fn columns_from(&mut self, table: &Grid, first: usize, beside_labels: bool) -> usize {
         let name = |index: usize| {
             shorten(&one_line(&table.columns[index].1), LONGEST_COLUMN_NAME).into_owned()
         };
@@ -86,11 +88,16 @@ impl Screen {
         };
         let mut widths: Vec<usize> = (first..table.columns.len()).map(widest).collect();
         let needed = |widths: &[usize], gap: usize| widths.iter().map(|w| w + gap).sum::<usize>();
+        let labels = table.rows.iter().map(|row| one_line(&row.label).width() + indent(row.kind));
+        let longest_label = labels.fold(table.corner.len(), usize::max);
         while widths.len() > 1 && needed(&widths, 1) + LEAST_LABEL_ROOM > WIDTH {
             widths.pop();
         }
-        let labels = table.rows.iter().map(|row| one_line(&row.label).width() + indent(row.kind));
-        let longest_label = labels.fold(table.corner.len(), usize::max);
+        let fits = |columns: &usize| needed(&widths[..*columns], 1) + longest_label <= WIDTH;
+        if let Some(columns) = (LEAST_COLUMNS..=widths.len()).rfind(fits).filter(|_| beside_labels)
+        {
+            widths.truncate(columns);
+        }
         let gap = if needed(&widths, 2) + longest_label <= WIDTH { 2 } else { 1 };
         widths.iter_mut().for_each(|width| *width += gap);
         let shown = first..first + widths.len();
