@@ -281,7 +281,7 @@ test("a project shows its labels and findings at their lines, and how an agent r
 test("a project with no labels, and answers that are lacking, can be followed", async () => {
   const report = await open(runs.gaps);
   const cells = async (name) => await report.texts(`#projects [data-name=${name}]`);
-  assert.deepEqual(await cells("patchy"), ["1 unreadable 0 of 2", "1 of 2", "-", "1 failed "]);
+  assert.deepEqual(await cells("patchy"), ["1 unreadable 0 of 2", "-", "1 of 2", "1 failed "]);
   // The leaderboard is of the projects that both answered: one in each of two, and two in `docs`.
   assert.equal((await report.texts(".leaderboard [data-name=Unlabelled]"))[0], "4");
   await report.clickCell(".leaderboard", "steady", "Unlabelled");
