@@ -91,10 +91,16 @@ impl Imported {
             return Ok(());
         }
         let cases: HashMap<&str, &Case> = dataset.iter().map(|case| (&*case.id, case)).collect();
-        let listed = self.entries.len();
+        let (listed, example) = (self.entries.len(), self.entries[0].case.id.clone());
         self.entries.retain(|entry| cases.contains_key(&*entry.case.id));
         if self.entries.is_empty() {
-            return Err(Error::in_file(&self.path, "it matches no case of the dataset"));
+            let problem = format!(
+                "it matches no case of the dataset: its ids are such as {:?}, and the dataset's such \
+                 as {:?}",
+                shorten(&example, 60),
+                shorten(&dataset[0].id, 60)
+            );
+            return Err(Error::in_file(&self.path, problem));
         }
         for entry in &self.entries {
             self.agree(entry, cases[&*entry.case.id], "the dataset")?;

@@ -21,6 +21,12 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Imported
         let id = row.required("case")?;
         // pandas turns a column of whole numbers into floats as soon as one cell is empty.
         let known = cases.get(id).or_else(|| cases.get(id.strip_suffix(".0")?));
+        if known.is_none() && id == "0" && cases.contains_key("1") {
+            return Err(row.error(
+                "there is no case \"0\", and cases are counted from 1; if `case` is a row's index \
+                 in Python, add 1 to it, or every prediction meets the wrong label",
+            ));
+        }
         let cwes = row.cwes("cwe")?;
         has_cwes |= !cwes.is_empty();
         let mut finding = Finding::from_fields(cwes, |_| String::new());

@@ -173,6 +173,10 @@ fn plain_predictions_stand_beside_other_scanners() {
     assert_eq!(project.rows()[3]["status"], "missing");
 
     project.run("score bert.csv").exits(2).says("--labels");
+    project.write("bert.csv", "case,vulnerable\n0,1\n1,0\n2,1\n3,0\n");
+    project.run(score).exits(2).says("bert.csv:2:").says("counted from 1");
+    project.write("bert.csv", "case,vulnerable\na.py,1\n");
+    project.run(score).exits(2).says("such as \"a.py\", and the dataset's such as \"1\"");
     project.write("bert.csv", "case,vulnerable,confidence\n1,1,90\n");
     project.run(score).exits(2).says("bert.csv:2:").says("from 0 to 1");
 }
