@@ -134,9 +134,9 @@ pub(super) fn of_scanner(grouping: &Grouping, scan: &Scan, tally: &Tally) -> Vec
         let cleared = cleared.filter_map(|row| row.answer.confidence);
         if 2 * cleared.clone().filter(|confidence| *confidence > 0.5).count() > cleared.count() {
             notes.push(format!(
-                "The AUC of {name} is probably wrong: most of its answers with no finding have a \
-                 confidence above 0.5. `confidence` must say how likely the code is flawed, not \
-                 how sure the verdict is."
+                "{name} gave most answers with no finding a confidence above 0.5, so its AUC is \
+                 probably wrong: `confidence` must say how likely the code is flawed, not how sure \
+                 the verdict is."
             ));
         }
     } else if scan.rows.iter().any(rates_on_another_scale) {

@@ -48,6 +48,16 @@ fn a_yes_or_no_prompt_is_sent_verbatim_and_a_new_verdict_costs_nothing() {
     assert_eq!(server.count(), 4);
 }
 
+#[test]
+fn a_verbatim_question_keeps_its_indent_and_a_yes_names_no_weakness() {
+    let server = Server::new(|_, _| saying(r#"{"vulnerability": "Yes"}"#));
+    let config = "{template: mine.jinja, schema: none, verdict: reply.vulnerability == 'Yes'}";
+    let project = with_prompt(&server, config, "{% set system %}S{% endset %}\n\n  {{ code }}");
+    project.ok("run --record");
+    assert_eq!(server.body(0)["messages"][1]["content"], "  flaw(0)");
+    assert!(project.summary()["rank_by"].as_str().unwrap().starts_with("any."));
+}
+
 const SCHEMA: &str = r##"{"type": "object", "required": ["why", "risk", "confidence"],
   "properties": {"why": {"$ref": "#/$defs/why"}, "risk": {"type": "integer"}, "confidence": {"type": "number"}},
   "$defs": {"why": {"type": "object", "properties": {"steps": {"type": "string"}}, "required": ["steps"]}}}"##;

@@ -27,7 +27,7 @@ const CWE: [&str; 5] = ["cwe", "cweid", "cwes", "cweids", "cwenumber"];
 const FILE: [&str; 4] = ["file", "filepath", "filename", "path"];
 const LINE: [&str; 4] = ["line", "linenumber", "startline", "lines"];
 /// Any object may have these, so they name a weakness only in what is known to be a finding.
-const TITLE: [&str; 3] = ["title", "name", "type"];
+const TITLE: [&str; 5] = ["title", "name", "type", "issue", "category"];
 
 /// What models write in a field that they must fill and have nothing for.
 static NOTHING: LazyLock<Regex> = LazyLock::new(|| {

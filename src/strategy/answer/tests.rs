@@ -123,6 +123,7 @@ fn the_weakness_is_found_wherever_it_stands() {
         (r#"{"findings": [{"cwe_ids": [89]}]}"#.into(), "", Some(89)),
         (r#"{"findings": [{"cwe": "SQL injection"}]}"#.into(), "SQL injection", None),
         (r#"[{"name": "XSS", "severity": "high"}]"#.into(), "XSS", None),
+        (r#"{"findings": [{"issue": "XSS", "description": "So"}]}"#.into(), "XSS", None),
         (r#"{"vulnerability": true}"#.into(), "", None),
     ] {
         let found = read_text(&text, Finish::Complete).findings;

@@ -167,7 +167,8 @@ impl Prompt {
     }
 
     pub fn render(&self, input: Input<'_>, weaknesses: &Weaknesses) -> Result<Vec<Message>> {
-        self.template.render(variables::of(input, weaknesses, |name| self.template.reads(name)))
+        let values = variables::of(input, weaknesses, |name| self.template.reads(name));
+        self.template.render(values, matches!(self.format, Format::Free))
     }
 
     pub fn read(&self, reply: &Content) -> Answer {
@@ -178,9 +179,11 @@ impl Prompt {
     pub fn is_yes_or_no<'a>(&self, answers: impl Iterator<Item = &'a Answer>) -> bool {
         let is_own = self.verdict.is_some() || !matches!(self.format, Format::BuiltIn { .. });
         let mut findings = answers.flat_map(|answer| &answer.findings).peekable();
+        // As in `{"vulnerability": "Yes"}`, the name may be only the verdict.
+        let is_no_name = |name: &str| name.is_empty() || text::boolean(name).is_some();
         is_own
             && findings.peek().is_some()
-            && findings.all(|finding| finding.cwe.is_none() && finding.vulnerability.is_empty())
+            && findings.all(|finding| finding.cwe.is_none() && is_no_name(&finding.vulnerability))
     }
 
     /// Says how many of these answers the verdict could not read, and why.

@@ -128,7 +128,7 @@ impl Template {
     }
 
     /// Any system message, then the worked examples, then the question.
-    pub fn render(&self, values: Value) -> Result<Vec<Message>> {
+    pub fn render(&self, values: Value, is_verbatim: bool) -> Result<Vec<Message>> {
         let template = self.environment.get_template(MAIN).map_err(|error| self.error(&error))?;
         let rendered = template.render_captured(values.clone()).map_err(|error| {
             let failure = self.error(&error);
@@ -152,7 +152,9 @@ impl Template {
         let mut messages: Vec<Message> = system.into_iter().chain(examples.to_vec()).collect();
         let mut content = rendered.into_output();
         if !messages.is_empty() {
-            content = content.trim_start().to_owned();
+            // The tags before the question leave empty lines. Released keys drop its indent too.
+            let is_dropped = |c: char| c == '\n' || (!is_verbatim && c.is_whitespace());
+            content = content.trim_start_matches(is_dropped).to_owned();
         }
         messages.push(Message { role: Role::User, content });
         Ok(messages)
