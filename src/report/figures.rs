@@ -121,15 +121,15 @@ pub(super) fn unanswered(summary: &Summary) -> Option<String> {
         .then(|| format!("Answers that {}: {}.", without_a_verdict(summary), all.join("; ")))
 }
 
-/// The run's notes, then the scanners', as they stand under a rule. A note that several scanners
-/// have is given once, with their names.
+/// The run's notes, then the scanners', and last a rule's, which a leaderboard shows too. A note
+/// that several scanners have is given once, with their names.
 pub(super) fn notes(summary: &Summary, rule: Rule) -> Vec<String> {
     let under = |rule: Rule| {
         let verdict = summary.verdicts.iter().find(|verdict| verdict.rule == rule);
         verdict.map_or(&[][..], |verdict| &verdict.notes)
     };
     let holds_always = |note: &&String| !under(own_rule(summary)).contains(note);
-    let general = summary.notes.iter().filter(holds_always).chain(under(rule));
+    let general = summary.notes.iter().filter(holds_always);
     let mut notes: Vec<(Vec<&str>, &String)> = general.map(|note| (vec![], note)).collect();
     for scanner in &summary.scanners {
         for note in scanner.notes.iter().filter(holds_always) {
@@ -145,7 +145,7 @@ pub(super) fn notes(summary: &Summary, rule: Rule) -> Vec<String> {
         true => note.clone(),
         false => format!("{}: {note}", names.join(", ")),
     };
-    notes.into_iter().map(sentence).collect()
+    notes.into_iter().map(sentence).chain(under(rule).iter().cloned()).collect()
 }
 
 pub(super) fn meaning(rule: Rule) -> &'static str {

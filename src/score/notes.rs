@@ -53,11 +53,12 @@ pub(super) fn of_dataset(grouping: &Grouping, rank_by: &RankBy) -> Vec<String> {
     }
     let units: BTreeSet<usize> = grouping.blanks.iter().filter_map(|mark| mark.project).collect();
     if (1..FEW_PROJECTS).contains(&units.len()) {
-        let twins =
-            if units.len() < grouping.projects.len() { " (twins count as one)" } else { "" };
+        let labelled = grouping.projects.values().filter(|own| own[0] < cases.len()).count();
+        let twins = if units.len() < labelled { " (twins count as one)" } else { "" };
+        let noun = if labelled < grouping.projects.len() { "labelled project" } else { "project" };
         notes.push(format!(
             "Intervals and tests take the project as their unit, so on {}{twins} they say little.",
-            count(units.len(), "project")
+            count(units.len(), noun)
         ));
     }
     if !grouping.false_pairs.is_empty() {

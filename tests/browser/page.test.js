@@ -282,6 +282,8 @@ test("a project with no labels, and answers that are lacking, can be followed", 
   const report = await open(runs.gaps);
   const cells = async (name) => await report.texts(`#projects [data-name=${name}]`);
   assert.deepEqual(await cells("patchy"), ["1 unreadable 0 of 2", "-", "1 of 2", "1 failed "]);
+  assert.match(await report.text(".notes"), /on 2 labelled projects they say little/);
+  assert.match(await report.text(".tiles .caption"), /What unfinished conversations used/);
   // The leaderboard is of the projects that both answered: one in each of two, and two in `docs`.
   assert.equal((await report.texts(".leaderboard [data-name=Unlabelled]"))[0], "4");
   await report.clickCell(".leaderboard", "steady", "Unlabelled");

@@ -58,6 +58,12 @@ fn realvuln(summary: &Summary) -> Grid {
 
 fn agents(summary: &Summary) -> Grid {
     let replies = |s: &ScannerSummary| (s.status.answered + s.status.without_answer()) as f64;
+    let has_unfinished =
+        |s: &ScannerSummary| s.flaws_seen.is_some() && s.status.without_reply() > 0;
+    let unfinished = match summary.scanners.iter().any(has_unfinished) {
+        true => " What unfinished conversations used is spread over the finished ones.",
+        false => "",
+    };
     of_scanners(summary, "How the agents read", |s| s.flaws_seen.is_some())
         .column("Flaws read", |s| {
             let text = format!("{} of {}", s.flaws_seen?, s.any.tp + s.any.fn_);
@@ -70,7 +76,9 @@ fn agents(summary: &Summary) -> Grid {
             Some(format!("{:.0}", tokens / replies(s)))
         })
         .column("Cost", |s| cost_of_an_answer(s).map(unit_price))
-        .finish("Turns, tokens and cost are means for one sample of a project.")
+        .finish(format!(
+            "Turns, tokens and cost are means for one sample of a project.{unfinished}"
+        ))
 }
 
 fn confidence(summary: &Summary, rule: Rule) -> Grid {
