@@ -10,11 +10,12 @@ mod tests;
 pub(crate) mod upkeep;
 mod writer;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use crate::provider::chat::Reply;
@@ -43,7 +44,8 @@ pub(crate) struct Cassette {
     folder: PathBuf,
     /// How far each segment has been read.
     segments: BTreeMap<Arc<Path>, Span>,
-    index: HashMap<Key, Indexed>,
+    /// A `HashMap` of values this large would take half as much again.
+    index: IndexMap<Key, Indexed>,
 }
 
 #[derive(Debug, Clone)]
@@ -65,7 +67,7 @@ impl Indexed {
 impl Cassette {
     /// An empty index; [`Self::refresh`] fills it.
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, segments: BTreeMap::new(), index: HashMap::new() }
+        Self { folder, segments: BTreeMap::new(), index: IndexMap::new() }
     }
 
     /// Indexes what has been appended since the last call. Returns warnings about torn lines.

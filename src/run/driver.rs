@@ -17,6 +17,9 @@ use crate::provider::chat::{Content, FollowUp, Turn};
 use crate::strategy::Step;
 use crate::support::error::{Error, Result};
 
+/// How many conversations are stepped on all cores at a time. Their results are copied once more.
+const AT_ONCE: usize = 4096;
+
 /// One model's requests and replies about one sample of one input.
 pub(super) struct Conversation<'a> {
     model: &'a Model,
@@ -160,12 +163,12 @@ impl Plan<'_> {
     }
 
     /// [`Self::drive`], where the cassette may be indexed in part already.
-    pub(super) fn drive_on<T: Send>(
+    pub(super) fn drive_on<T: Send, Kept: Default + Extend<T>>(
         &self,
         model: &Model,
         mut cassette: Cassette,
         keep: impl Fn(Conversation<'_>) -> T + Sync,
-    ) -> Result<(Coverage, Vec<T>)> {
+    ) -> Result<(Coverage, Kept)> {
         loop {
             self.progress.warn_all(cassette.refresh()?);
             let walked = self.walk(model, &cassette, &keep);
@@ -177,23 +180,28 @@ impl Plan<'_> {
         }
     }
 
-    fn walk<T: Send>(
+    fn walk<T: Send, Kept: Default + Extend<T>>(
         &self,
         model: &Model,
         cassette: &Cassette,
         keep: impl Fn(Conversation<'_>) -> T + Sync,
-    ) -> Result<(Vec<Key>, Vec<Miss>, Vec<T>)> {
+    ) -> Result<(Vec<Key>, Vec<Miss>, Kept)> {
         let samples = self.eval.config.samples as usize;
         let step = |index: usize| {
             let (target, sample) = (index / samples, (index % samples) as u32 + 1);
             let conversation = self.conversation(model, cassette, target, sample)?;
-            Ok(((conversation.keys.clone(), conversation.miss()), keep(conversation)))
+            Ok((conversation.keys.clone(), conversation.miss(), keep(conversation)))
         };
-        let all = (0..model.first_keys.len() * samples).into_par_iter();
-        let (reached, kept): (Vec<_>, Vec<T>) = all.map(step).collect::<Result<_>>()?;
-
-        let mut misses: Vec<Miss> = reached.iter().filter_map(|(_, miss)| *miss).collect();
-        let visited: Vec<Key> = reached.into_iter().flat_map(|(keys, _)| keys).collect();
+        let (mut visited, mut misses, mut kept): (Vec<Key>, Vec<Miss>, Kept) = Default::default();
+        let all = model.first_keys.len() * samples;
+        for start in (0..all).step_by(AT_ONCE) {
+            let some = (start..all.min(start + AT_ONCE)).into_par_iter();
+            for (keys, miss, own) in some.map(step).collect::<Result<Vec<_>>>()? {
+                visited.extend(keys);
+                misses.extend(miss);
+                kept.extend([own]);
+            }
+        }
         if !misses.is_empty() {
             let lacking = misses.iter().map(|miss| self.id(miss.target)).collect();
             let first_keys = self.models.iter().flat_map(|model| model.first_keys.iter().flatten());

@@ -82,13 +82,13 @@ impl Plan<'_> {
     }
 
     fn scan(&self, model: &Model, recorded: &Recorded) -> Result<(Scan, Replayed)> {
-        let (coverage, ended) = self.drive_on(model, recorded.cassette(model), |conversation| {
-            end(conversation, model, recorded)
-        })?;
+        let (coverage, (mut rows, traces)): (_, (Vec<Row>, Vec<Trace>)) =
+            self.drive_on(model, recorded.cassette(model), |conversation| {
+                end(conversation, model, recorded)
+            })?;
         if !recorded.was_live {
             self.explain(model, &coverage)?;
         }
-        let (mut rows, traces): (Vec<Row>, Vec<Trace>) = ended.into_iter().unzip();
         let firsts = rows.iter().zip(&traces).filter(|(row, _)| row.sample == 1);
         let outputs = firsts.map(|(_, trace)| trace.output).collect();
 
