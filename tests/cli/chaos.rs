@@ -141,6 +141,14 @@ fn batch_trial(seed: u64) {
         ids.map(|id| id.unwrap().to_owned()).collect()
     };
 
+    // Batches end so soon that chance alone seldom leaves one to take up.
+    service.state().is_running = true;
+    let mut first = project.start(&format!("run --record --batch --max-cost 0.{LIMIT_CENTS}"));
+    wait_until(|| service.state().polls > 0);
+    first.kill().unwrap();
+    first.wait().unwrap();
+    service.state().is_running = false;
+
     let mut dice = Rng::with_seed(!seed);
     for process in 0.. {
         assert!(process < 100, "it makes no progress");
