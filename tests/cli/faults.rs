@@ -83,7 +83,8 @@ fn what_no_retry_can_mend_stops_the_run_in_the_providers_words() {
     ] {
         let server = Server::new(move |_, _| error(status, code, "Its own words"));
         let project = Project::asking(&server, 200);
-        project.run("run --record").exits(1).says("Its own words");
+        let run = project.run("run --record").exits(1);
+        assert_eq!(run.stderr.matches("Its own words").count(), 1, "{}", run.stderr);
         assert!(server.count() <= 16, "{code}: {}", server.count());
         assert_eq!((project.recordings(), &project.summary()["complete"]), (0, &false.into()));
     }

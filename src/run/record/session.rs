@@ -209,6 +209,10 @@ impl<'a> Session<'a> {
     pub fn fail(&self, key: Key, case: &str, reason: &str) {
         let mut failed = locked(&self.shared.failed);
         failed.insert(key, shorten(reason, 2000).into_owned());
+        // What stopped the run is told once, at its end.
+        if matches!(self.shared.halt.reason(), Some(Stop::Fatal(why)) if why.contains(reason)) {
+            return;
+        }
         let name = &self.model.name;
         self.plan.progress.warn(if failed.len() <= TOLD {
             format!("{name}: case {case} failed: {}", shorten(reason, 500))
