@@ -105,7 +105,9 @@ impl Selection {
             let known = categories.iter().map(|name| name.to_lowercase());
             return Err(Error::input(unknown("category", &name.to_lowercase(), known)));
         }
-        let ids = || cases.iter().map(|case| &case.id).chain(projects.iter().map(|p| &p.id));
+        // In triage, only the cases know their projects.
+        let projects = || projects.iter().chain(cases.iter().flat_map(|case| &case.project));
+        let ids = || cases.iter().map(|case| &case.id).chain(projects().map(|p| &p.id));
         match self.cases.iter().find(|id| !ids().any(|known| known == *id)) {
             Some(id) => Err(Error::input(unknown("case", id, ids()))),
             None => Ok(()),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::estimate::{Difference, Estimate};
 use super::figures::{finite, mean_estimate};
-use super::grouping::{Grouping, Mark};
+use super::grouping::{Grouping, Mark, is_by_project};
 use super::located::located_f1;
 use super::metrics::{FPR, TPR, informedness, rate_estimate};
 use super::owasp::owasp_score;
@@ -110,7 +110,7 @@ fn compare(
     let difference = if a.metric == Metric::OwaspScore { owasp.as_ref() } else { other.as_ref() };
     let [only_a, only_b] =
         [Ordering::Greater, Ordering::Less].map(|order| disagreement.cases(order).count());
-    let projects = (!grouping.projects.is_empty()).then(|| projects_won([a, b]));
+    let projects = is_by_project(&grouping.blanks).then(|| projects_won([a, b]));
     let [wins, losses] = projects.unwrap_or([only_a, only_b]);
     let mut comparison = Comparison {
         a: a.tally.name.to_owned(),

@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::summary::Rule;
+use super::triage::is_triage;
 use crate::case::{Case, Scan};
+
+/// With fewer independent projects than this, even a clean sweep is no significant McNemar test.
+pub(super) const FEW_PROJECTS: usize = 6;
 
 /// How one scanner did on one case, under one rule.
 ///
@@ -91,7 +95,12 @@ impl<'a> Grouping<'a> {
             }
         }
         let mut projects = members_by(cases, |case| Some(&case.project.as_ref()?.id));
-        let unit_of = project_units(&projects, &pair_of);
+        // Few projects say nothing of others. But each alert is a question of its own, so the
+        // alerts can speak for more of their kind in these projects.
+        let unit_of = match is_triage(cases) && are_few(&projects) {
+            true => vec![None; cases.len()],
+            false => project_units(&projects, &pair_of),
+        };
         let labelled = projects.len();
         for whole in scans.iter().flat_map(|scan| &scan.projects) {
             let slot = cases.len() + projects.len() - labelled;
@@ -141,6 +150,13 @@ impl<'a> Grouping<'a> {
         }
         counts.into_iter().any(|(id, count)| count < self.projects[id].len())
     }
+}
+
+/// Whether they are few, or so uneven that they are worth fewer than three of equal size.
+fn are_few(projects: &BTreeMap<&str, Vec<usize>>) -> bool {
+    let sizes = || projects.values().map(Vec::len);
+    let squares: usize = sizes().map(|size| size * size).sum();
+    projects.len() < FEW_PROJECTS || sizes().sum::<usize>().pow(2) < 3 * squares
 }
 
 fn members_by<'a>(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::grouping::{Grouping, Mark, by_category, has_both_labels};
+use super::grouping::{FEW_PROJECTS, Grouping, Mark, by_category, has_both_labels};
 use super::rank_by::{RankBy, suited};
 use super::summary::{Metric, Rule, ScannerSummary};
 use super::tally::{Tally, gives_confidence, rates_on_another_scale};
@@ -11,8 +11,6 @@ use crate::case::{Scan, Status};
 use crate::support::text::count;
 
 const NAMES_LISTED: usize = 12;
-/// With fewer independent projects than this, even a clean sweep is no significant McNemar test.
-const FEW_PROJECTS: usize = 6;
 
 /// What the cases themselves mean for every score.
 pub(super) fn of_dataset(grouping: &Grouping, rank_by: &RankBy) -> Vec<String> {
@@ -60,6 +58,13 @@ pub(super) fn of_dataset(grouping: &Grouping, rank_by: &RankBy) -> Vec<String> {
             "Intervals and tests take the project as their unit, so on {}{twins} they say little.",
             count(units.len(), noun)
         ));
+    }
+    if units.is_empty() && !cases.is_empty() && !grouping.projects.is_empty() {
+        notes.push(
+            "The alerts lie in too few projects to speak for others, so intervals and tests take \
+             the alert as their unit: they speak for more alerts like these in the same code."
+                .to_owned(),
+        );
     }
     if !grouping.false_pairs.is_empty() {
         notes.push(format!(

@@ -135,7 +135,7 @@ fn lead(summary: &Summary, rule: Rule, [first, second]: [&Ranked; 2]) -> String 
     match comparison.more_cases {
         _ if comparison.winner() == Some(&first.name) => format!("{over} significant"),
         Some(cases) if is_ahead => {
-            let projects = if summary.dataset.projects > 0 { " in other projects" } else { "" };
+            let projects = if comparison.projects_a.is_some() { " in other projects" } else { "" };
             let more = count(cases, "more case");
             format!("{over} not significant (that would take roughly {more}{projects})")
         }

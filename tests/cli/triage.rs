@@ -204,6 +204,21 @@ fn a_model_is_held_against_switching_off_the_noisy_rule() {
 }
 
 #[test]
+fn on_one_project_the_intervals_speak_for_its_alerts() {
+    let (project, server) = (Project::empty(), Server::new(|_, _| saying(decision(false))));
+    project.write("projects.csv", "id,path,complete\np,p,yes\n");
+    project.write("cases.csv", "project,file,lines,vulnerable,cwe\np,a.py,99,1,89\n");
+    project.write("p/a.py", "run(q)\n".repeat(99));
+    project.write("p.json", log(&Vec::from_iter((1..=31).map(|n| alert("sql", 89, "a.py", n)))));
+    project.configure(&server, "", "");
+    project.edit("eval.yaml", "cases.csv", "{path: ., alerts: p.json}");
+    project.ok("run --record --case p");
+    // Wilson's lower end for 31 of 31 is 31 / (31 + 1.96²).
+    assert_near(&project.scanner()["triage"]["alarms_removed_ci"][0], 0.8897, 1e-4);
+    assert!(project.summary()["notes"].to_string().contains("take the alert as their unit"));
+}
+
+#[test]
 fn the_example_has_alerts_to_triage() {
     let project = Project::empty();
     project.ok("init --example triage").says("vulneval run --dry-run");
