@@ -17,6 +17,8 @@ pub(crate) struct KnownPaths<'a> {
     ends: HashMap<&'a str, Vec<&'a str>>,
     /// The project's id, which its folder is often named after.
     folder: Option<&'a str>,
+    /// Whether they are only the few files of a project that its labels name.
+    are_few: bool,
 }
 
 /// How a tool's paths are read.
@@ -51,7 +53,7 @@ impl<'a> KnownPaths<'a> {
         for path in paths {
             cuts(path).skip(1).for_each(|(_, end)| ends.entry(end).or_default().push(path));
         }
-        Self { ends, folder: None }
+        Self { ends, folder: None, are_few: false }
     }
 
     /// Says that these are paths of one project, which is all that the log is about.
@@ -66,7 +68,8 @@ impl<'a> KnownPaths<'a> {
         {
             paths.entry(&project.id).or_default().extend(case.places.iter().map(|at| &*at.file));
         }
-        paths.into_iter().map(|(id, paths)| (id, Self::new(paths).of_project(id))).collect()
+        let known = |id, paths| Self { are_few: true, ..Self::new(paths).of_project(id) };
+        paths.into_iter().map(|(id, paths)| (id, known(id, paths))).collect()
     }
 
     /// The known paths that end with this one.
@@ -90,6 +93,9 @@ impl<'a> KnownPaths<'a> {
             logged.iter().flat_map(|p| cuts(p)).for_each(|c| *held.entry(c.0).or_default() += 1);
             votes.retain(|folder, _| held[folder] * 10 >= logged.len() * 9);
         }
+        if self.are_few {
+            votes.retain(|folder, _| folder.is_empty() || self.may_be_top(folder, logged));
+        }
         let best = votes.into_iter().max_by_key(|(folder, votes)| (*votes, Reverse(folder.len())));
         let is_an_end = |path: &&&str| !self.has(path) && !self.ending_with(path).is_empty();
         if logged.iter().filter(is_an_end).count() > best.map_or(0, |(_, votes)| votes) {
@@ -102,6 +108,21 @@ impl<'a> KnownPaths<'a> {
         };
         let folder = best.map(|(folder, _)| folder).or_else(named_after_project);
         Reading::Under(folder.unwrap_or_default().to_owned())
+    }
+
+    /// Whether this is the project's folder rather than one inside it, as far as labels can tell.
+    fn may_be_top(&self, folder: &str, logged: &BTreeSet<&str>) -> bool {
+        let mut parts = folder.split_terminator('/');
+        if parts.next_back() == self.folder {
+            return true;
+        }
+        let known = logged.iter().filter_map(|p| p.strip_prefix(folder)).filter(|p| self.has(p));
+        // One bare name, such as `app.py`, may well occur again in a subfolder.
+        let is_telling = known.flat_map(|path| path.split('/')).count() > 1;
+        match is_absolute(folder) {
+            true => is_telling || !parts.any(|part| Some(part) == self.folder),
+            false => is_telling && !logged.iter().any(|path| self.has(path)),
+        }
     }
 
     fn apply(&self, reading: &Reading, place: &mut Location) {

@@ -147,3 +147,22 @@ fn one_reading_serves_all_of_a_logs_paths() {
     assert_eq!(relocated(&["run.py", "venv/a.py"], &project), ["run.py", "venv/a.py"]);
     assert_eq!(relocated(&["/ci/shop/run.py"], &project), ["run.py"]);
 }
+
+#[test]
+fn labels_alone_do_not_make_a_subfolder_the_projects_folder() {
+    use crate::case::{Case, Place, Project};
+    let project = Some(Project { id: "shop".into(), ..Project::default() }.into());
+    let places = ["app.py", "db.py", "x/c.py"].map(|file| Place::parse(file).unwrap()).into();
+    let cases = [Case { project, places, ..Case::default() }];
+    let known = &KnownPaths::of_projects(&cases)["shop"];
+    for (logged, expected) in [
+        (&["tests/app.py", "tests/util.py"][..], "tests/app.py"),
+        (&["/ci/shop/tests/app.py"], "tests/app.py"),
+        (&["/ci/work/app.py"], "app.py"),
+        (&["shop/app.py"], "app.py"),
+        (&["work/app.py", "work/db.py"], "app.py"),
+        (&["work/x/c.py"], "x/c.py"),
+    ] {
+        assert_eq!(relocated(logged, known)[0], expected);
+    }
+}
