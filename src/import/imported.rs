@@ -118,15 +118,20 @@ impl Imported {
         Ok(())
     }
 
-    /// Takes another file's answers as further samples.
+    /// Takes another file's answers as further samples or, if no case is in both, as a shard.
     pub(super) fn add_samples(&mut self, mut later: Self) -> Result<()> {
         if self.sweeps.is_empty() != later.sweeps.is_empty() {
             let problem = "it is a sample beside a file of another kind; narrow the pattern";
             return Err(Error::in_file(&later.path, problem));
         }
         let of_projects = self.scan.projects.iter().map(|answer| answer.sample);
-        let earlier =
-            self.entries.iter().map(|e| e.row.sample).chain(of_projects).max().unwrap_or(0);
+        let ids: HashSet<&str> = self.entries.iter().map(|entry| &*entry.case.id).collect();
+        let projects: HashSet<&str> = self.scan.projects.iter().map(|a| &*a.project.id).collect();
+        let overlaps = later.entries.iter().any(|entry| ids.contains(&*entry.case.id))
+            || later.scan.projects.iter().any(|answer| projects.contains(&*answer.project.id));
+        let samples = self.entries.iter().map(|e| e.row.sample).chain(of_projects);
+        let earlier = samples.max().filter(|_| overlaps).unwrap_or(0);
+        self.unselected.append(&mut later.unselected);
         later.entries.iter_mut().for_each(|entry| entry.row.sample += earlier);
         later.scan.projects.iter_mut().for_each(|answer| answer.sample += earlier);
         self.entries.append(&mut later.entries);

@@ -60,7 +60,9 @@ pub(crate) fn read(
         scanners = alerts::of_projects(&logs, &pattern.name(), options)?;
         scanners.iter_mut().for_each(|scanner| scanner.path = pattern.path());
     } else {
-        for path in pattern.files("")? {
+        let paths = pattern.files("")?;
+        let are_all_empty = paths.iter().all(|path| own::is_of_empty_run(path));
+        for path in paths.into_iter().filter(|path| are_all_empty || !own::is_of_empty_run(path)) {
             let found = read_file(&path, options)?;
             // A file with one scanner is often named after its run, so its name says nothing.
             let are_alone = scanners.len() == 1 && found.len() == 1;

@@ -9,6 +9,7 @@ use crate::case::cwe::Weaknesses;
 use crate::dataset::projects::trees::{TreeOptions, Wanted};
 use crate::dataset::view::View;
 use crate::dataset::{self, Columns, Layout, LoadOptions};
+use crate::import::own::is_of_empty_run;
 use crate::import::{self, ImportOptions, PathPattern, StoredDataset};
 use crate::score::{self, Judge, Labels, SummaryOptions};
 use crate::support::error::{Error, Result};
@@ -52,7 +53,12 @@ pub(crate) fn score_files(
 
     let language = options.language.as_deref().map(case::language_named);
     let mut scanners = Vec::new();
+    let are_all_empty = paths.iter().all(|path| is_of_empty_run(path));
     for path in paths {
+        if is_of_empty_run(path) && !are_all_empty {
+            progress.warn(format!("{} holds no rows, and is passed over", path.display()));
+            continue;
+        }
         let (language, projects) = (language.as_deref(), &projects);
         let options =
             ImportOptions { cases: &cases, projects, weaknesses, by, language, name: None };

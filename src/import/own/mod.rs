@@ -5,6 +5,9 @@ pub(crate) mod columns;
 mod project;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -26,6 +29,15 @@ pub(super) const COLUMNS: [&str; 6] = [
     "expected_vuln_type",
     "vulnerability_found",
 ];
+
+/// Whether a run with no cases wrote this file, as a shard may. Any other empty file is an error.
+pub(crate) fn is_of_empty_run(path: &Path) -> bool {
+    let has_lines = |lines: usize| {
+        File::open(path).is_ok_and(|file| BufReader::new(file).lines().take(2).count() == lines)
+    };
+    (path.ends_with("results.jsonl") && has_lines(0))
+        || (path.ends_with("results.csv") && has_lines(1))
+}
 
 pub(super) fn read(table: &Table) -> Result<Vec<Imported>> {
     let mut scanners: Vec<Imported> = Vec::new();
