@@ -1,5 +1,7 @@
 //! `hide`: the paths that no scanner sees.
 
+use std::collections::BTreeSet;
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 /// Patterns as in `.gitignore`, without `!`: one with no slash in it matches at any depth, and one
@@ -33,6 +35,21 @@ impl Hide {
     pub fn matches(&self, path: &str) -> bool {
         self.0.is_match(path)
     }
+}
+
+/// A warning for each pattern that looks like several, and hides none of these paths.
+pub(super) fn run_together<'a>(
+    patterns: impl Iterator<Item = &'a String>,
+    paths: impl Iterator<Item = &'a String> + Clone,
+) -> Vec<String> {
+    let lists: BTreeSet<_> =
+        patterns.filter(|p| p.contains([',', ';', ' ']) && !p.contains('{')).collect();
+    let is_idle = |pattern: &&String| {
+        Hide::new([*pattern]).is_ok_and(|hide| !paths.clone().any(|path| hide.matches(path)))
+    };
+    let advice = "several patterns are a list in the config, and separated by `;` in projects.csv";
+    let warning = |pattern| format!("`hide`: {pattern:?} hides nothing; {advice}");
+    lists.into_iter().filter(is_idle).map(warning).collect()
 }
 
 #[cfg(test)]

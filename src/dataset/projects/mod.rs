@@ -83,10 +83,18 @@ pub(super) fn list(projects: &Path, cases: &Table, options: LoadOptions<'_>) -> 
     let columns = options.columns;
     let lines = columns.lines().unwrap_or("lines");
     let known = [columns.known(), vec!["project", "also", lines]].concat();
-    let mut listed: Vec<Listed> = Vec::new();
+    let (mut listed, mut warnings) = (Vec::<Listed>::new(), Vec::new());
     cases.read(&["project", columns.name("vulnerable")], |row| {
         if listed.is_empty() {
             cases_table::check_columns(row, options)?;
+            let alike = row.others(&known).into_keys().find(|name| name.contains("line"));
+            warnings.extend(alike.filter(|_| !row.has(lines)).map(|alike| {
+                format!(
+                    "{}: there is no column \"lines\", so a finding anywhere in a label's file \
+                     counts; did you mean {alike:?} to be it?",
+                    cases.path().display()
+                )
+            }));
         }
         let mut label = cases_table::listed(row, listed.len() + 1, &known, options)?;
         let id = row.required("project")?;
@@ -107,7 +115,7 @@ pub(super) fn list(projects: &Path, cases: &Table, options: LoadOptions<'_>) -> 
     if options.pairs.is_some() {
         cases_table::pair_adjacent(&mut listed)?;
     }
-    Ok(Listing { cases: listed, projects: origins, warnings: Vec::new() })
+    Ok(Listing { cases: listed, projects: origins, warnings })
 }
 
 fn also(row: &TableRow) -> Result<Vec<Place>> {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
-use super::hide::Hide;
+use super::hide::{self, Hide};
 use super::{Origin, Store};
 use crate::case::Tree;
 use crate::dataset::view::{self, View};
@@ -114,8 +114,10 @@ impl Dataset {
         }
         let trees: Vec<Result<Files>> =
             folders.par_iter().map(|(origin, path)| origin.read(path, options, &texts)).collect();
+        let trees: Vec<Files> = trees.into_iter().collect::<Result<_>>()?;
+        let patterns = options.hide.iter().chain(folders.iter().flat_map(|(o, _)| &o.hide));
+        self.warnings.extend(hide::run_together(patterns, trees.iter().flat_map(Files::keys)));
         for ((origin, _), files) in folders.iter().zip(trees) {
-            let files = files?;
             problems.extend(origin.check_labels(&files, &mut self.warnings));
             let (mut seen, mut unseen) = (BTreeMap::new(), BTreeSet::new());
             for (path, text) in files {
