@@ -44,7 +44,7 @@ pub(crate) struct ProjectAnswer {
     pub answer: Answer,
     /// What became of each finding, in the findings' order. Scoring fills it.
     pub matches: Vec<Matches>,
-    /// What the conversation cost.
+    /// What the conversation cost, unless an earlier project with the same files shares it.
     pub usage: Spend,
     /// The lines that an agent's functions showed it. `None` for other scanners.
     pub seen: Option<Vec<Place>>,

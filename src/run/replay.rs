@@ -128,9 +128,7 @@ impl Plan<'_> {
         notes.extend(self.remarks(model, &rows, &traces));
         notes.extend(self.caveats(model, &coverage, &rows));
         let usage = spend(model, receipts().map(|(_, receipt)| receipt));
-        if self.projects.is_empty() {
-            share_out(model, rows.iter_mut().zip(traces.iter().map(|trace| &trace.receipts[..])));
-        }
+        share_out(model, rows.iter_mut().zip(traces.iter().map(|trace| &trace.receipts[..])));
         let is_yes_or_no = model.prompt.is_yes_or_no(rows.iter().map(|row| &row.answer));
         // On a dataset of projects, a row so far stands for a whole project.
         let whole = if self.projects.is_empty() { Vec::new() } else { std::mem::take(&mut rows) };
@@ -139,7 +137,7 @@ impl Plan<'_> {
             sample: row.sample,
             answer: row.answer,
             matches: Vec::new(),
-            usage: spend(model, trace.receipts.iter()),
+            usage: row.usage.map(|usage| *usage).unwrap_or_default(),
             seen: trace.seen,
         });
         let scan = Scan {
