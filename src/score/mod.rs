@@ -35,6 +35,7 @@ mod tally;
 mod compare;
 mod gate;
 mod notes;
+mod paths;
 mod rank;
 mod rank_by;
 mod summarize;

@@ -8,10 +8,9 @@ use rayon::prelude::*;
 use super::fuzzy;
 use super::judge::{Judge, follow_quotes};
 use super::matching::{Label, match_findings};
+use super::paths::file_meant;
 use super::summary::Rule;
-use crate::case::{
-    Answer, Case, Finding, Judgement, Match, Matches, ProjectAnswer, Row, Scan, plain_path,
-};
+use crate::case::{Answer, Case, Finding, Judgement, Match, Matches, ProjectAnswer, Row, Scan};
 
 /// Each project's labels, by its id. They are sorted by id, so that a selection breaks no tie.
 pub(crate) struct Labels<'a> {
@@ -117,7 +116,7 @@ impl Judge<'_> {
         // Earlier results were held against the files, which may not be at hand now.
         let made_up = findings.iter().zip(&whole.matches).filter(|(_, stored)| stored.made_up);
         let absent: HashSet<String> = made_up.map(|(finding, _)| finding.file.clone()).collect();
-        findings.iter_mut().for_each(|finding| finding.file = plain_path(&finding.file));
+        findings.iter_mut().for_each(|finding| finding.file = file_meant(finding, tree));
         if let Some(tree) = tree {
             findings.sort_by(|a, b| a.file.cmp(&b.file));
             for in_file in findings.chunk_by_mut(|a, b| a.file == b.file) {
@@ -140,6 +139,7 @@ impl Judge<'_> {
 fn keep_stored(scan: &mut Scan, stored: Vec<Row>) {
     if stored.len() != scan.rows.len() {
         scan.scores.clear();
+        scan.fixes_assessed = false;
     }
     for old in stored {
         let place = |row: &Row| (row.case, row.sample);

@@ -193,7 +193,8 @@ fn scanner(
 fn flaws_seen(grouping: &Grouping, scan: &Scan) -> Option<usize> {
     let scored = scan.rows.iter().filter(|row| row.answer.status.is_scored());
     let of_flaws = scored.filter(|row| grouping.cases[row.case].vulnerable);
-    of_flaws.filter_map(|row| row.lines_seen).map(usize::from).reduce(|a, b| a + b)
+    // Earlier results may have been made for only some of these flaws.
+    of_flaws.map(|row| row.lines_seen.map(usize::from)).reduce(|a, b| Some(a? + b?))?
 }
 
 fn statuses(scan: &Scan) -> StatusCounts {

@@ -94,8 +94,8 @@ fn of_project(samples: &[ProjectAnswer], judge: &Judge<'_>) -> Option<ProjectAns
     let mut elected: Vec<_> = elected.into_iter().map(|(id, m)| (finding(id), m)).collect();
     elected.sort_by(|a, b| order(&a.0, &b.0));
     let (findings, matches) = elected.into_iter().unzip();
-    let answer =
-        Answer { findings, ..Answer::with_status(first.answer.status, &first.answer.reply) };
+    let Answer { status, reply, extra, .. } = &first.answer;
+    let answer = Answer { findings, extra: extra.clone(), ..Answer::with_status(*status, reply) };
     let project = first.project.clone();
     Some(ProjectAnswer { project, sample: 1, answer, matches, ..ProjectAnswer::default() })
 }

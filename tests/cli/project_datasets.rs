@@ -275,3 +275,99 @@ fn no_shard_loses_the_findings_in_a_project_without_labels() {
     };
     assert_eq!((1..=5).map(unlabelled).sum::<u64>(), 6);
 }
+
+#[test]
+fn a_models_path_counts_however_it_is_spelt_if_it_can_mean_only_one_file() {
+    for (file, quote, hits) in [
+        ("App\\DB.py", "", 1),
+        ("/work/shop/app/db.py", "", 1),
+        ("file:///C:/work/app/d%62.py", "", 1),
+        ("app/db.py:2:25", "", 1),
+        ("db.py", "", 1),
+        ("shop/app/db.py", "run(q)", 1),
+        ("tests/app/db.py", "other(q)", 0),
+        ("/work/old/app/db.py", "run(q)", 0),
+    ] {
+        let line = (!file.ends_with('5')).then_some(2);
+        let finding = json!({"file": file, "line": line, "cwe": 89, "vulnerable_code": quote});
+        let server = Server::new(move |_, _| saying(json!({"findings": [finding]})));
+        let (project, old) = two_projects("");
+        project.edit("eval.yaml", &old.url(), &server.url());
+        let code = format!("q = 1\nrun(q)\n{}", "pass\n".repeat(30));
+        project.write("data/shop/app/db.py", &code);
+        if file.contains("old") {
+            project.write("data/shop/old/app/db.py", &code);
+        }
+        for command in ["run --record --case shop", "score results/results.jsonl --out again"] {
+            let summary = project.ok(&format!("{command} --json")).json();
+            assert_eq!(summary["scanners"][0]["typed"]["tp"], hits, "{file}");
+        }
+    }
+}
+
+#[test]
+fn the_results_of_shards_join_even_if_one_is_empty() {
+    let (project, _server) = two_projects("where: severity == 'low'");
+    project.ok("run --record");
+    for shard in 1..=9 {
+        project.ok(&format!("run --shard {shard}/9 --out shard-{shard}"));
+    }
+    // Whichever shard comes first, the finding at the label that is left out counts for nothing.
+    for pattern in ["shard-*", "[sz]*"] {
+        let joined = project.ok(&format!("score '{pattern}/results.jsonl' --out all --json"));
+        assert_eq!(joined.json()["scanners"][0]["typed"], project.scanner()["typed"]);
+        assert!(!project.read("all/results.jsonl").contains("\"sample\":2"));
+        let holds_shop = |n: &u32| {
+            let rows = project.path(&format!("shard-{n}/results.jsonl"));
+            std::fs::read_to_string(rows).is_ok_and(|rows| rows.contains("s2"))
+        };
+        if let Some(shard) = (1..=9).find(holds_shop) {
+            std::fs::rename(project.path(&format!("shard-{shard}")), project.path("z")).unwrap();
+        }
+    }
+    project.write("none/results.jsonl", "");
+    project.write("none/results.csv", "scanner,case\n");
+    project.ok("score none/results.jsonl none/results.csv z/results.jsonl").says("is passed over");
+    project.run("score none/results.jsonl").exits(2).says("no rows");
+}
+
+#[test]
+fn a_scorer_reads_the_extra_fields_of_a_vote_too() {
+    let server = Server::new(|_, _| saying(json!({"findings": [], "steps": 4})));
+    let top = "samples: 3\nvote: true\nscorers: [{name: steps, value: answer.extra.steps}]";
+    let project = Project::exploring(&server, 2, top);
+    let summary = project.ok("run --record --json").json();
+    assert_eq!(summary["scanners"][1]["scores"]["steps"]["mean"], 4.0);
+}
+
+#[test]
+fn results_for_some_labels_do_not_say_what_was_read_or_fixed_at_the_others() {
+    let (project, _server) = two_projects("");
+    project.edit("eval.yaml", "strategy: whole", "");
+    project.edit("data/cases.csv", "20-21,false", "20-21,true");
+    project.ok("run --record --case s1");
+    assert_eq!(project.scanner()["flaws_seen"], 0);
+    let all = project.ok("score results/results.jsonl --labels data --out all --json").json();
+    assert_eq!(all["scanners"][0]["flaws_seen"], json!(null));
+}
+
+/// The project after one fix is often the project before the next.
+#[test]
+fn projects_with_the_same_files_cost_once_when_scored_again() {
+    let server = Server::new(|_, _| saying(json!({"findings": []})));
+    let project = Project::exploring(&server, 1, "");
+    project.write("data/projects.csv", "id,path\np0,p0\nsame,p0\n");
+    for command in ["run --record", "score results/results.jsonl --out again"] {
+        let summary = project.ok(&format!("{command} --json")).json();
+        assert_eq!(summary["scanners"][0]["usage"]["cost_usd"], 0.02);
+    }
+}
+
+#[test]
+fn slips_that_would_raise_a_score_get_a_warning() {
+    let (project, _server) = two_projects("hide: ['*.md, tests', 'my notes']");
+    project.write("data/shop/my notes", "the flaw is in db.py");
+    project.edit("data/cases.csv", "lines", "start_line");
+    let run = project.ok("run --dry-run").says("\"*.md, tests\" hides nothing");
+    assert!(!run.says("did you mean \"start_line\"").stderr.contains("my notes"));
+}

@@ -163,6 +163,9 @@ impl Fields {
         }
         let file = self.take_text(&FILE);
         let place = Place::parse(&file).unwrap_or(Place { file: plain_path(&file), lines: None });
+        // In `a.py:12:5`, the last number is a column.
+        let place = Place::parse(&place.file).filter(|at| at.lines.is_some()).unwrap_or(place);
+        let root = if file.starts_with('/') { "/" } else { "" };
         let line = self.take_line().or(place.lines.map(|(first, _)| first));
         Finding {
             vulnerability: name,
@@ -171,7 +174,7 @@ impl Fields {
             vulnerable_code: self.take_text(&["vulnerablecode"]),
             code_fix: self.take_text(&["codefix"]),
             comment: self.take_text(&["comment"]),
-            file: place.file,
+            file: format!("{root}{}", place.file),
             line,
             is_line_settled: false,
             confidence: self.take_confidence(),
