@@ -123,6 +123,8 @@ pub(super) fn of_projects(
             for (name, (log, mut remarks)) in by_tool(log, options) {
                 remarks.suppressed = log.alerts().filter(|alert| alert.is_suppressed).count();
                 remarks.add_ending(&log, Some(&project.id));
+                remarks.doubt =
+                    known.doubtful(&log).map(|path| format!("{path} in {}", project.id));
                 answers.push((name, log.answer(), remarks));
             }
         }
@@ -156,6 +158,8 @@ struct Remarks {
     strays: usize,
     /// For each log that reports an error: where, and in what words.
     errors: Vec<String>,
+    /// The first path that may have a prefix which could not be told, with its project.
+    doubt: Option<String>,
 }
 
 impl Remarks {
@@ -170,6 +174,7 @@ impl Remarks {
         self.tools.extend(other.tools);
         self.suppressed += other.suppressed;
         self.errors.extend(other.errors);
+        self.doubt = self.doubt.take().or(other.doubt);
     }
 
     fn notes(self) -> Vec<String> {
@@ -187,6 +192,12 @@ impl Remarks {
                 notes.push(format!("Left out as {cause}: {}.", count(results, "result")));
             }
         }
+        notes.extend(self.doubt.map(|path| {
+            format!(
+                "{path} is not taken for the labelled file of that name. If its folder is the \
+                 project's own, scan from inside it."
+            )
+        }));
         if let [first, others @ ..] = &self.errors[..] {
             let others = match others.len() {
                 0 => String::new(),

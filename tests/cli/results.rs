@@ -78,6 +78,20 @@ fn each_file_is_a_sample_and_a_project_without_one_is_not_covered() {
 }
 
 #[test]
+fn a_path_that_may_have_a_prefix_is_named() {
+    let project = Project::empty();
+    project.write("data/projects.csv", format!("id,git,rev\nshop,unused,{}\n", "1".repeat(40)));
+    project.write("data/cases.csv", "id,project,file,lines,vulnerable,cwe\n1,shop,a.py,9,1,89\n");
+    for (path, hits) in [("work/a.py", 0), ("shop/a.py", 1)] {
+        project.write("shop.json", semgrep(&[(path, 9, 89)]));
+        project.ok("score '{project}.json' --labels data");
+        let scanner = project.scanner();
+        assert_eq!(scanner["typed"]["tp"], hits);
+        assert_eq!(scanner["notes"].to_string().contains("work/a.py in shop"), hits == 0);
+    }
+}
+
+#[test]
 fn a_run_on_projects_rescores_to_the_same_figures() {
     for config in ["", "tolerance: 2, where: split == 'test'"] {
         let project = projects(config);

@@ -125,6 +125,15 @@ impl<'a> KnownPaths<'a> {
         }
     }
 
+    /// A path that may be a labelled file under a prefix, in a relocated log that names no such file.
+    pub fn doubtful<'l>(&self, log: &'l Log) -> Option<&'l str> {
+        let paths = || log.alerts().flat_map(|alert| &alert.locations).map(|place| &*place.file);
+        if !self.are_few || paths().any(|path| self.has(path)) {
+            return None;
+        }
+        paths().filter(|path| cuts(path).any(|(_, end)| self.has(end))).min()
+    }
+
     fn apply(&self, reading: &Reading, place: &mut Location) {
         let path = &place.file;
         match reading {
