@@ -97,6 +97,16 @@ fn hidden_files_links_secrets_and_binaries_reach_no_model() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_file_whose_name_is_not_utf8_is_passed_over() {
+    use std::os::unix::ffi::OsStrExt;
+    let (project, _server) = two_projects("");
+    let name = std::ffi::OsStr::from_bytes(b"caf\xe9.txt");
+    std::fs::write(project.path("data/shop").join(name), "").unwrap();
+    project.ok("run --record").prints("No model was shown 1 oddly named file.");
+}
+
+#[test]
 fn a_wrong_label_is_refused_with_its_row() {
     let (project, server) = two_projects("");
     for (from, to, problem) in [

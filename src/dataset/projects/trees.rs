@@ -58,6 +58,8 @@ pub(crate) enum Unseen {
     Binary,
     Huge,
     Link,
+    /// Its name is not UTF-8, so no model could ask for it.
+    OddName,
 }
 
 impl Unseen {
@@ -67,6 +69,7 @@ impl Unseen {
             Self::Binary => "binary file",
             Self::Huge => "huge file",
             Self::Link => "link",
+            Self::OddName => "oddly named file",
         }
     }
 }
@@ -190,7 +193,10 @@ impl Origin {
         };
         let size = |path: String| {
             let full = folder.join(&path);
-            let metadata = full.symlink_metadata().map_err(|cause| Error::reading(&full, cause))?;
+            let metadata = match full.symlink_metadata() {
+                Err(_) if path.contains('\u{fffd}') => return Ok((path, Err(Unseen::OddName))),
+                found => found.map_err(|cause| Error::reading(&full, cause))?,
+            };
             let size = match metadata.len() {
                 _ if hide.matches(&path) || is_secret(&path) => Err(Unseen::Hidden),
                 _ if metadata.is_symlink() => Err(Unseen::Link),
