@@ -80,7 +80,7 @@ pub(super) fn run(tree: &Tree, call: &Call) -> Result<Excerpt, String> {
 }
 
 fn list_files(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
-    let folder = plain_path(arguments.text("path")?.unwrap_or_default());
+    let folder = resolve(tree, arguments.text("path")?.unwrap_or_default());
     let offset = arguments.number("offset")?.unwrap_or(0);
     let files = files_under(tree, &folder)?;
     // A page of a large project's paths would show only its first corner, so folders are summed.
@@ -113,7 +113,7 @@ fn list_files(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
 }
 
 fn read_file(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
-    let path = plain_path(arguments.required_text("path")?);
+    let path = resolve(tree, arguments.required_text("path")?);
     let Some(text) = tree.text(&path) else {
         files_under(tree, &path)?;
         return Err("that is a folder. Use list_files to see into it.".to_owned());
@@ -149,13 +149,15 @@ fn search(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
     const BATCH: usize = 4096;
     let pattern = arguments.required_text("pattern")?;
     // With Unicode, `\w` and `\b` are many times slower, and match more as Unicode grows.
-    let pattern = RegexBuilder::new(pattern).unicode(!pattern.is_ascii()).multi_line(true).build();
+    let build = |unicode| RegexBuilder::new(pattern).unicode(unicode).multi_line(true).build();
+    // A class such as `\p{L}` needs it all the same.
+    let pattern = build(!pattern.is_ascii()).or_else(|_| build(true));
     let pattern = pattern.map_err(|_| {
         "`pattern` is not a valid regular expression, or is too large. Put a backslash before a \
          literal ( [ { or *. Look-around and back-references are not supported."
     })?;
     let offset = arguments.number("offset")?.unwrap_or(0);
-    let files = files_under(tree, &plain_path(arguments.text("path")?.unwrap_or_default()))?;
+    let files = files_under(tree, &resolve(tree, arguments.text("path")?.unwrap_or_default()))?;
 
     // One more than a page, to know whether it is cut.
     let enough = offset.saturating_add(MOST_MATCHES + 1);
@@ -188,6 +190,23 @@ fn search(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
         ));
     }
     Ok(Excerpt { text: page.join("\n"), places: places.collect() })
+}
+
+/// The path that a model means. One that follows an import may write `routes/../db.js`.
+fn resolve(tree: &Tree, written: &str) -> String {
+    // Tidying would spoil a real name with a backslash, or a space at its end.
+    if tree.text(written).is_some() {
+        return written.to_owned();
+    }
+    let plain = plain_path(written);
+    let mut parts = Vec::new();
+    for part in plain.split('/') {
+        match parts.last() {
+            Some(&last) if part == ".." && last != ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
 }
 
 /// The file with this path, or all those in the folder with it.

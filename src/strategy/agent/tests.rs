@@ -106,6 +106,17 @@ fn following_the_advice_after_each_cut_gives_everything_once() {
 }
 
 #[test]
+fn a_file_is_found_by_its_listed_name_and_by_way_of_another_folder() {
+    let tree = Tree::from_iter([(" a.py", "1"), (r"b\c.py", "2"), ("lib/db.js", "日本")]);
+    let read = |path| result(&tree, "read_file", json!({"path": path}));
+    assert_eq!([" a.py", r"b\c.py", "routes/../lib/db.js"].map(read), ["1: 1", "1: 2", "1: 日本"]);
+    for outside in ["../lib/db.js", "lib/../../lib/db.js", "../../lib/db.js"] {
+        assert!(read(outside).starts_with("Error: no such file"));
+    }
+    assert_eq!(result(&tree, "search", json!({"pattern": r"\p{Han}"})), "lib/db.js:1: 日本");
+}
+
+#[test]
 fn only_lines_that_a_result_holds_count_as_shown() {
     let calls = [
         call("list_files", "{}"),
