@@ -23,7 +23,7 @@ const FOUND: [&str; 10] = [
     "vulnerability",
 ];
 const NAME: [&str; 4] = ["vulnerability", "vulnerabilitytype", "vulnerabilityname", "weakness"];
-const CWE: [&str; 5] = ["cwe", "cweid", "cwes", "cweids", "cwenumber"];
+const CWE: [&str; 6] = ["cwe", "cweid", "cwes", "cweids", "cwenumber", "issuecwe"];
 const FILE: [&str; 4] = ["file", "filepath", "filename", "path"];
 const LINE: [&str; 4] = ["line", "linenumber", "startline", "lines"];
 /// Any object may have these, so they name a weakness only in what is known to be a finding.
@@ -155,7 +155,10 @@ impl Fields {
     }
 
     pub fn into_finding(mut self) -> Finding {
-        let (mut name, cwe) = (self.take_text(&NAME), self.take_text(&CWE));
+        let mut name = self.take_text(&NAME);
+        // Bandit and gosec write `{"id": 78, …}`.
+        let cwe = self.take(&CWE).unwrap_or_default();
+        let cwe = as_text(cwe.get("id").unwrap_or(&cwe));
         let mut cwes = Cwe::listed_in(&cwe).into_iter();
         // The only name may stand where a number is due, as in `"cwe": "SQL injection"`.
         if name.is_empty() && Cwe::is_name(&cwe) && !NOTHING.is_match(&cwe) {

@@ -121,6 +121,11 @@ fn the_weakness_is_found_wherever_it_stands() {
         (format!(r#"{{"cwe": null, "vulnerabilities": [{XSS}]}}"#), "XSS", Some(79)),
         (format!(r#"{{"security_analysis": {SQLI}}}"#), "SQL injection", Some(89)),
         (r#"{"findings": [{"cwe_ids": [89]}]}"#.into(), "", Some(89)),
+        (
+            r#"{"errors": [], "results": [{"filename": "a", "line_number": 2, "issue_cwe": {"id": 78}}]}"#.into(),
+            "",
+            Some(78),
+        ),
         (r#"{"findings": [{"cwe": "SQL injection"}]}"#.into(), "SQL injection", None),
         (r#"[{"name": "XSS", "severity": "high"}]"#.into(), "XSS", None),
         (r#"{"findings": [{"issue": "XSS", "description": "So"}]}"#.into(), "XSS", None),
