@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use super::driver::{Conversation, Position};
 use super::model::Model;
-use crate::case::{Case, Row, Spend, Status};
+use crate::case::{Answer, Case, Row, Spend, Status};
 use crate::cassette::Key;
 use crate::provider::Bill;
 use crate::provider::chat::{Output, Protocol, Turn, Usage};
+use crate::strategy::workspace::SCANNER_ERROR;
 
 /// No server's window is smaller, so a lower count of tokens is made up, not cut.
 const SMALLEST_WINDOW: u64 = 200;
@@ -59,6 +60,14 @@ impl Conversation<'_> {
                 "the token counts show that the server dropped earlier turns; raise its context \
                  window and record again under a new `revision`",
             ),
+            Position::Ended(Answer { extra: Some(extra), .. })
+                if extra.contains_key(SCANNER_ERROR) =>
+            {
+                Some(
+                    "the scanner reports an error, so it may have passed over some code; see \
+                     `extra.scanner_error` in results.jsonl",
+                )
+            }
             Position::Ended(answer) if answer.status == Status::Answered => None,
             _ if last.is_too_long && self.contents.len() > 1 => Some(
                 "the context window filled before the model answered; a lower `max_turns` asks \

@@ -16,6 +16,9 @@ use crate::support::error::Result;
 const ENDINGS: [&str; 12] =
     ["java", "py", "c", "cpp", "js", "ts", "cs", "go", "kt", "php", "rb", "rs"];
 
+/// The field of an answer's `extra` for an error that its log reports.
+pub(crate) const SCANNER_ERROR: &str = "scanner_error";
+
 /// One prompt, whose reply may also be a scanner's log.
 pub(crate) struct Workspace(pub OnePrompt);
 
@@ -54,8 +57,10 @@ fn as_tree(file: SourceFile<'_>) -> Tree {
     [(name.as_deref().unwrap_or("main.txt"), file.source)].into_iter().chain(context).collect()
 }
 
-/// A scanner may print a banner or its progress before its log.
+/// A scanner may print a banner or its progress before its log, and a summary after it.
 fn log_in(stdout: &str) -> Result<Log, LogError> {
+    let end = stdout.rfind('}').filter(|end| !stdout[*end..].contains('{'));
+    let stdout = end.map_or(stdout, |end| &stdout[..=end]);
     let after_banner = stdout.split_once("\n{").map(|(banner, _)| &stdout[banner.len()..]);
     let log = after_banner.and_then(|rest| Log::parse(rest).ok());
     log.map_or_else(|| Log::parse(stdout), Ok)
@@ -67,7 +72,7 @@ fn answer_in(mut log: Log, input: Input<'_>) -> Answer {
     }
     let mut answer = log.answer();
     if let Ending::WithError(error) = log.ending() {
-        answer.extra = Some(Box::new(Map::from_iter([("scanner_error".to_owned(), error.into())])));
+        answer.extra = Some(Box::new(Map::from_iter([(SCANNER_ERROR.to_owned(), error.into())])));
     }
     answer
 }

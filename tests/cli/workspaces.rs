@@ -82,7 +82,7 @@ fn a_single_file_has_a_name_that_tells_nothing_and_logs_are_read() {
         "check_id": "r", "path": "db/q.py", "start": {"line": 2}, "extra": {"metadata": {"cwe": ["CWE-89: SQL"]}},
     }]});
     for log in [sarif, semgrep] {
-        let project = unisolated(&format!("echo Working...; echo '{log}'"));
+        let project = unisolated(&format!("echo Working...; echo '{log}'; echo Done."));
         project.ok(RECORD);
         assert_eq!(matrix(&project.scanner()["exact"]), [1, 0, 1, 0]);
 
@@ -114,6 +114,27 @@ fn a_run_that_failed_is_not_recorded_as_finding_nothing() {
         project.run(RECORD).exits(3).says(words);
         assert_eq!(project.recordings(), 0);
     }
+    let project = unisolated("echo '[]'");
+    project.edit("eval/providers/mine.yaml", "needs: [scan.sh]", "");
+    project.run(RECORD).exits(3).says("if it is to read scan.sh, add that to `needs`");
+}
+
+#[test]
+fn an_error_beside_the_results_is_reported() {
+    let found = json!({"check_id": "r", "path": "db/q.py", "start": {"line": 2}});
+    let log = json!({"results": [found], "errors": [{"level": "error", "message": "bad syntax"}]});
+    let project = unisolated(&format!("echo '{log}'"));
+    project.ok(RECORD).says("For 2 projects (such as after), the scanner reports an error");
+}
+
+#[test]
+fn a_script_in_the_copy_can_be_run() {
+    let project = unisolated("test -x db/q.py || ./gradlew");
+    for side in ["before", "after"] {
+        project.write(&format!("data/{side}/gradlew"), "#!/bin/sh\r\necho '[]'\r\n");
+    }
+    project.ok(RECORD);
+    assert_eq!(printed(&project), ["[]", "[]"]);
 }
 
 #[test]
@@ -145,6 +166,8 @@ fn a_slip_in_an_envelope_loses_neither_the_answer_nor_the_cost() {
     for script in [
         r#"echo '{"text": "[]", "usage": {"cost_usd": 1}, "turns": 4}'"#,
         r#"echo '{"text": "[]", "usage": {"cost_usd": 1, "input_tokens": null}, "finish": "stop"}'"#,
+        r#"echo '{"text": "[]", "usage": {"cost_usd": 1}, "error": false}'"#,
+        r#"echo '{"text": "[]", "usage": {"cost_usd": 1}, "error": ""}'"#,
         r#"echo 'Step 1'; echo '{"text": "[]", "usage": {"cost_usd": 1}}'"#,
     ] {
         let project = unisolated(script);

@@ -57,6 +57,12 @@ impl Launch {
         let words = [text_of(&program)].into_iter().chain(arguments).collect();
         Ok(Self { words, config_folder, needs, search_path })
     }
+
+    /// An argument that names a file beside the config, which the command cannot find in its copy.
+    pub fn left_behind(&self, copy: &Path) -> Option<&String> {
+        let is_beside_config = |word: &&String| self.config_folder.join(word).is_file();
+        self.words.iter().filter(is_beside_config).find(|word| !copy.join(word).exists())
+    }
 }
 
 pub(super) fn text_of(path: &Path) -> String {

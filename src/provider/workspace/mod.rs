@@ -99,7 +99,13 @@ impl Provider for WorkspaceCommand {
         command.envs(program.descriptor.max_cost.map(|usd| ("VULNEVAL_MAX_COST", usd.to_string())));
         let prompt: Vec<&str> = request.messages.iter().map(|m| m.content.as_str()).collect();
         let ok_exit = program.descriptor.ok_exit.as_deref().unwrap_or(&[0]);
-        let stdout = program.run(command, &prompt.join("\n\n"), ok_exit).await?;
+        let stdout = program.run(command, &prompt.join("\n\n"), ok_exit).await;
+        let stdout = stdout.map_err(|mut error| {
+            if let Some(file) = launch.left_behind(&folder) {
+                error.message += &format!("; if it is to read {file}, add that to `needs`");
+            }
+            error
+        })?;
 
         let stdout = stdout.replace(&*folder.to_string_lossy(), FOLDER);
         let mut reply = self
@@ -123,7 +129,8 @@ impl WorkspaceCommand {
     fn reply_in(&self, stdout: &str) -> Result<Reply, String> {
         let stdout = stdout.trim_start_matches('\u{feff}').trim();
         let json: Value = serde_json::from_str(stdout).unwrap_or_default();
-        let mut reply = if !json["error"].is_null() {
+        let error = &json["error"];
+        let mut reply = if !(error.is_null() || *error == false || *error == "") {
             return Err(format!("printed an error: {stdout}"));
         } else if json["text"].is_string() && json.get("findings").is_none() {
             plain::plain(json.clone())
@@ -156,7 +163,13 @@ fn copy(tree: &Tree) -> io::Result<(TempDir, PathBuf)> {
     for (path, text) in tree.files() {
         let path = folder.join(path);
         fs::create_dir_all(files::folder_of(&path))?;
-        fs::write(path, text)?;
+        fs::write(&path, text)?;
+        // A tree has no modes. An agent may run a script, and Semgrep reads one that has no ending
+        // only if it is executable.
+        #[cfg(unix)]
+        if text.starts_with("#!") {
+            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        }
     }
     Ok((scratch, folder))
 }
