@@ -25,18 +25,27 @@ const FOUND: [&str; 10] = [
 const NAME: [&str; 4] = ["vulnerability", "vulnerabilitytype", "vulnerabilityname", "weakness"];
 const CWE: [&str; 6] = ["cwe", "cweid", "cwes", "cweids", "cwenumber", "issuecwe"];
 const FILE: [&str; 4] = ["file", "filepath", "filename", "path"];
-const LINE: [&str; 4] = ["line", "linenumber", "startline", "lines"];
+const LINE: [&str; 7] =
+    ["line", "linenumber", "startline", "linestart", "lines", "linenumbers", "linerange"];
 /// Any object may have these, so they name a weakness only in what is known to be a finding.
 const TITLE: [&str; 5] = ["title", "name", "type", "issue", "category"];
 
-/// What models write in a field that they must fill and have nothing for.
+/// What models write in a field that they must fill and have nothing for. The words after "no" are
+/// listed, since "No CSRF protection found" is a flaw, and "No SQL injection" may be NoSQL's.
 static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
-    let words = "none|null|nil|n/?a|not (applicable|vulnerable)|no|false|safe|\
-                 no (known |security )?(vulnerabilit(y|ies)|issues?|flaws?|findings?)";
-    Regex::new(&format!(
-        r"(?i)^[\s.-]*(({words})( was| were)?( found| detected| identified)?)?[\s.-]*$"
-    ))
-    .expect("it is a valid pattern")
+    let word = "none|nothing|null|nil|n/?a|not (applicable|vulnerable)|no|false|safe|secure";
+    let any_flaw = "((known|security|significant|obvious|exploitable|apparent) )*\
+                    (vulnerabilit(y|ies)|vulnerable code|weakness(es)?|\
+                    (issue|flaw|finding|concern|problem|risk)s?)";
+    let one_flaw = "((sql|os|command|code|ldap|xpath|path|directory|buffer|cross.site) )*\
+                    (injection|traversal|overflow|scripting|xss|sqli)( vulnerabilit(y|ies))?";
+    let found =
+        "( (was|were|is|are))? (found|detected|identified|present)( in th(e|is)( [a-z]+){1,3})?";
+    let phrase = format!(
+        "({word}|no {any_flaw})({found})?|no {one_flaw}{found}|(the )?code is s(afe|ecure)"
+    );
+    let pattern = format!(r"(?i)^[\s.,;:()/#–—-]*(({phrase})\b[\s.,;:()–—-]*)*$");
+    Regex::new(&pattern.replace(' ', "[ _]")).expect("it is a valid pattern")
 });
 
 /// An object that fields are taken from. Those that are left become `extra`.
@@ -164,12 +173,10 @@ impl Fields {
         if name.is_empty() && Cwe::is_name(&cwe) && !NOTHING.is_match(&cwe) {
             name = cwe;
         }
-        let file = self.take_text(&FILE);
-        let place = Place::parse(&file).unwrap_or(Place { file: plain_path(&file), lines: None });
-        // In `a.py:12:5`, the last number is a column.
-        let place = Place::parse(&place.file).filter(|at| at.lines.is_some()).unwrap_or(place);
-        let root = if file.starts_with('/') { "/" } else { "" };
-        let line = self.take_line().or(place.lines.map(|(first, _)| first));
+        let (mut file, mut line) = self.take_place();
+        if let Some((inner_file, inner_line)) = self.location().filter(|_| line.is_none()) {
+            (file, line) = (if file.is_empty() { inner_file } else { file }, inner_line);
+        }
         Finding {
             vulnerability: name,
             cwe: cwes.next(),
@@ -177,7 +184,7 @@ impl Fields {
             vulnerable_code: self.take_text(&["vulnerablecode"]),
             code_fix: self.take_text(&["codefix"]),
             comment: self.take_text(&["comment"]),
-            file: format!("{root}{}", place.file),
+            file,
             line,
             is_line_settled: false,
             confidence: self.take_confidence(),
@@ -185,10 +192,31 @@ impl Fields {
         }
     }
 
+    /// The file, and the first line.
+    fn take_place(&mut self) -> (String, Option<u32>) {
+        let file = self.take_text(&FILE);
+        let place = Place::parse(&file).unwrap_or(Place { file: plain_path(&file), lines: None });
+        // In `a.py:12:5`, the last number is a column.
+        let place = Place::parse(&place.file).filter(|at| at.lines.is_some()).unwrap_or(place);
+        let root = if file.starts_with('/') { "/" } else { "" };
+        (format!("{root}{}", place.file), self.take_line().or(place.lines.map(|(first, _)| first)))
+    }
+
+    /// The place under `location`: an object, or text such as `a.py:3`. Other text is prose.
+    fn location(&self) -> Option<(String, Option<u32>)> {
+        match self.get(&["location"])? {
+            Value::Object(inner) => Some(Self(inner.clone()).take_place()),
+            text => {
+                let place = Self(Map::from_iter([(FILE[0].to_owned(), text.clone())])).take_place();
+                place.1.is_some().then_some(place)
+            }
+        }
+    }
+
     /// The first line. A field that says more, such as a range, is kept as well.
     fn take_line(&mut self) -> Option<u32> {
         let value = self.get(&LINE)?;
-        let text = as_text(value);
+        let text = as_text(value).to_lowercase().replace("lines", "").replace("line", "");
         let (first, last) = text.split([',', '\n']).next().and_then(parse_lines).unzip();
         if value.is_null() || (first.is_some() && first == last && !text.contains([',', '\n'])) {
             self.take(&LINE);

@@ -5,8 +5,15 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::de::IgnoredAny;
 
-const REASONING: [(&str, &str); 3] =
-    [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]")];
+const REASONING: [(&str, &str); 5] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<seed:think>", "</seed:think>"),
+    ("[THINK]", "[/THINK]"),
+];
+/// What stands before gpt-oss's answer, where the server does not take its reasoning out.
+const FINAL_CHANNEL: &str = "<|channel|>final<|message|>";
 
 /// What a reply says after its reasoning.
 pub(super) struct Prose<'a> {
@@ -34,7 +41,7 @@ impl<'a> Prose<'a> {
                 // Some chat templates put the opening tag in the prompt.
                 None => REASONING.iter().find_map(|(_, close)| rest.strip_prefix(close)),
             };
-            if let Some(after) = after_reasoning {
+            if let Some(after) = after_reasoning.or_else(|| rest.strip_prefix(FINAL_CHANNEL)) {
                 (text, rest) = (after, after);
                 pieces.clear();
             } else if opens_json(rest) || is_empty_answer(before, rest) {

@@ -27,6 +27,8 @@ fn verdicts_are_found_in_text() {
         (format!("```json\n{SQLI}\n```\nThat is all."), 1),
         (format!("In `if (a) {{ b(new String[]{{\"x\", \"y\"}}); ` we see a < b.\n{SQLI}"), 1),
         (format!("<think>Perhaps {SQLI}</think>{SAFE}"), 0),
+        (format!("<thought>Perhaps {SQLI}</thought>\n[]"), 0),
+        (format!("<|channel|>analysis<|message|>{SQLI}<|end|><|channel|>final<|message|>[]"), 0),
         (format!("Perhaps {SQLI}, or {{ not.</think>\n{SAFE}"), 0),
         (format!("First {SAFE}, but on reflection {SQLI}"), 1),
         (format!("{SQLI} Then set {{\"secure\": true}}."), 1),
@@ -120,6 +122,7 @@ fn the_weakness_is_found_wherever_it_stands() {
         (format!(r#"{{"is_vulnerable": true, "why": "So", "details": {XSS}}}"#), "XSS", Some(79)),
         (format!(r#"{{"cwe": null, "vulnerabilities": [{XSS}]}}"#), "XSS", Some(79)),
         (format!(r#"{{"security_analysis": {SQLI}}}"#), "SQL injection", Some(89)),
+        (r#"{"findings": [{"cwe": {"id": 89, "rank": 3}}]}"#.into(), "", Some(89)),
         (r#"{"findings": [{"cwe_ids": [89]}]}"#.into(), "", Some(89)),
         (
             r#"{"errors": [], "results": [{"filename": "a", "line_number": 2, "issue_cwe": {"id": 78}}]}"#.into(),
@@ -155,7 +158,24 @@ fn a_finding_that_says_there_is_none_is_none() {
             Some(1)
         );
     }
-    assert_eq!(count(&json!({"vulnerability": "No authentication"}), None), Some(1));
+    for (name, expected) in [
+        ("No SQL injection found", 0),
+        ("No vulnerabilities were found in the provided code.", 0),
+        ("No significant security issues identified", 0),
+        ("None (code is safe)", 0),
+        ("N/A - secure", 0),
+        ("NO_VULNERABILITY", 0),
+        ("—", 0),
+        ("No authentication", 1),
+        ("No SQL injection", 1),
+        ("No CSRF protection found", 1),
+        ("No protection against XSS found", 1),
+        ("Not secure", 1),
+        ("Null pointer", 1),
+    ] {
+        let finding = json!({"vulnerability": name, "vulnerable_code": "// No vulnerable code"});
+        assert_eq!(count(&finding, None), Some(expected), "{name}");
+    }
     assert_eq!(count(&json!({"vulnerability": "XSS", "vulnerable": false}), None), Some(0));
     assert_eq!(count(&json!({"line": 9, "cwe": 0, "message": "Overflow"}), None), Some(1));
 }
@@ -181,6 +201,22 @@ fn places_and_confidence_are_read_and_other_fields_are_kept() {
     let answer = read(json!({"why": "Bound", "vulnerability_found": false, "confidence": 0.1}));
     assert_eq!((answer.confidence, json!(answer.extra)), (Some(0.1), json!({"why": "Bound"})));
     assert_eq!((answer.findings.len(), answer.dismissed), (0, None));
+}
+
+#[test]
+fn a_place_is_read_as_models_write_it() {
+    for (mut finding, file, line) in [
+        (json!({"file": "a.py", "line": "Line 3"}), "a.py", Some(3)),
+        (json!({"file": "a.py", "line_numbers": [3, 4]}), "a.py", Some(3)),
+        (json!({"file": "a.py", "location": {"line_start": 3}}), "a.py", Some(3)),
+        (json!({"location": {"path": "a.py", "line": 3}}), "a.py", Some(3)),
+        (json!({"location": "a.py:3-5"}), "a.py", Some(3)),
+        (json!({"location": "In the handler"}), "", None),
+    ] {
+        finding["cwe"] = 89.into();
+        let found = &read_text(&finding.to_string(), Finish::Complete).findings[0];
+        assert_eq!((&*found.file, found.line), (file, line), "{finding}");
+    }
 }
 
 #[test]
