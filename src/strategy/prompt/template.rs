@@ -77,7 +77,8 @@ impl Template {
             Error::at(&path, files::line_at(source.as_bytes(), offset), problem)
         };
         tags::check_template(&found).map_err(|(offset, cause)| at(offset, cause))?;
-        let added = self.environment.add_template_owned(name.clone(), source.clone());
+        let compiled = jinja::with_numbers_in("columns", &source);
+        let added = self.environment.add_template_owned(name.clone(), compiled);
         added.map_err(|error| self.error(&error))?;
 
         let mut included = BTreeMap::new();

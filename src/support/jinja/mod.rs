@@ -20,11 +20,7 @@ use crate::support::text::shorten;
 
 const MAX_EXPRESSION_BYTES: usize = 64 << 10;
 
-static SHARED: LazyLock<Environment<'static>> = LazyLock::new(|| {
-    let mut environment = environment();
-    environment.add_filter(numbers::FILTER, numbers::read);
-    environment
-});
+static SHARED: LazyLock<Environment<'static>> = LazyLock::new(environment);
 
 /// Nothing is escaped, an undefined value is an error, work is bounded, and strings have Python's
 /// methods.
@@ -35,7 +31,26 @@ pub(crate) fn environment() -> Environment<'static> {
     environment.set_auto_escape_callback(|_| AutoEscape::None);
     environment.set_fuel(Some(1_000_000));
     environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    numbers::add_to(&mut environment);
     environment
+}
+
+/// The template, changed so that its tags that read `variable` compare text with a number as an
+/// [`Expression`] does. Every line keeps its number.
+pub(crate) fn with_numbers_in(variable: &str, template: &str) -> String {
+    let (mut changed, mut from) = (String::new(), 0);
+    for tag in tags::of(template).iter().filter(|tag| tag.tokens.contains(&variable)) {
+        let start =
+            tag.span.end - template[tag.span.clone()][2..].trim_start_matches(['-', '+']).len();
+        let inside = &template[start..tag.span.end];
+        let Some(inside) = inside.strip_suffix("}}").or(inside.strip_suffix("%}")) else {
+            continue;
+        };
+        let inside = inside.trim_end_matches(['-', '+']);
+        changed.extend([&template[from..start], &numbers::with_filters(inside)]);
+        from = start + inside.len();
+    }
+    changed + &template[from..]
 }
 
 /// Whether Jinja itself provides this name, as it does `range`.

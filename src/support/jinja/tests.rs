@@ -34,6 +34,12 @@ fn text_that_is_compared_with_a_number_is_read_as_one() {
         ("x > 5", "3", false),
         ("x>=-1.5", " -1 ", true),
         ("0 < x <= 10", "10.0", true),
+        ("5 < x", "3", false),
+        ("(5 <= [x][0] | trim) or 2 != x and true", "2", false),
+        ("x in [78, 89]", "89", true),
+        ("x not in (78, 89)", "89", false),
+        ("[{'n': x}] | selectattr('n', 'gt', 5) | list | length > 0", "3", false),
+        ("x is eq 3 and x is ne 'a'", "3", true),
         ("x == 89", "89", true),
         ("x != 89", "high", true),
         ("x > 0", "", false),
@@ -43,6 +49,14 @@ fn text_that_is_compared_with_a_number_is_read_as_one() {
         assert_eq!(eval(source, x), Ok(Value::from(expected)), "{source} on {x:?}");
     }
     assert!(eval("x > 5", "low").unwrap_err().contains("\"low\" is compared with a number"));
+}
+
+#[test]
+fn a_template_compares_a_variables_text_with_numbers_too() {
+    let template = "{%- if 5 < x -%} big {% elif x > 2 %}{{ x }} > 2{% endif %} \
+                    {%- for n in [1] if x == 3 %}!{% endfor %}{{ 3 == x and '!' -}}";
+    let rendered = environment().render_str(&with_numbers_in("x", template), context! { x => "3" });
+    assert_eq!(rendered.unwrap(), "3 > 2!!");
 }
 
 #[test]
