@@ -53,7 +53,8 @@ def count(log: dict[str, Any]) -> tuple[str, int, Findings]:
             statuses = [one.get("status", "accepted") for one in result.get("suppressions") or []]
             if "accepted" not in statuses and result.get("kind", "fail") in ("fail", "review"):
                 both = cwes(result) | cwes(rules.get(result.get("ruleId"), {}))
-                findings[tuple(sorted(both))] += places(result)
+                is_trace = run["tool"]["driver"]["name"].startswith("Cppcheck")
+                findings[tuple(sorted(both))] += 1 if is_trace else places(result)
     results = sum(len(run["results"]) for run in log["runs"])
     return log["runs"][0]["tool"]["driver"]["name"], results, findings
 

@@ -86,7 +86,12 @@ impl SarifRun<'_> {
             let shared = || at(&self.thread_flow_locations, &step["index"])?.get("location");
             step.get("location").or_else(shared)
         });
-        let flow: Vec<_> = steps.filter_map(location).collect();
+        let mut flow: Vec<_> = steps.filter_map(location).collect();
+        // Cppcheck lists the steps that lead to a flaw as locations, and the flaw last.
+        if locations.len() > 1 && text(&self.tool["driver"]["name"]).starts_with("Cppcheck") {
+            flow.clone_from(&locations);
+            locations.drain(..flow.len() - 1);
+        }
         if locations.is_empty() && flow.is_empty() {
             let file = self.file(&result["analysisTarget"]);
             locations.extend(file.map(|file| Location { file, ..Location::default() }));

@@ -53,6 +53,17 @@ fn cwes_are_found_wherever_tools_put_them() {
 }
 
 #[test]
+fn cppchecks_locations_are_the_steps_to_one_finding() {
+    let files = |tool: &str| -> Vec<String> {
+        let results = json!([{"locations": [at("caller.c"), at("flaw.c")]}]);
+        let log = sarif(json!({"tool": {"driver": {"name": tool}}, "results": results}));
+        log.answer().findings.into_iter().map(|finding| finding.file).collect()
+    };
+    assert_eq!(files("Cppcheck"), ["flaw.c"]);
+    assert_eq!(files("mobsfscan"), ["caller.c", "flaw.c"]);
+}
+
+#[test]
 fn bases_chain_and_messages_are_looked_up() {
     let bases = json!({
         "SRC": {"uri": "src/", "uriBaseId": "ROOT"}, "ROOT": {"uri": "file:///my%20work/"},
