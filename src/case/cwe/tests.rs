@@ -72,6 +72,9 @@ fn names_are_read_as_scanners_write_them() {
         ("Hardcoded Encryption Key", &[798]),
         ("Improper Neutralization of Special Elements used in an SQL Command", &[89]),
         ("Improper Neutralization of Input During Web Page Generation in show()", &[79]),
+        ("Improper Sanitization of Special Elements used in an SQL Command", &[89]),
+        ("TaintedShell", &[78]),
+        ("NULLPTR_DEREFERENCE", &[476]),
         ("Prototype pollution", &[1321]),
         ("java_lang_sqli: Unsanitized input in a query", &[89]),
         ("NodeInsecureRandomGenerator", &[330]),
@@ -150,6 +153,11 @@ fn mitres_titles_mean_their_weaknesses() {
     assert_eq!(CATALOGUE.len(), 938);
     for (cwe, entry) in CATALOGUE.iter().filter(|(_, entry)| !entry.title.contains(": '")) {
         assert!(weaknesses.meant_by(entry.title).contains(cwe), "{cwe} {}", entry.title);
+    }
+    // The others differ only in punctuation, and mean the weakness above them.
+    for (cwe, entry) in CATALOGUE.iter().filter(|(_, entry)| entry.title.starts_with("Path ")) {
+        let meant = weaknesses.meant_by(entry.title);
+        assert!(meant.iter().any(|one| weaknesses.are_close(*one, *cwe)), "{}", entry.title);
     }
     // Names enter keys, so the catalogue adds none.
     assert_eq!(weaknesses.name_of(Cwe(24)), None);

@@ -34,6 +34,7 @@
     - command line injection
     - uncontrolled command line
     - cmdi
+    - tainted shell
 - cwe: 79
   name: Cross-site scripting
   category: xss
@@ -41,6 +42,7 @@
   names:
     - xss
     - html|script injection
+    - tainted html
 - cwe: 89
   name: SQL injection
   category: sqli
@@ -50,6 +52,7 @@
     - mysql|postgresql|sqlite|hql|jpql|hibernate injection
     - sql query|command|code injection
     - tainted|formatted sql
+    - special elements used in an sql command
 - cwe: 90
   name: LDAP injection
   category: ldapi
@@ -278,6 +281,7 @@
   names:
     - null pointer|dereference|deref
     - null pointer exception
+    - nullptr dereference
 - cwe: 639
   name: Insecure direct object reference
   category: idor
@@ -366,6 +370,9 @@
   related: [772]
   names:
     - memleak
+- cwe: 41
+  names:
+    - path equivalence
 - cwe: 415
   name: Double free
 - cwe: 922
