@@ -59,6 +59,16 @@ fn reword(message: &str) -> String {
             return unknown(what, names.next().unwrap_or_default(), names);
         }
     }
+    // Text that stands where a mapping is due may be a secret, as under `extra`, so it is not quoted.
+    if let Some((key, rest)) = message.split_once("invalid type: ")
+        && let Some((_, expected)) = rest.rsplit_once(", expected ")
+    {
+        if expected == "a map" || expected.starts_with("struct ") {
+            return format!("{key}expected a mapping, such as {{key: value}}");
+        } else if expected == "a sequence" {
+            return format!("{key}expected a list, such as [a, b]");
+        }
+    }
     let plainer = [
         ("missing field", "missing key"),
         ("duplicate field", "duplicate key"),
@@ -121,5 +131,22 @@ impl<'de> Visitor<'de> for Seek<'_> {
             items.next_element_seed(Seek(rest))?;
         }
         Err(de::Error::custom("here"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn text_in_place_of_a_mapping_is_not_quoted() {
+        type Settings = BTreeMap<String, BTreeMap<String, String>>;
+        let error = parse::<Settings>(Path::new("a.yaml"), "extra: sk-secret").unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "a.yaml:1:8: extra: expected a mapping, such as {key: value}"
+        );
     }
 }
