@@ -103,7 +103,7 @@ pub(super) fn list(table: &Table, options: LoadOptions<'_>) -> Result<Listing> {
         if let Some(lines) = columns.lines() {
             this.case.places = places(row, lines, "")?;
         }
-        match &columns.fixed_code {
+        match columns.fixed_code.as_ref().filter(|_| this.case.vulnerable) {
             Some(fixed) => listed.extend(twins(this, source(row, fixed))),
             None => listed.push(this),
         }
@@ -131,10 +131,11 @@ pub(super) fn listed(
     let cell = |usual| row.get(columns.name(usual)).map(str::to_owned);
     let path =
         |usual| cell(usual).map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned());
-    let id = columns.name("id");
+    let (id, label) = (columns.name("id"), columns.name("vulnerable"));
+    let is_unlabelled_fix = columns.fixed_code.is_some() && row.get(label).is_none();
     let case = Case {
         id: if row.has(id) { row.required(id)?.to_owned() } else { number.to_string() },
-        vulnerable: columns.fixed_code.is_some() || row.boolean(columns.name("vulnerable"))?,
+        vulnerable: is_unlabelled_fix || row.boolean(label)?,
         category: cell("category").unwrap_or_default().to_lowercase(),
         cwes: row.cwes(columns.name("cwe"))?,
         language: cell("language"),

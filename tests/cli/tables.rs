@@ -38,6 +38,14 @@ fn a_glob_of_tables_whose_rows_hold_both_twins() {
 }
 
 #[test]
+fn a_row_that_is_labelled_safe_is_no_pair() {
+    let columns = "columns: {code: before, fixed_code: after, vulnerable: vul}";
+    let (project, _server) = with_dataset(&format!("{{path: cases.csv, {columns}}}"));
+    project.write("cases.csv", "before,after,vul\nf(1),g(1),1\nf(2),f(2),0\n");
+    project.ok("cases check").prints("3 cases: 1 vulnerable and 2 safe, with 1 pair");
+}
+
+#[test]
 fn where_selects_after_rows_are_numbered_and_paired() {
     let (project, _server) = with_dataset(
         "{path: c.csv, pairs: adjacent, where: 'split == \"test\" and date >= \"2026-06-01\"'}",
