@@ -11,6 +11,8 @@ use super::row::{self, TableRow};
 use crate::support::error::{Error, Result, json_cause};
 use crate::support::files::line_at;
 
+const FROM_PANDAS: &str = "from pandas, save it with to_json(orient=\"records\")";
+
 pub(super) fn is_json(table: &Table) -> bool {
     let (text, ending) = (table.text.trim_start(), table.path.extension().unwrap_or_default());
     text.strip_prefix('[').map_or(text, str::trim_start).starts_with(['{', ']'])
@@ -89,10 +91,9 @@ fn rows_inside<'a>(
                 format!("it has rows under {a:?} and under {b:?}; save them as two files");
             Err(Error::in_file(&table.path, problem))
         }
-        [] if lists.is_empty() && !is_flat && !object.is_empty() => Err(Error::in_file(
-            &table.path,
-            "it is not a list of rows; from pandas, save it with to_json(orient=\"records\")",
-        )),
+        [] if lists.is_empty() && !is_flat && !object.is_empty() => {
+            Err(Error::in_file(&table.path, format!("it is not a list of rows; {FROM_PANDAS}")))
+        }
         // The longest list is the likeliest, and reading it says which column it lacks.
         [] => Ok(lists.into_iter().map(|(_, rows)| rows).max_by_key(Vec::len)),
     }
@@ -101,11 +102,19 @@ fn rows_inside<'a>(
 /// Values other than strings keep their JSON text, so a 39-digit integer loses no digit.
 fn row<'a>(table: &'a Table, object: &RawValue, line: usize) -> Result<TableRow<'a>> {
     let invalid = |cause| Error::at(&table.path, line, json_cause(&cause));
+    if !object.get().starts_with('{') {
+        return Err(Error::at(&table.path, line, format!("a row is not an object; {FROM_PANDAS}")));
+    }
     let fields: BTreeMap<String, &RawValue> =
         serde_json::from_str(object.get()).map_err(invalid)?;
     let cell = |value: &&RawValue| match value.get() {
         "null" => Ok(String::new()),
-        json if json.starts_with('"') => serde_json::from_str(json).map_err(invalid),
+        // The string has been parsed once, so all that can be wrong is what an escape stands for.
+        json if json.starts_with('"') => serde_json::from_str(json).map_err(|_| {
+            let problem = "a cell holds half a character, such as \\udc80, which Python writes for \
+                           a byte that is not UTF-8; read the source with errors=\"replace\"";
+            Error::at(&table.path, line, problem)
+        }),
         json => Ok(json.to_owned()),
     };
     let names = fields.keys().map(|name| row::plain(name)).collect();

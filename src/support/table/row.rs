@@ -52,9 +52,10 @@ impl TableRow<'_> {
             .map_or("", String::as_str)
     }
 
-    /// The cell without outer spaces, unless that leaves nothing, or Python's word for nothing.
+    /// The cell without outer spaces, unless that leaves nothing, or Python's or R's word for it.
     pub fn get(&self, column: &str) -> Option<&str> {
-        Some(self.raw(column).trim()).filter(|cell| !["", "nan", "NaN", "<NA>"].contains(cell))
+        Some(self.raw(column).trim())
+            .filter(|cell| !["", "nan", "NaN", "<NA>", "NA"].contains(cell))
     }
 
     /// The cells of those of these columns that the row has.

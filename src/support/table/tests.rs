@@ -31,6 +31,7 @@ fn pythons_words_for_nothing_are_empty_cells() {
         [(1, true, None), (2, false, Some("\": NaN".into()))]
     );
     assert_eq!(read("a.csv", ",vulnerable,pair\n0,True,nan\n").unwrap(), [(2, true, None)]);
+    assert_eq!(read("a.csv", "vulnerable,pair\nTRUE,NA\n").unwrap(), [(2, true, None)]);
 }
 
 #[test]
@@ -43,6 +44,8 @@ fn what_cannot_be_read_names_its_cause() {
         (r#"{"n": 1, "tests": [{"vulnerble": 1}]}"#, r#"did you mean "vulnerble"?"#),
         (r#"{"code": {"0": "x"}, "vulnerable": {"0": 1}}"#, "orient=\"records\""),
         (r#"{"columns": ["vulnerable"], "index": [0], "data": [[1]]}"#, "orient=\"records\""),
+        (r#"[["x", 1]]"#, "orient=\"records\""),
+        (r#"{"vulnerable": 1, "code": "\udc80"}"#, "not UTF-8"),
         ("{'vulnerable': True}", "json.dumps"),
     ] {
         let message = read("a.json", text).unwrap_err();
