@@ -96,9 +96,15 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         .filter_map(|c| call(&c["call_id"], &c["name"], &c["arguments"]))
         .collect();
     let mut remark = None;
-    if finish == Finish::Complete && text.is_empty() && calls.is_empty() && !commentary.is_empty() {
+    let is_empty = finish == Finish::Complete && text.trim().is_empty() && calls.is_empty();
+    let thoughts = of_type("reasoning").flat_map(|item| items(&item["content"]));
+    let reasoning: String = thoughts.map(|part| string(&part["text"])).collect();
+    if is_empty && !commentary.is_empty() {
         (text, finish) = (commentary, Finish::Malformed);
         remark = Some("the model sent only commentary, and no final answer");
+    } else if is_empty && !reasoning.is_empty() {
+        (text, finish) = (reasoning, Finish::Malformed);
+        remark = Some("the model sent only reasoning, and no final answer");
     }
     Some(Content {
         text: if refusal.is_empty() { text } else { refusal },

@@ -140,7 +140,11 @@ fn reasoning_is_the_answer_only_if_it_is_all_there_is_and_commentary_never() {
     };
     let (draft, fenced) = (format!("Perhaps {ANSWER}?"), format!("```json\n{ANSWER}\n```"));
     let paused = json!({"candidates": [{"finishReason": "CONTINUATION"}]});
+    let mut unsaid = said(&[]);
+    unsaid.1["output"] = json!([{"type": "reasoning", "content": [{"text": ANSWER}]}]);
     for ((protocol, body), text, finish) in [
+        (unsaid, ANSWER, Finish::Malformed),
+        (said(&[("commentary", ANSWER), ("final_answer", "\n")]), ANSWER, Finish::Malformed),
         (thought(ANSWER), ANSWER, Finish::Complete),
         (thought(&fenced), &fenced, Finish::Complete),
         (thought(&draft), &draft, Finish::Malformed),
