@@ -148,6 +148,8 @@ fn search(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
     /// How many files are searched at once, before it is asked whether there are matches enough.
     const BATCH: usize = 4096;
     let pattern = arguments.required_text("pattern")?;
+    // These match in a line by itself, but not at that line in a whole text.
+    let is_anchored = pattern.contains(r"\A") || pattern.contains(r"\z");
     // With Unicode, `\w` and `\b` are many times slower, and match more as Unicode grows.
     let build = |unicode| RegexBuilder::new(pattern).unicode(unicode).multi_line(true).build();
     // A class such as `\p{L}` needs it all the same.
@@ -167,7 +169,7 @@ fn search(tree: &Tree, arguments: &Arguments) -> Result<Excerpt, String> {
         let matching = batch
             .par_iter()
             .with_min_len(128)
-            .filter(|(_, text)| pattern.is_match(text.as_bytes()));
+            .filter(|(_, text)| is_anchored || pattern.is_match(text.as_bytes()));
         matches.par_extend(matching.flat_map_iter(|&(path, text)| {
             let lines = text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line.as_bytes()));
             lines.take(enough).map(move |(line, number)| (path, number, line))

@@ -113,6 +113,8 @@ fn a_file_is_found_by_its_listed_name_and_by_way_of_another_folder() {
     for outside in ["../lib/db.js", "lib/../../lib/db.js", "../../lib/db.js"] {
         assert!(read(outside).starts_with("Error: no such file"));
     }
+    let lines: Tree = [("a.py", "x\ny\nx\n")].into_iter().collect();
+    assert_eq!(result(&lines, "search", json!({"pattern": r"\Ay\z"})), "a.py:2: y");
     assert_eq!(result(&tree, "search", json!({"pattern": r"\p{Han}"})), "lib/db.js:1: 日本");
 }
 
