@@ -57,7 +57,7 @@ impl Reader<'_> {
         if listed.case.source.trim().is_empty() {
             return Err(listed.error("its source is empty"));
         }
-        if is_lfs_pointer(&listed.case.source) {
+        if files::is_lfs_pointer(&listed.case.source) {
             let problem = "its source is a git-lfs pointer, not code; run `git lfs pull`";
             return Err(listed.error(problem));
         }
@@ -94,11 +94,6 @@ impl Reader<'_> {
         }
         Ok(self.folders[folder].join(path.file_name().unwrap_or_default()))
     }
-}
-
-/// What git leaves in place of a large file where git-lfs is not installed.
-pub(super) fn is_lfs_pointer(text: &str) -> bool {
-    text.starts_with("version https://git-lfs.github.com/spec/")
 }
 
 /// What is wrong with a place whose lines the text does not have.

@@ -45,7 +45,8 @@ pub(super) fn of_files(
     let files = CaseFiles::new(options.cases);
     log.relocate(&files.known);
     let example = log.alerts().find_map(|alert| Some(alert.places().first()?.file.clone()));
-    let (ending, mut has_matched) = (log.ending(), false);
+    let (ending, has_alerts) = (log.ending(), log.alerts().next().is_some());
+    let mut has_matched = false;
     let mut scanners = Vec::new();
     for (name, (log, mut remarks)) in by_tool(log, options) {
         let has_failed = matches!(log.ending(), Ending::Failed(_));
@@ -92,6 +93,7 @@ pub(super) fn of_files(
             "it names files such as {file:?}, and the cases are such as {:?}{language}",
             case.file.as_ref().unwrap_or(&case.id)
         ),
+        (None, _) if has_alerts => "none of its results names a file".to_owned(),
         (None, Ending::Clean) => "it holds no results".to_owned(),
         (None, Ending::Failed(why) | Ending::WithError(why)) => {
             format!("it holds no results, and the tool reports that its run failed{}", said(&why))

@@ -106,10 +106,15 @@ fn read_file(path: &Path, options: ImportOptions<'_>) -> Result<Vec<Imported>> {
         kinds.into_iter().max_by_key(|kind| kind.iter().filter(|c| table.has(&[c])).count());
     let lacking = nearest.unwrap_or_default();
     let cause = table.read(lacking, |row| lacking.iter().try_for_each(|column| row.expect(column)));
+    // Another tool's JSON or XML is no table that lacks a column.
+    let is_foreign = !table.text().trim().is_empty() && !lacking.iter().any(|c| table.has(&[c]));
     Err(Error::input(format!(
         "{}\nA result file is SARIF 2.1.0, Semgrep's JSON, an OWASP scorecard, the notebook's CSV, \
          predictions (`case` and `vulnerable`), or vulneval's results.csv or results.jsonl.",
-        cause.err().unwrap_or_else(|| Error::in_file(path, "it is not a result file"))
+        cause
+            .err()
+            .filter(|_| !is_foreign)
+            .unwrap_or_else(|| Error::in_file(path, "it is not a result file"))
     )))
 }
 

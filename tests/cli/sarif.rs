@@ -29,7 +29,7 @@ fn what_is_left_out_is_counted_aloud() {
     let project = project(semgrep(vec![
         hit(
             "repo/suite/x/app.py",
-            json!({"ruleId": "r", "suppressions": [{"kind": "external", "status": "rejected"}]}),
+            json!({"ruleId": null, "rule": {"id": "r"}, "suppressions": [{"kind": "external", "status": "rejected"}]}),
         ),
         hit("repo/suite/y/app.py", json!({"ruleId": "r", "suppressions": [{"kind": "inSource"}]})),
         hit("repo/suite/y/app.py", json!({"ruleId": "r", "kind": "pass"})),
@@ -67,6 +67,10 @@ fn a_log_that_cannot_be_tied_to_the_cases_is_an_error_and_never_a_zero() {
     found_in("app.py").run(SCORE).exits(2).says("could be case \"a\" or \"b\"");
     found_in("x/app.py").run("score scan.sarif").exits(2).says("--labels");
     project(semgrep(Vec::new())).run(SCORE).exits(2).says("matches no case");
+    project(semgrep(vec![json!({"ruleId": "r"})])).run(SCORE).exits(2).says("names a file");
+    let other = found_in("x/app.py");
+    other.write("scan.sarif", r#"{"results": [{"filename": "x/app.py", "test_id": "B608"}]}"#);
+    other.run(SCORE).exits(2).says("it is not a result file");
     let cut = found_in("x/app.py");
     let whole = cut.read("scan.sarif");
     cut.write("scan.sarif", r#"{"version": "2.1.0", "runs": []}"#);

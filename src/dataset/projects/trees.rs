@@ -259,7 +259,7 @@ fn shown_text(folder: &Path, path: &str, view: View) -> Result<Option<String>> {
     let full = folder.join(path);
     let bytes = fs::read(&full).map_err(|cause| Error::reading(&full, cause))?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    if text.contains('\0') || sources::is_lfs_pointer(&text) {
+    if text.contains('\0') || files::is_lfs_pointer(&text) {
         return Ok(None);
     }
     let text = text::with_lf(text.into_owned());

@@ -73,7 +73,8 @@ impl SarifRun<'_> {
         {
             return None;
         }
-        let id = text(result.get("ruleId").unwrap_or(&result["rule"]["id"]));
+        let id =
+            text(result.get("ruleId").filter(|id| !id.is_null()).unwrap_or(&result["rule"]["id"]));
         let rule = rules.of(result, &id);
         let taxa = items(&result["taxa"]).iter().filter_map(|taxon| rules.cwe_of_taxon(taxon));
         let of_rule = rule.iter().flat_map(|rule| rule.cwes.iter().copied());

@@ -31,6 +31,9 @@ impl Table {
         }
         check_room(path)?;
         let mut table = Self { path: path.to_owned(), text: files::read_text(path, MAX_FILE)? };
+        if files::is_lfs_pointer(&table.text) {
+            return Err(Error::in_file(path, "it is a git-lfs pointer; run `git lfs pull`"));
+        }
         if json::is_json(&table) {
             json::mend_python_numbers(&mut table.text);
         }

@@ -6,10 +6,11 @@ fn read(name: &str, text: &str) -> Result<Vec<(usize, bool, Option<String>)>, St
     let path = folder.path().join(name);
     std::fs::write(&path, text).unwrap();
     let mut rows = Vec::new();
-    let ending = Table::open(&path).unwrap().read(&["vulnerable"], |row| {
-        rows.push((row.line, row.boolean("vulnerable")?, row.get("pair").map(str::to_owned)));
-        Ok(())
-    });
+    let ending =
+        Table::open(&path).map_err(|error| error.to_string())?.read(&["vulnerable"], |row| {
+            rows.push((row.line, row.boolean("vulnerable")?, row.get("pair").map(str::to_owned)));
+            Ok(())
+        });
     ending.map(|()| rows).map_err(|error| error.to_string())
 }
 
@@ -46,6 +47,7 @@ fn what_cannot_be_read_names_its_cause() {
         (r#"{"columns": ["vulnerable"], "index": [0], "data": [[1]]}"#, "orient=\"records\""),
         (r#"[["x", 1]]"#, "orient=\"records\""),
         (r#"{"vulnerable": 1, "code": "\udc80"}"#, "not UTF-8"),
+        ("version https://git-lfs.github.com/spec/v1\nsize 9\n", "git lfs pull"),
         ("{'vulnerable': True}", "json.dumps"),
     ] {
         let message = read("a.json", text).unwrap_err();
