@@ -101,7 +101,12 @@ fn of_object(mut fields: Fields, depth: usize) -> Meaning {
     }
     match (fields.take(&["findings"]), found) {
         (Some(Value::Null), Some(false)) | (None, _) => {}
-        (Some(list), _) => return whole(listed(list, found).map(|a| fields.beside(a))),
+        (Some(list), _) => {
+            // An empty `findings` says nothing clear beside a full `vulnerabilities`.
+            let other = fields.get(&LISTS[..1]).and_then(Value::as_array);
+            let is_clear = |a: &Answer| !a.findings.is_empty() || other.is_none_or(Vec::is_empty);
+            return whole(listed(list, found).filter(is_clear).map(|a| fields.beside(a)));
+        }
     }
     let lists_vulnerabilities = found.is_none() && fields.has(&LISTS[..1]);
     if (lists_vulnerabilities || !fields.names_weakness())

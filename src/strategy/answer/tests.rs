@@ -105,6 +105,7 @@ fn a_weakness_beside_a_no_is_no_finding() {
         (r#"{"vulnerability_detected": false, "cwe": 89}"#, Some(0)),
         (r#"{"vulnerability": false, "cwe": 89}"#, Some(0)),
         (r#"{"cwe": 89, "vulnerabilities": []}"#, Some(0)),
+        (r#"{"findings": [], "vulnerabilities": [{"cwe": 89}]}"#, None),
         (r#"{"verdict": "safe", "cwe": "CWE-89"}"#, None),
         (r#"{"vulnerable": "Not vulnerable", "cwe": 89}"#, None),
         (r#"{"is_safe": true, "vulnerability_type": "SQL injection"}"#, None),
