@@ -148,7 +148,9 @@ fn termination_ends_the_commands_in_flight() {
         project.write("eval.yaml", "dataset: cases.csv\nmodels: [slow/v1]");
         project.write("providers/slow.yaml", "command: [sh, -c, 'sleep 200 > pipe']");
         assert!(project.program("mkfifo").arg("pipe").status().unwrap().success());
-        let mut child = project.start("run --record");
+        // Tests that run under `nohup` would otherwise hand down their ignored SIGHUP.
+        let start = ["--default-signal=HUP", env!("CARGO_BIN_EXE_vulneval"), "run", "--record"];
+        let mut child = project.program("env").args(start).spawn().unwrap();
         // Opening the pipe waits until the command runs, and reading it until the command is dead.
         let mut pipe = std::fs::File::open(project.path("pipe")).unwrap();
         let reader = std::thread::spawn(move || std::io::copy(&mut pipe, &mut std::io::sink()));
