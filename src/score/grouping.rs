@@ -3,11 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::summary::Rule;
-use super::triage::is_triage;
 use crate::case::{Case, Scan};
 
 /// With fewer independent projects than this, even a clean sweep is no significant McNemar test.
 pub(super) const FEW_PROJECTS: usize = 6;
+
+/// Whether the cases are another scanner's alerts.
+pub(super) fn is_triage(cases: &[Case]) -> bool {
+    cases.first().is_some_and(|case| case.alert.is_some())
+}
 
 /// How one scanner did on one case, under one rule.
 ///

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::compare::compare_all;
 use super::funnel::funnel;
-use super::grouping::Grouping;
+use super::grouping::{Grouping, is_triage};
 use super::judge::{Judge, given_cwes};
 use super::rank::{Entrant, rank};
 use super::rank_by::RankBy;
@@ -49,7 +49,7 @@ pub(crate) fn summarize(
 ) -> Summary {
     let SummaryOptions { dataset, by, rank_by, prevalence, unfetched, notes } = options;
     let grouping = &Grouping::new(cases, scans, &by);
-    let is_triage = triage::is_triage(cases);
+    let is_triage = is_triage(cases);
     let (mut entrants, scanners): (Vec<Entrant<'_>>, Vec<ScannerSummary>) = scans
         .par_iter()
         .map(|scan| {

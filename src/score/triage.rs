@@ -9,10 +9,6 @@ use super::summary::{Comparison, Interval, ScannerSummary, TriageScores};
 use super::tally::Tally;
 use crate::case::Case;
 
-pub(super) fn is_triage(cases: &[Case]) -> bool {
-    cases.first().is_some_and(|case| case.alert.is_some())
-}
-
 pub(super) fn baselines(grouping: &Grouping) -> Vec<Tally<'static>> {
     vec![
         Tally::of_baseline(grouping, "keep all", |_| true),
