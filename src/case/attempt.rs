@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Fix, Place, Spend};
+use super::{Answer, Fix, Place, Spend, Target};
 
 /// One scanner's answer to one sample of one target.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -39,6 +39,11 @@ pub(crate) struct Attempt {
 impl Attempt {
     pub fn new(target: usize, sample: u32, answer: Answer) -> Self {
         Self { target, sample, answer: answer.into(), ..Self::default() }
+    }
+
+    /// Whether it answers for all the labels of a project at once, so that no row holds all of it.
+    pub fn is_shared(&self, targets: &[Target]) -> bool {
+        self.label.is_none() && targets[self.target].is_project()
     }
 
     /// Whether an agent was shown any line of these places. `None` for other scanners.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::cwe::Cwe;
-use super::{Case, File, Label, Place, Project, Subject, Target};
+use super::{Case, File, Focus, Label, Place, Project, Subject, Target};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Example {
@@ -41,9 +41,9 @@ impl Example {
             is_unselected: own.is_unselected,
             ..Label::default()
         };
-        let file =
-            Subject::File(File { source: own.source, context: own.context, ..File::default() });
-        Target::of_label(label, own.project.map_or(file, Subject::Project))
+        let file = File { source: own.source, context: own.context, ..File::default() };
+        let subject = own.project.map_or(Subject::of_file(file), Subject::of_project);
+        Target::of_label(label, subject, Focus::Whole)
     }
 
     /// Its target is never freed.
@@ -54,14 +54,7 @@ impl Example {
 
     /// The targets of these rows, sorted. Those of one project become one.
     pub fn targets(all: &[Self]) -> Vec<Target> {
-        let mut by_id = BTreeMap::<String, Target>::new();
-        for mut target in all.iter().map(Self::target) {
-            let labels = std::mem::take(&mut target.labels);
-            by_id.entry(target.id.clone()).or_insert(target).labels.extend(labels);
-        }
-        let mut targets: Vec<Target> = by_id.into_values().collect();
-        super::sort(&mut targets);
-        targets
+        super::gather(all.iter().map(Self::target))
     }
 
     /// Lets `change` rewrite the code of single files.
@@ -69,9 +62,8 @@ impl Example {
         let mut targets: Vec<Target> = all.iter().map(Self::target).collect();
         let result = change(&mut targets);
         for (example, target) in all.iter_mut().zip(targets) {
-            if let Subject::File(file) = target.subject {
-                (example.source, example.context) = (file.source, file.context);
-            }
+            example.source = target.subject.source().to_owned();
+            example.context = target.subject.context().to_owned();
         }
         result
     }

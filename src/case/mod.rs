@@ -1,6 +1,6 @@
 //! The values that every later folder speaks of.
 //!
-//! A [`Target`] is what a scanner is asked about: a file, a [`Project`] or an alert. Its [`Label`]s
+//! A [`Target`] is what a scanner is asked about. Its [`Subject`] is the code, its [`Label`]s
 //! are the truth, and its [`Input`] is what the scanner sees, which holds no label. An [`Attempt`]
 //! is one scanner's [`Answer`] to it, a list of [`Finding`]s. A [`Scan`] is all the attempts of one
 //! scanner, and a [`Run`] is the targets and scans together: all that scoring needs. [`cwe`] says
@@ -16,11 +16,11 @@ mod example;
 mod input;
 mod patch;
 mod place;
-mod project;
 mod role;
 mod run;
 mod scan;
 mod severity;
+mod subject;
 mod target;
 mod tree;
 
@@ -33,15 +33,15 @@ pub(crate) use example::Example;
 pub(crate) use input::{Input, SourceAlert, SourceFile, SourceFlaw, SourceTree};
 pub(crate) use patch::{Edit, Patch};
 pub(crate) use place::{Place, parse_lines, plain_path};
-pub(crate) use project::Project;
 pub(crate) use role::FileRole;
 pub use run::Task;
 pub(crate) use run::{Run, Settings};
 pub(crate) use scan::{CheckResult, Fix, Judgement, Row, Scan};
 pub use scan::{RealVulnScores, Setup, Spend};
 pub(crate) use severity::Severity;
+pub(crate) use subject::{File, Project, Subject};
 pub(crate) use target::{
-    Case, File, Label, Subject, Target, cases, order_of_cases, projects, projects_around, sort,
+    Case, Focus, Label, Target, cases, gather, order_of_cases, projects, projects_around,
 };
 pub(crate) use tree::Tree;
 

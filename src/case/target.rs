@@ -1,6 +1,6 @@
 //! What a scanner is asked about, and the truth about it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -8,17 +8,17 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::cwe::Cwe;
-use super::{
-    Input, Place, Project, ShownAlert, SourceAlert, SourceFile, SourceFlaw, SourceTree, language_of,
-};
+use super::{Input, Place, Project, ShownAlert, SourceAlert, SourceFile, SourceFlaw, SourceTree};
+use super::{Subject, language_of};
 
 /// What a scanner is asked about, once for each sample.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Target {
-    /// The project's id, or else its label's.
+    /// A whole project's id, or else its label's.
     pub id: String,
     pub subject: Subject,
-    /// Sorted by id. A file or an alert has one, and a project has any number, or none.
+    pub focus: Focus,
+    /// Sorted by id. A whole project has any number, or none. Any other target has one.
     pub labels: Vec<Label>,
     /// A hash of the code as it was shown, if it was read. Runs are compared by it.
     pub digest: Option<String>,
@@ -26,41 +26,15 @@ pub(crate) struct Target {
     pub lines: Option<usize>,
 }
 
-/// The code of a target.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Subject {
-    File(File),
-    Project(Arc<Project>),
-    /// Another scanner's alert, in a project or else in `file`.
-    Alert {
-        alert: Arc<ShownAlert>,
-        file: File,
-        project: Option<Arc<Project>>,
-    },
-    /// Under `task: fix`, the flaw of its one label, in a project or else in `file`.
-    Flaw {
-        file: File,
-        project: Option<Arc<Project>>,
-    },
-}
-
-/// A single file. It is empty where only its label is known.
+/// What a scanner is to look at in a target's code.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct File {
-    /// The code as a model sees it, with LF line ends.
-    pub source: String,
-    /// Helper code and settings that are shown after the source. Usually empty.
-    pub context: String,
-    /// The columns that a template may read.
-    pub shown: BTreeMap<String, String>,
-    /// The code as it is on disk, if there is a view and a fix may need it.
-    pub real: Option<String>,
-}
-
-impl File {
-    pub fn real_source(&self) -> &str {
-        self.real.as_ref().unwrap_or(&self.source)
-    }
+pub(crate) enum Focus {
+    #[default]
+    Whole,
+    /// Another scanner's alert, to triage.
+    Alert(Arc<ShownAlert>),
+    /// The flaw of its one label, to fix.
+    Flaw,
 }
 
 /// What is known to be true of a target: it has a certain flaw, or it is free of that flaw.
@@ -125,102 +99,47 @@ pub(crate) struct Case<'a> {
     pub label: &'a Label,
 }
 
-impl Default for Subject {
-    fn default() -> Self {
-        Self::File(File::default())
-    }
-}
-
-impl Subject {
-    /// The project that it is, or lies in.
-    pub fn project(&self) -> Option<&Arc<Project>> {
-        match self {
-            Self::File(_) => None,
-            Self::Project(project) => Some(project),
-            Self::Alert { project, .. } | Self::Flaw { project, .. } => project.as_ref(),
-        }
-    }
-
-    /// The single file that it is, or lies in.
-    pub fn file(&self) -> Option<&File> {
-        match self {
-            Self::File(file)
-            | Self::Alert { file, project: None, .. }
-            | Self::Flaw { file, project: None } => Some(file),
-            _ => None,
-        }
-    }
-
-    pub fn file_mut(&mut self) -> Option<&mut File> {
-        match self {
-            Self::File(file)
-            | Self::Alert { file, project: None, .. }
-            | Self::Flaw { file, project: None } => Some(file),
-            _ => None,
-        }
-    }
-
-    pub fn alert(&self) -> Option<&Arc<ShownAlert>> {
-        if let Self::Alert { alert, .. } = self { Some(alert) } else { None }
-    }
-
-    /// `None` where the code was not read.
-    fn digest(&self) -> Option<String> {
-        let digest = match self.file() {
-            Some(File { source, .. }) if source.is_empty() => return None,
-            Some(File { source, context, .. }) => {
-                hex::encode(Sha256::new_with_prefix(source).chain_update(context).finalize())
-            }
-            None => self.project()?.tree.get()?.digest().to_owned(),
-        };
-        Some(digest[..16].to_owned())
-    }
-}
-
 impl Target {
     /// The target that a label belongs to, with only that label.
-    pub fn of_label(label: Label, subject: Subject) -> Self {
-        let id = match &subject {
-            Subject::Project(project) => project.id.clone(),
-            _ => label.id.clone(),
-        };
-        Self { id, subject, labels: vec![label], ..Self::default() }
+    pub fn of_label(label: Label, subject: Subject, focus: Focus) -> Self {
+        let id = subject.project_id().filter(|_| focus == Focus::Whole).unwrap_or(&label.id);
+        Self { id: id.to_owned(), subject, focus, labels: vec![label], ..Self::default() }
     }
 
     pub fn of_project(project: Arc<Project>) -> Self {
-        Self { id: project.id.clone(), subject: Subject::Project(project), ..Self::default() }
+        Self { id: project.id.clone(), subject: Subject::of_project(project), ..Self::default() }
     }
 
     /// Notes what a stored run must know of the code, which it does not keep.
     pub fn measure(&mut self) {
         self.digest = self.subject.digest();
-        let tree = self.subject.project().and_then(|project| project.tree.get());
-        if let Some(tree) = tree {
-            for label in &mut self.labels {
-                let files = label.places.iter().map(|place| &place.file);
-                let files = files.chain(self.subject.alert().map(|alert| &alert.file));
-                let texts = files.map(|file| tree.text(file).unwrap_or_default());
-                let digest = texts.fold(Sha256::new(), Digest::chain_update).finalize();
-                label.digest = Some(hex::encode(&digest[..8]));
-            }
+        let (Some(tree), alert) = (self.subject.tree(), self.alert().cloned()) else { return };
+        for label in &mut self.labels {
+            let files = label.places.iter().map(|place| &place.file);
+            let files = files.chain(alert.as_ref().map(|alert| &alert.file));
+            let texts = files.map(|file| tree.text(file).unwrap_or_default());
+            let digest = texts.fold(Sha256::new(), Digest::chain_update).finalize();
+            label.digest = Some(hex::encode(&digest[..8]));
         }
-        self.lines = tree.filter(|_| self.is_project()).map(|tree| {
-            let places = self.labels.iter().flat_map(|label| &label.places);
-            let labelled: BTreeSet<_> = places.filter_map(|at| language_of(&at.file)).collect();
-            let counts = |language| labelled.is_empty() || labelled.contains(language);
-            let sources = tree.files().filter(|(path, _)| language_of(path).is_some_and(counts));
-            sources.map(|(_, text)| text.lines().count()).sum()
-        });
+        let places = self.labels.iter().flat_map(|label| &label.places);
+        let labelled: BTreeSet<_> = places.filter_map(|at| language_of(&at.file)).collect();
+        let counts = |language| labelled.is_empty() || labelled.contains(language);
+        let sources = tree.files().filter(|(path, _)| language_of(path).is_some_and(counts));
+        self.lines = self.is_project().then(|| sources.map(|(_, it)| it.lines().count()).sum());
     }
 
     /// Whether it is a whole project, so that one answer serves all of its labels.
     pub fn is_project(&self) -> bool {
-        matches!(self.subject, Subject::Project(_))
+        self.focus == Focus::Whole && self.subject.project().is_some()
     }
 
-    /// Whether every flaw in it is labelled, so that any other finding is false.
-    pub fn is_complete(&self) -> bool {
-        self.subject.project().is_some_and(|project| project.complete)
+    /// Whether it matters where a finding is.
+    pub fn has_places(&self) -> bool {
+        self.is_project() || self.labels.iter().any(|label| !label.places.is_empty())
+    }
+
+    pub fn alert(&self) -> Option<&Arc<ShownAlert>> {
+        if let Focus::Alert(alert) = &self.focus { Some(alert) } else { None }
     }
 
     /// What it is, in messages.
@@ -234,61 +153,67 @@ impl Target {
         selected.map(|label| Case { target: self, label })
     }
 
+    /// The text whose hash decides its shard and its place in a sample. The two projects of a pair
+    /// have the same, and so do files that share a recording.
+    pub fn lot(&self) -> String {
+        let pair = self.cases().filter_map(|case| case.label.pair.as_ref()).min();
+        match (&self.focus, self.subject.file()) {
+            (Focus::Alert(alert), _) => format!("{}:{:?}", alert.file, alert.line),
+            (_, Some(file)) => file.source.clone(),
+            (Focus::Whole, None) => pair.unwrap_or(&self.id).clone(),
+            (Focus::Flaw, None) => self.id.clone(),
+        }
+    }
+
     /// What a scanner sees of it.
     pub fn input(&self) -> Input<'_> {
-        let (file, alert, project) = match &self.subject {
-            Subject::Project(project) => return project.input(),
-            Subject::File(file) => (file, None, None),
-            Subject::Alert { alert, file, project } => (file, Some(alert), project.as_ref()),
-            Subject::Flaw { file, project } => (file, None, project.as_ref()),
-        };
+        assert!(!self.subject.is_unread(), "a project is read before it is asked about");
+        let (tree, columns) = (self.subject.tree(), self.subject.shown());
         let label = self.labels.first();
-        let mut file = SourceFile {
-            source: &file.source,
-            context: &file.context,
+        let path = self.alert().map(|it| &it.file).or(label.and_then(|it| it.file.as_ref()));
+        let file = SourceFile {
+            source: self.subject.text(path.map_or("", String::as_str)).unwrap_or_default(),
+            context: self.subject.context(),
             language: label.and_then(|label| label.language.as_deref()),
             cwe: label.and_then(|label| label.cwes.first().copied()),
             category: label.map_or("", |label| &label.category),
-            columns: &file.shown,
+            columns,
         };
-        let project = project.map(|project| project.input());
-        if let Some(Input::Project(SourceTree { tree, columns })) = project {
-            let path =
-                alert.map(|alert| &alert.file).or(label.and_then(|label| label.file.as_ref()));
-            file.source = path.and_then(|path| tree.text(path)).unwrap_or_default();
-            file.columns = columns;
-        }
-        let tree = project.and_then(|input| input.tree());
-        match (alert, label, &self.subject) {
-            (Some(alert), ..) => {
-                file.cwe = alert.cwes.first().copied();
+        match (&self.focus, label, tree) {
+            (Focus::Alert(alert), ..) => {
+                let file = SourceFile { cwe: alert.cwes.first().copied(), ..file };
                 Input::Alert(SourceAlert { alert, file, tree })
             }
-            (_, Some(Label { places, cwes, interface, .. }), Subject::Flaw { .. }) => {
+            (Focus::Flaw, Some(Label { places, cwes, interface, .. }), _) => {
                 Input::Flaw(SourceFlaw { places, cwes, interface, file, tree })
             }
-            _ => Input::File(file),
+            (.., Some(tree)) => Input::Project(SourceTree { tree, columns }),
+            (.., None) => Input::File(file),
         }
     }
 }
 
 impl<'a> Case<'a> {
-    /// The project that it lies in, unless it is a single file.
-    pub fn project(self) -> Option<&'a Arc<Project>> {
-        self.target.subject.project()
+    pub fn subject(self) -> &'a Subject {
+        &self.target.subject
     }
 
-    pub fn alert(self) -> Option<&'a ShownAlert> {
-        self.target.subject.alert().map(|alert| &**alert)
+    /// A hash of its own code. An edit elsewhere in its project does not change it.
+    pub fn digest(self) -> Option<&'a String> {
+        self.subject().project().map_or(&self.target.digest, |_| &self.label.digest).as_ref()
     }
 
-    /// A single file's code. Empty in a project, whose tree holds the code.
-    pub fn source(self) -> &'a str {
-        self.target.subject.file().map_or("", |file| &file.source)
-    }
-
-    pub fn context(self) -> &'a str {
-        self.target.subject.file().map_or("", |file| &file.context)
+    /// Where it is, for people, as far as it has a file.
+    pub fn whereabouts(self) -> Option<String> {
+        match (self.target.alert(), self.subject().project_id(), self.places.first()) {
+            (Some(alert), ..) => {
+                let lines = alert.line.map(|line| (line, line));
+                Some(Place { file: alert.file.clone(), lines }.to_string())
+            }
+            (_, Some(project), Some(place)) => Some(format!("{project} {place}")),
+            (.., Some(place)) => Some(format!("{}:{place}", self.file.as_ref()?)),
+            (.., None) => self.file.clone(),
+        }
     }
 }
 
@@ -305,10 +230,17 @@ fn place_in_order(id: &str) -> (u128, &str) {
     (id.parse().unwrap_or(u128::MAX), id)
 }
 
-/// Sorts targets by id, and the labels of each.
-pub(crate) fn sort(targets: &mut [Target]) {
+/// Makes one target of those with one id, as the rows of a project are, and sorts them all.
+pub(crate) fn gather(parts: impl IntoIterator<Item = Target>) -> Vec<Target> {
+    let mut by_id = BTreeMap::<String, Target>::new();
+    for mut part in parts {
+        let labels = std::mem::take(&mut part.labels);
+        by_id.entry(part.id.clone()).or_insert(part).labels.extend(labels);
+    }
+    let mut targets: Vec<Target> = by_id.into_values().collect();
     targets.sort_by(|a, b| place_in_order(&a.id).cmp(&place_in_order(&b.id)));
     targets.iter_mut().for_each(|target| target.labels.sort_by(|a, b| a.id.cmp(&b.id)));
+    targets
 }
 
 /// For each case in the order of their ids, the index of its target and of its label there.
@@ -333,12 +265,12 @@ pub(crate) fn cases(targets: &[Target]) -> Vec<Case<'_>> {
 
 /// The projects that the targets are or lie in, each once.
 pub(crate) fn projects_around(targets: &[Target]) -> Vec<Arc<Project>> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let all = targets.iter().filter_map(|target| target.subject.project());
     all.filter(|project| seen.insert(&project.id)).cloned().collect()
 }
 
-/// Those of the targets that are whole projects.
+/// Those of them that are targets as a whole.
 pub(crate) fn projects(targets: &[Target]) -> Vec<Arc<Project>> {
     let whole = targets.iter().filter(|target| target.is_project());
     whole.filter_map(|target| target.subject.project().cloned()).collect()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Dataset;
-use crate::case::{self, Case, Finding, Label, Project, ShownAlert, Subject, Target};
+use crate::case::{self, Case, Finding, Focus, Label, Project, ShownAlert, Subject, Target};
 use crate::error::{Error, Result};
 use crate::formats::table::Table;
 use crate::import::log::{Alert, Ending, KnownPaths, Location, Log};
@@ -68,9 +68,8 @@ impl Dataset {
                 }
             }
         }
-        let logged: HashSet<&str> =
-            logs.iter().filter_map(|l| Some(&*l.project.as_ref()?.id)).collect();
-        self.targets.retain(|target| !target.is_project() || logged.contains(&*target.id));
+        let logged: HashSet<_> = logs.iter().map(|l| l.project.as_ref().map(|p| &*p.id)).collect();
+        self.targets.retain(|target| logged.contains(&target.subject.project_id()));
         Ok(Some(logs).filter(|logs| !logs.is_empty()))
     }
 
@@ -81,10 +80,13 @@ impl Dataset {
         let labels = case::cases(&labelled);
         let mut by_project: HashMap<&str, Vec<&Case>> = HashMap::new();
         for label in &labels {
-            by_project.entry(label.project().map_or("", |p| &p.id)).or_default().push(label);
+            by_project
+                .entry(label.subject().project_id().unwrap_or_default())
+                .or_default()
+                .push(label);
         }
         let (mut left_out, mut filtered_out) = (LeftOut::default(), HashSet::new());
-        let mut uses = HashMap::<String, usize>::new();
+        let (mut targets, mut uses) = (Vec::new(), HashMap::<String, usize>::new());
         for AlertLog { project, path, log, cases, .. } in logs {
             let files = CaseFiles::new(if project.is_none() { &labels } else { &[] });
             match project.as_deref().map(|project| (project, project.tree.get())) {
@@ -122,14 +124,14 @@ impl Dataset {
                     left_out.untyped += 1;
                     continue;
                 }
-                let Some((mut case, subject)) = left_out.case_of(alert, best, project.as_ref())
-                else {
+                let Some(mut case) = left_out.case_of(alert, best, project.as_ref()) else {
                     continue;
                 };
 
                 let uses = uses.entry(case.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
                 if *uses > 1 {
                     case.id = format!("{}#{uses}", case.id);
+                    case.labels[0].id.clone_from(&case.id);
                 }
                 let is_filtered_out = |label: &&Case| self.filtered_out.contains(&label.id);
                 let is_out = match (best, &project) {
@@ -142,10 +144,10 @@ impl Dataset {
                 };
                 filtered_out.extend(is_out.then(|| case.id.clone()));
                 cases.insert((run, alert.index), case.id.clone());
-                self.targets.push(Target::of_label(case, subject));
+                targets.push(case);
             }
         }
-        case::sort(&mut self.targets);
+        self.targets = case::gather(targets);
         self.filtered_out = filtered_out;
         self.notes.extend(left_out.notes().map(|text| NoteCode::AlertsLeftOut.note(text)));
         Ok(())
@@ -167,7 +169,7 @@ impl LeftOut {
         alert: &Alert,
         best: Option<(&Case, &Location)>,
         project: Option<&Arc<Project>>,
-    ) -> Option<(Label, Subject)> {
+    ) -> Option<Target> {
         let label = best.map(|(label, _)| label);
         let at = best.map(|(_, at)| at).or(alert.places().first());
         let is_seen = |at: &&Location| {
@@ -208,8 +210,9 @@ fn case(
     at: &Location,
     label: Option<&Case>,
     project: Option<&Arc<Project>>,
-) -> (Label, Subject) {
-    let file = label.and_then(|label| label.target.subject.file()).cloned().unwrap_or_default();
+) -> Target {
+    let subject = label.map(|label| label.subject().clone());
+    let subject = subject.or(project.cloned().map(Subject::of_project)).unwrap_or_default();
     let blank = Label::default();
     let label = label.map_or(&blank, |case| case.label);
     let rule = [&alert.rule, &alert.title].into_iter().find(|name| !name.is_empty());
@@ -242,5 +245,5 @@ fn case(
         free: label.free.clone(),
         ..Label::default()
     };
-    (label, Subject::Alert { alert: Arc::new(shown), file, project: project.cloned() })
+    Target::of_label(label, subject, Focus::Alert(shown.into()))
 }

@@ -100,7 +100,7 @@ pub(super) fn list(table: &Table, options: LoadOptions<'_>) -> Result<Listing> {
         let mut this = self::listed(row, rows, &known, options)?;
         let file = |column| {
             let (source, shown) = (source(row, column), row.cells(options.show));
-            Subject::File(File { source, shown, ..File::default() })
+            Subject::of_file(File { source, shown, ..File::default() })
         };
         this.subject = file(code);
         if let Some(lines) = columns.lines() {
@@ -209,7 +209,7 @@ fn twins(mut flawed: Entry, fixed_file: Subject) -> [Entry; 2] {
     flawed.label.id = format!("{id}-before");
     // `file` only tells the language here: a twin without code must not be read from it.
     [flawed, fixed].map(|mut twin| {
-        if twin.source().is_empty() {
+        if twin.subject.source().is_empty() {
             twin.label.file = None;
         }
         twin
@@ -230,9 +230,10 @@ pub(super) fn pair_adjacent(listed: &mut [Entry]) -> Result<()> {
 
 /// Leaves out the rows that have neither code nor a file, where other rows do have code.
 pub(super) fn skip_empty(listing: &mut Listing) {
-    let is_empty = |listed: &Entry| listed.source().is_empty() && listed.label.file.is_none();
+    let is_empty =
+        |listed: &Entry| listed.subject.source().is_empty() && listed.label.file.is_none();
     let Some(first) = listing.cases.iter().find(|listed| is_empty(listed)) else { return };
-    if listing.cases.iter().all(|listed| listed.source().is_empty()) {
+    if listing.cases.iter().all(|listed| listed.subject.source().is_empty()) {
         return;
     }
     let skipped = count(listing.cases.iter().filter(|listed| is_empty(listed)).count(), "case");

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Dataset, filter};
-use crate::case::{self, Label, Subject, Target};
+use crate::case::{self, Case, Focus, Target};
 use crate::error::{Error, Result};
 use crate::formats::table::items;
 
@@ -18,39 +18,28 @@ impl Dataset {
                 .filter(|label| !label.vulnerable)
                 .filter_map(|label| label.pair.clone());
             pairs.for_each(|pair| {
-                fixed_in.entry(pair).or_default().extend(subject.project().map(|p| p.id.clone()))
+                fixed_in.entry(pair).or_default().extend(subject.project_id().map(str::to_owned))
             });
         }
         for Target { labels, subject, .. } in &mut self.targets {
-            let own = subject.project().map(|project| &project.id);
+            let own = subject.project_id();
             for label in labels.iter_mut().filter(|label| label.vulnerable) {
                 label.interface =
                     filter::cell(&label.free, "interface").map(items).unwrap_or_default();
                 if let Some([fixed]) =
                     label.pair.as_ref().and_then(|pair| fixed_in.get(pair)).map(Vec::as_slice)
                 {
-                    label.fixed_in = Some(fixed.clone()).filter(|fixed| Some(fixed) != own);
+                    label.fixed_in = Some(fixed.clone()).filter(|fixed| Some(&**fixed) != own);
                 }
             }
         }
     }
 
     pub fn keep_flaws(&mut self) -> Result<()> {
-        let flaws = std::mem::take(&mut self.targets).into_iter().flat_map(
-            |Target { labels, subject, .. }| {
-                let (file, project) =
-                    (subject.file().cloned().unwrap_or_default(), subject.project().cloned());
-                let target = move |label: Label| {
-                    Target::of_label(
-                        label,
-                        Subject::Flaw { file: file.clone(), project: project.clone() },
-                    )
-                };
-                labels.into_iter().filter(|label| label.vulnerable).map(target)
-            },
-        );
-        self.targets = flaws.collect();
-        case::sort(&mut self.targets);
+        let flaws = self.cases().into_iter().filter(|case| case.vulnerable);
+        let target =
+            |it: Case| Target::of_label(it.label.clone(), it.subject().clone(), Focus::Flaw);
+        self.targets = case::gather(flaws.map(target));
         self.filtered_out.retain(|id| self.targets.iter().any(|target| target.id == *id));
         if self.targets.is_empty() {
             return Err(Error::input(

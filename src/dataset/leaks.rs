@@ -10,10 +10,14 @@ use crate::text::{count, one_line, shorten};
 /// Names the cases that show a model the same code under opposite labels.
 pub(crate) fn contradictions(cases: &[Case]) -> Option<String> {
     const NAMED: usize = 10;
-    let files = || cases.iter().filter(|case| case.alert().is_none() && !case.source().is_empty());
+    fn code<'a>(case: &Case<'a>) -> (&'a str, &'a str) {
+        (case.subject().source(), case.subject().context())
+    }
+    let files =
+        || cases.iter().filter(|case| case.target.alert().is_none() && !code(case).0.is_empty());
     let mut flawed = HashMap::new();
     for case in files().filter(|case| case.vulnerable) {
-        flawed.entry((case.source(), case.context())).or_insert(case);
+        flawed.entry(code(case)).or_insert(case);
     }
     // Two labels at different lines of one file do not contradict each other.
     let is_apart = |a: &Case, b: &Case| {
@@ -22,7 +26,7 @@ pub(crate) fn contradictions(cases: &[Case]) -> Option<String> {
     };
     let name = |case: &Case| shorten(&one_line(&case.id), 60).into_owned();
     let clashes: Vec<String> = (files().filter(|case| !case.vulnerable))
-        .filter_map(|safe| Some((*flawed.get(&(safe.source(), safe.context()))?, safe)))
+        .filter_map(|safe| Some((*flawed.get(&code(safe))?, safe)))
         .filter(|(flawed, safe)| !is_apart(flawed, safe))
         .map(|(flawed, safe)| format!("{} and {}", name(flawed), name(safe)))
         .collect();
@@ -40,19 +44,14 @@ pub(crate) fn contradictions(cases: &[Case]) -> Option<String> {
 pub(crate) fn telling_columns(cases: &[Case], show: &[String]) -> Vec<String> {
     let warn = |column: &String| {
         let rows: Vec<(&str, bool)> = (cases.iter())
-            .map(|case| (shown(*case, column).map_or("", String::as_str), case.vulnerable))
+            .map(|case| {
+                (case.subject().shown().get(column).map_or("", String::as_str), case.vulnerable)
+            })
             .collect();
         let how = telling_part(&rows).or_else(|| telling_values(&rows))?;
         Some(format!("the shown column {column:?} predicts the label: {how}"))
     };
     show.iter().filter_map(warn).collect()
-}
-
-fn shown<'a>(case: Case<'a>, column: &str) -> Option<&'a String> {
-    match case.project() {
-        Some(project) => project.shown.get(column),
-        None => case.target.subject.file()?.shown.get(column),
-    }
 }
 
 /// The number of safe and of vulnerable rows.
@@ -118,14 +117,18 @@ fn telling_values(rows: &[(&str, bool)]) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::case::{self, File, Label, Subject, Target};
+    use crate::case::{self, File, Focus, Label, Subject, Target};
 
     fn warnings(cell: impl Fn(usize, bool) -> String) -> Vec<String> {
         let case = |n: usize| {
             let vulnerable = n.is_multiple_of(2);
             let file =
                 File { shown: [("x".into(), cell(n, vulnerable))].into(), ..File::default() };
-            Target::of_label(Label { vulnerable, ..Label::default() }, Subject::File(file))
+            Target::of_label(
+                Label { vulnerable, ..Label::default() },
+                Subject::of_file(file),
+                Focus::Whole,
+            )
         };
         telling_columns(&case::cases(&(0..200).map(case).collect::<Vec<_>>()), &["x".to_owned()])
     }

@@ -27,7 +27,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::case::cwe::Weaknesses;
-use crate::case::{self, Case, Label, Subject, Target};
+use crate::case::{self, Case, Focus, Label, Subject, Target};
 use crate::disk::files;
 use crate::error::{Error, Result, unknown};
 use crate::formats::table::Table;
@@ -130,11 +130,6 @@ impl Entry {
             line,
             cells: filter::Cells::new(),
         }
-    }
-
-    /// A single file's code, as far as it is read.
-    fn source(&self) -> &str {
-        self.subject.file().map_or("", |file| &file.source)
     }
 
     fn error(&self, problem: impl std::fmt::Display) -> Error {
@@ -262,17 +257,9 @@ fn finish(root: &Path, layout: Layout, listing: Listing, options: LoadOptions) -
     if let Some(filter) = options.filter {
         origins.values_mut().try_for_each(|origin| origin.apply(filter))?;
     }
-    let of_project = |origin: &Origin| Target::of_project(origin.project.clone());
-    let mut projects: HashMap<_, _> = origins.iter().map(|(id, o)| (id, of_project(o))).collect();
-    let mut targets = Vec::new();
-    for Entry { label, subject, .. } in listed {
-        match subject.project().and_then(|project| projects.get_mut(&project.id)) {
-            Some(project) => project.labels.push(label),
-            None => targets.push(Target::of_label(label, subject)),
-        }
-    }
-    targets.extend(projects.into_values());
-    case::sort(&mut targets);
+    let projects = origins.values().map(|origin| Target::of_project(origin.project.clone()));
+    let rows = listed.into_iter().map(|it| Target::of_label(it.label, it.subject, Focus::Whole));
+    let mut targets = case::gather(projects.chain(rows));
     fill_columns(&mut targets, options.by)?;
     let root = root.to_owned();
     Ok(Dataset { root, layout, targets, warnings, origins, filtered_out, ..Dataset::default() })
@@ -308,20 +295,18 @@ fn own_value(case: &Label, subject: &Subject, column: &str) -> Option<String> {
         "language" => case.language.clone().unwrap_or_default(),
         "category" => case.category.clone(),
         "cwe" => case.cwes.first().map(ToString::to_string).unwrap_or_default(),
-        "project" => subject.project()?.id.clone(),
+        "project" => subject.project_id()?.to_owned(),
         _ => return None,
     })
 }
 
 /// A free column of the case's row, or else of its project's.
 fn free_value(case: &Label, subject: &Subject, column: &str) -> Option<String> {
-    let of_project = || filter::cell(&subject.project()?.free, column);
-    filter::cell(&case.free, column).or_else(of_project).map(str::to_owned)
+    filter::cell(&case.free, column).or(filter::cell(subject.free(), column)).map(str::to_owned)
 }
 
 /// The columns to suggest in place of an unknown one.
 fn column_names<'a>(row: Option<(&'a Label, &'a Subject)>) -> Vec<&'a str> {
-    let of_project = row.and_then(|(_, subject)| subject.project()).map(|project| &project.free);
-    let free = row.map(|(label, _)| &label.free).into_iter().chain(of_project).flatten();
+    let free = row.into_iter().flat_map(|(label, subject)| label.free.iter().chain(subject.free()));
     OWN_COLUMNS.into_iter().chain(free.map(|(name, _)| name.as_str())).collect()
 }

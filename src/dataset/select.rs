@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::Dataset;
 use crate::case::cwe::Cwe;
-use crate::case::{self, Case, Subject, Target};
+use crate::case::{self, Case, Target};
 use crate::error::{Error, Result, unknown};
 
 #[derive(Debug, Clone, Default)]
@@ -46,8 +46,9 @@ impl Dataset {
             return Err(Error::input("`where` is true of no case"));
         }
         self.targets.retain_mut(|Target { id, labels, subject, .. }| {
-            let is_named = |id: &String| selection.cases.is_empty() || selection.cases.contains(id);
-            let in_named = subject.project().is_some_and(|project| is_named(&project.id));
+            let is_named =
+                |id: &str| selection.cases.is_empty() || selection.cases.iter().any(|it| it == id);
+            let in_named = subject.project_id().is_some_and(is_named);
             for label in labels.iter_mut() {
                 label.is_unselected = self.filtered_out.contains(&label.id)
                     || !selection.has_category(&label.category)
@@ -80,25 +81,15 @@ impl Dataset {
     pub fn keep_shard(&mut self, shard: Shard) {
         // A project with no label goes with one that has some, so that every shard which has
         // answers also has rows of results.
-        let labelled = self.targets.iter().filter(|t| t.is_project() && !t.labels.is_empty());
+        let labelled = self.targets.iter().filter(|target| !target.labels.is_empty());
         let labelled: BTreeSet<u64> = labelled.map(lot).collect();
         let host = |lot: u64| *labelled.range(lot..).next().or(labelled.first()).unwrap_or(&lot);
         self.targets.retain(|target| shard.holds(host(lot(target))));
     }
 }
 
-/// A hash that decides a target's shard and its place in a sample. The two projects of a pair get
-/// the same one, and so do files that share a recording.
 fn lot(target: &Target) -> u64 {
-    match &target.subject {
-        Subject::File(file) | Subject::Flaw { file, project: None } => hash(&file.source),
-        Subject::Flaw { .. } => hash(&target.id),
-        Subject::Alert { alert, .. } => hash(&format!("{}:{:?}", alert.file, alert.line)),
-        Subject::Project(project) => {
-            let pair = target.cases().filter_map(|case| case.label.pair.as_ref()).min();
-            hash(pair.unwrap_or(&project.id))
-        }
-    }
+    hash(&target.lot())
 }
 
 impl Selection {
@@ -110,8 +101,8 @@ impl Selection {
             let known = categories.iter().map(|name| name.to_lowercase());
             return Err(Error::input(unknown("category", &name.to_lowercase(), known)));
         }
-        let projects = || dataset.targets.iter().filter_map(|target| target.subject.project());
-        let ids = || cases.iter().map(|case| &case.id).chain(projects().map(|p| &p.id));
+        let projects = case::projects_around(&dataset.targets);
+        let ids = || cases.iter().map(|case| &case.id).chain(projects.iter().map(|p| &p.id));
         match self.cases.iter().find(|id| !ids().any(|known| known == *id)) {
             Some(id) => Err(Error::input(unknown("case", id, ids()))),
             None => Ok(()),
@@ -188,7 +179,7 @@ fn hash(text: &str) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::case::{File, Label};
+    use crate::case::{File, Focus, Label, Subject};
 
     fn sample(limit: usize) -> Vec<Label> {
         // Lopsided on purpose: most cases are vulnerable, and most are in one category.
@@ -198,7 +189,8 @@ mod tests {
             vulnerable: n >= 30,
             ..Label::default()
         };
-        let mut targets = (0..200).map(|n| Target::of_label(case(n), Subject::default())).collect();
+        let mut targets =
+            (0..200).map(|n| Target::of_label(case(n), Subject::default(), Focus::Whole)).collect();
         keep_sample(&mut targets, limit);
         targets.into_iter().flat_map(|target| target.labels).collect()
     }
@@ -226,7 +218,7 @@ mod tests {
     fn shards_are_pinned() {
         // SHA-256("abc") starts ba7816bf8f01cfea, which is 2 modulo 4.
         let file = File { source: "abc".to_owned(), ..File::default() };
-        let lot = lot(&Target::of_label(Label::default(), Subject::File(file)));
+        let lot = lot(&Target::of_label(Label::default(), Subject::of_file(file), Focus::Whole));
         let held = ["1/4", "2/4", "3/4", "4/4"].map(|s| s.parse::<Shard>().unwrap().holds(lot));
         assert_eq!(held, [false, false, true, false]);
         assert!(["0/4", "5/4", "1/0", "4"].iter().all(|text| text.parse::<Shard>().is_err()));

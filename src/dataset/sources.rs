@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use rayon::prelude::*;
 
 use super::{Entry, Listing, cases_table};
-use crate::case::{Place, Subject};
+use crate::case::{File, Place, Subject};
 use crate::disk::files::{self, MIB};
 use crate::disk::walk::{self, Links};
 use crate::error::{Error, Result};
@@ -35,10 +35,9 @@ impl Reader<'_> {
         if let Some(check) = &listed.label.check {
             self.confined(check).map_err(|problem| listed.error(problem))?;
         }
-        if listed.subject.project().is_some() {
-            return Ok(());
-        }
-        if listed.source().is_empty() {
+        // A project's files are read later, and only if they are needed.
+        let Some(File { source, .. }) = listed.subject.file() else { return Ok(()) };
+        if source.is_empty() {
             let Some(file) = &listed.label.file else {
                 return Err(listed.error(
                     "it has no source: a case needs a `file` or its `code` (`dataset.columns` maps \
@@ -46,24 +45,23 @@ impl Reader<'_> {
                 ));
             };
             let path = self.confined(file).map_err(|problem| listed.error(problem))?;
-            let source =
-                files::read_text(&path, MAX_SOURCE).map_err(|error| listed.error(error))?;
-            if let Subject::File(file) = &mut listed.subject {
-                file.source = text::with_lf(source);
-            }
+            let source = files::read_text(&path, MAX_SOURCE).map_err(|why| listed.error(why))?;
+            let (source, shown) = (text::with_lf(source), listed.subject.shown().clone());
+            listed.subject = Subject::of_file(File { source, shown, ..File::default() });
         }
-        if listed.source().len() as u64 > MAX_SOURCE {
+        let source = listed.subject.source();
+        if source.len() as u64 > MAX_SOURCE {
             let limit = MAX_SOURCE / MIB;
             return Err(listed.error(format!("its code is larger than the limit of {limit} MiB")));
         }
-        if listed.source().trim().is_empty() {
+        if source.trim().is_empty() {
             return Err(listed.error("its source is empty"));
         }
-        if files::is_lfs_pointer(listed.source()) {
+        if files::is_lfs_pointer(source) {
             let problem = "its source is a git-lfs pointer, not code; run `git lfs pull`";
             return Err(listed.error(problem));
         }
-        let past_end = listed.label.places.iter().find_map(|p| past_end(p, listed.source()));
+        let past_end = listed.label.places.iter().find_map(|p| past_end(p, source));
         past_end.map_or(Ok(()), |problem| Err(listed.error(problem)))
     }
 

@@ -85,7 +85,7 @@ pub(super) fn list(root: &Path, paths: &[PathBuf], options: LoadOptions<'_>) -> 
         let has_ids = table.has(&[options.columns.name("id")]);
         let has_pairs = options.pairs.is_none() && table.has(&[options.columns.name("pair")]);
         for mut listed in cases_table::list(&table, options)?.cases {
-            let (has_code, case) = (!listed.source().is_empty(), &mut listed.label);
+            let (has_code, case) = (!listed.subject.source().is_empty(), &mut listed.label);
             if !has_ids {
                 case.id = format!("{name}:{}", case.id);
             }

@@ -31,7 +31,7 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use crate::case::{Finding, Fix, Patch, plain_path};
+use crate::case::{Finding, Fix, Patch};
 use crate::code::syntax::Grammar;
 use crate::formats::diff;
 use code::Code;
@@ -67,8 +67,7 @@ pub(crate) fn assess(sources: Sources<'_>, findings: &[&Finding]) -> Option<Asse
     let case = sources.case;
     let mut by_file: IndexMap<String, Vec<&Finding>> = IndexMap::new();
     for finding in findings.iter().filter(|finding| offered(finding)).take(MOST_FINDINGS) {
-        let path = case.project().map(|_| plain_path(&finding.file));
-        by_file.entry(path.unwrap_or_default()).or_default().push(finding);
+        by_file.entry(case.subject().path_of(&finding.file)).or_default().push(finding);
     }
     if by_file.is_empty() {
         return None;
@@ -124,7 +123,7 @@ pub(crate) fn assess_patch(sources: Sources<'_>, whole: &Patch) -> Assessment {
         parsed.extend(
             parse::parses(&before, &after).filter(|_| new.is_some() && sources.case.vulnerable),
         );
-        text += &match sources.is_single_file() {
+        text += &match path.is_empty() {
             true => diff::unified(&sources.name_of(path), before.text, after.text),
             false => diff::as_git(path, old.as_deref(), new),
         };

@@ -35,26 +35,18 @@ impl<'a> Submission<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub(super) fn is_single_file(self) -> bool {
-        self.case.project().is_none()
-    }
-
     fn tree(self) -> Option<&'a Tree> {
-        self.case.project()?.tree.get()
+        self.case.subject().tree()
     }
 
     pub(super) fn text(self, path: &str) -> Option<Cow<'a, str>> {
-        match (self.case.project(), self.are_real) {
-            (None, false) => Some(self.case.source().into()),
-            (None, true) => Some(self.case.target.subject.file()?.real_source().into()),
-            (Some(_), false) => self.tree()?.text(path).map(Cow::from),
-            (Some(project), true) => project.real_text(path).map(Cow::from),
-        }
+        let subject = self.case.subject();
+        if self.are_real { subject.real_text(path) } else { subject.text(path).map(Cow::from) }
     }
 
     /// Whether models are shown this file, through the view.
     pub(super) fn is_shown(self, path: &str) -> bool {
-        self.is_single_file() || self.tree().is_some_and(|tree| tree.text(path).is_some())
+        self.case.subject().text(path).is_some()
     }
 
     /// Whether the project has this file, and the author did not see it.
@@ -70,16 +62,13 @@ impl<'a> Sources<'a> {
     /// What a patch calls a file.
     pub(super) fn name_of(self, path: &str) -> String {
         let own = self.case.file.as_ref().unwrap_or(&self.case.id);
-        if self.is_single_file() { own.clone() } else { path.to_owned() }
+        if path.is_empty() { own.clone() } else { path.to_owned() }
     }
 
     /// A text in the language of one of the files.
     pub(super) fn code<'t>(self, path: &str, text: &'t str) -> Code<'t> {
-        let language = if self.is_single_file() {
-            self.case.label.language.as_deref()
-        } else {
-            language_of(path)
-        };
+        let own = self.case.label.language.as_deref();
+        let language = if path.is_empty() { own } else { language_of(path) };
         Code::new(text, Grammar::of(language))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::case::{Answer, Attempt, Label, Subject, Target};
+use crate::case::{Answer, Attempt, Focus, Label, Subject, Target};
 
 /// An attempt, with its target as the file describes it.
 #[derive(Default)]
@@ -19,7 +19,11 @@ impl Entry {
     /// A table's verdict on one case.
     pub fn new(label: Label, line: usize, answer: Answer) -> Self {
         let attempt = Attempt { label: Some(0), ..Attempt::new(0, 1, answer) };
-        Self { target: Target::of_label(label, Subject::default()).into(), line, attempt }
+        Self {
+            target: Target::of_label(label, Subject::default(), Focus::Whole).into(),
+            line,
+            attempt,
+        }
     }
 
     /// What a log says of the target with this id.

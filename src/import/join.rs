@@ -30,13 +30,14 @@ pub(crate) fn targets_of(scanners: &[Import]) -> Result<Vec<Target>> {
         check_row_numbers(scanner, &scanners[0])?;
         let mut seen = HashSet::new();
         for entry in scanner.entries.iter().filter(|e| seen.insert(Arc::as_ptr(&e.target))) {
-            let (id, subject) = (entry.target_id(), &entry.target.subject);
-            let blank = || Target { id: id.into(), subject: subject.clone(), ..Target::default() };
+            let (id, Target { subject, focus, .. }) = (entry.target_id(), &*entry.target);
+            let (subject, focus) = (subject.clone(), focus.clone());
+            let blank = || Target { id: id.into(), subject, focus, ..Target::default() };
             let target = targets.entry(id).or_insert_with(blank);
             target.lines = target.lines.or(entry.target.lines);
             // Only a whole answer knows whether its project is complete.
-            if entry.target.is_complete() {
-                target.subject = subject.clone();
+            if entry.target.subject.is_complete() {
+                target.subject = entry.target.subject.clone();
             }
             for own in &entry.target.labels {
                 let (label, _, origin) =
@@ -58,9 +59,7 @@ pub(crate) fn targets_of(scanners: &[Import]) -> Result<Vec<Target>> {
     for (label, target, _) in labels.into_values() {
         targets.entry(target).and_modify(|target| target.labels.push(label));
     }
-    let mut targets: Vec<Target> = targets.into_values().collect();
-    case::sort(&mut targets);
-    Ok(targets)
+    Ok(case::gather(targets.into_values()))
 }
 
 /// One file may know more of a label than another.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Entry, Import, patches};
-use crate::case::{self, Answer, Severity, Status, Subject, Target};
+use crate::case::{self, Answer, Focus, Severity, Status, Target};
 use crate::note::NoteCode;
 use crate::text::count;
 
@@ -15,7 +15,7 @@ impl Import {
         if is_partial {
             self.entries.retain(|entry| entry.attempt.answer.status != Status::Missing);
         } else if self.settings.is_empty() && !self.covers_all {
-            if targets.iter().any(|it| matches!(it.subject, Subject::Flaw { .. })) {
+            if targets.iter().any(|it| it.focus == Focus::Flaw) {
                 return patches::fill_gaps(self, &case::cases(targets));
             }
             let logged: HashSet<&str> = self.entries.iter().map(Entry::target_id).collect();

@@ -162,10 +162,9 @@ fn digest(cases: &[Case]) -> String {
     for case in cases {
         let cwes: Vec<String> = case.cwes.iter().map(ToString::to_string).collect();
         let label = format!("{} {} {}", case.vulnerable, case.category, cwes.join(" "));
-        [&case.id, &label, case.source(), case.context()].into_iter().for_each(&mut add);
-        if let Some(project) = case.project() {
-            add(&project.id);
-        }
+        let code = case.subject();
+        let parts = [&case.id, &label, code.source(), code.context()];
+        parts.into_iter().chain(code.project_id()).for_each(&mut add);
         case.places.iter().for_each(|place| add(&place.to_string()));
     }
     hex::encode(digest.finalize())

@@ -136,7 +136,7 @@ impl<'a> Plan<'a> {
     }
 
     fn warn_of_refusals(&self, model: &Model) {
-        for target in self.run.targets.iter().filter(|target| target.is_project()) {
+        for target in &self.run.targets {
             if let Some(refusal) = model.prompt.refusal(target.input()) {
                 let (name, id, why) = (&model.name, &target.id, refusal.reply);
                 self.progress.warn(format!("{name}: project {id} counts as refused: {why}"));

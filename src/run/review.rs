@@ -4,12 +4,11 @@
 //! triage. So it is recorded, budgeted, forecast and pruned like any model.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
 
 use super::record::Recap;
 use super::{Eval, Plan, model};
 use crate::case::cwe::Weaknesses;
-use crate::case::{self, Attempt, Candidate, File, Label, Match, Opinions, Pool, Reporter, Run};
+use crate::case::{self, Attempt, Candidate, Focus, Label, Match, Opinions, Pool, Reporter, Run};
 use crate::case::{Scan, ShownAlert, Status, Subject, Target, Task};
 use crate::error::{Error, Result};
 use crate::provider::secrets::OwnKeys;
@@ -116,11 +115,10 @@ impl Plan<'_> {
         let as_alert = |candidate: &Candidate| {
             let project = projects.iter().find(|project| project.id == candidate.project)?;
             project.tree.get()?.text(&candidate.file).filter(|_| !candidate.is_labelled())?;
-            let (alert, project) =
-                (Arc::new(alert(candidate, &run.weaknesses)), Some(project.clone()));
+            let focus = Focus::Alert(alert(candidate, &run.weaknesses).into());
             let language = case::language_of(&candidate.file).map(str::to_owned);
             let label = Label { id: candidate.id.clone(), language, ..Label::default() };
-            Some(Target::of_label(label, Subject::Alert { alert, file: File::default(), project }))
+            Some(Target::of_label(label, Subject::of_project(project.clone()), focus))
         };
         let (weaknesses, targets) =
             (run.weaknesses.clone(), pool.candidates.iter().filter_map(as_alert));
@@ -167,8 +165,7 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
         scans.iter().map(|scan| Reporter::called(&scan.name)).collect();
     for (index, target) in run.targets.iter().enumerate() {
         let is_covered = !scans.is_empty() && scans.iter().all(|scan| covers(scan, index));
-        let tree = target.subject.project().and_then(|project| project.tree.get());
-        let Some(tree) = tree.filter(|_| is_covered) else { continue };
+        let Some(tree) = target.subject.tree().filter(|_| is_covered) else { continue };
         let mut reports = Vec::new();
         for (scanner, scan) in scans.iter().enumerate() {
             let samples = attempts_on(scan, index).count() as u32;
@@ -196,7 +193,8 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
                 }
             }
         }
-        let (project, complete, weaknesses) = (&*target.id, target.is_complete(), &*run.weaknesses);
+        let (project, complete, weaknesses) =
+            (&*target.id, target.subject.is_complete(), &*run.weaknesses);
         let merger = Merger { project, tree, complete, weaknesses, rulings };
         if let Some(label) = merger.stale_label(&target.labels) {
             return Err(Error::input(format!(

@@ -126,7 +126,7 @@ impl<'a> Grouping<'a> {
                 _ => false_pairs.push(name),
             }
         }
-        let projects = members_by(cases, |case| Some(&case.project()?.id));
+        let projects = members_by(cases, |case| case.subject().project_id());
         // Few projects say nothing of others. But each alert is a question of its own, so the
         // alerts can speak for more of their kind in these projects.
         let unit_of = match task == Task::Triage && are_few(&projects) {
@@ -207,8 +207,8 @@ impl<'a> Grouping<'a> {
     /// Whether the results hold some of a project's cases but not all.
     pub fn splits_a_project(&self, results: &[CaseResult]) -> bool {
         let mut counts = BTreeMap::<&str, usize>::new();
-        for project in results.iter().filter_map(|result| self.cases[result.case].project()) {
-            *counts.entry(&project.id).or_default() += 1;
+        for id in results.iter().filter_map(|it| self.cases[it.case].subject().project_id()) {
+            *counts.entry(id).or_default() += 1;
         }
         counts.into_iter().any(|(id, count)| count < self.projects[id].len())
     }

@@ -53,8 +53,7 @@ impl Folders {
             return finish(&root, Layout::Projects, listing, options);
         }
         let of_project = |origin: &Origin| Target::of_project(origin.project.clone());
-        let mut targets: Vec<Target> = origins.values().map(of_project).collect();
-        case::sort(&mut targets);
+        let targets = case::gather(origins.values().map(of_project));
         Ok(Dataset { root, layout: Layout::Projects, targets, origins, ..Dataset::default() })
     }
 }

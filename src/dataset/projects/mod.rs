@@ -80,7 +80,7 @@ pub(super) fn with_labels(origins: Vec<Origin>, listed: &[Entry]) -> HashMap<Str
     let mut origins: HashMap<_, _> =
         origins.into_iter().map(|origin| (origin.project.id.clone(), origin)).collect();
     for entry in listed {
-        if let Some(origin) = entry.subject.project().and_then(|p| origins.get_mut(&p.id)) {
+        if let Some(origin) = entry.subject.project_id().and_then(|id| origins.get_mut(id)) {
             let about = entry.error("").to_string();
             origin.places.extend(entry.label.places.iter().map(|p| (p.clone(), about.clone())));
         }
@@ -120,7 +120,7 @@ fn list_cases(origins: Vec<Origin>, cases: &Table, options: LoadOptions<'_>) -> 
             .or_else(only_alike)
             .ok_or_else(|| entry.error(unknown("project", id, ids)))?;
         let file = inner_path(row, columns.name("file"), row.required(columns.name("file"))?)?;
-        entry.subject = Subject::Project(Arc::clone(project));
+        entry.subject = Subject::of_project(Arc::clone(project));
         entry.label.places = [cases_table::places(row, lines, &file)?, also(row)?].concat();
         entry.label.file = Some(file);
         lost = lost.take().or_else(|| cases_table::lost_lines(row, lines, &entry));

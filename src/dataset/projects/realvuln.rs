@@ -98,7 +98,7 @@ pub(in crate::dataset) fn list(root: &Path, options: LoadOptions<'_>) -> Result<
             let entry = Entry::new(Label { language: file.language.clone(), ..case }, &path, line);
             listing
                 .cases
-                .push(Entry { subject: Subject::Project(origin.project.clone()), ..entry });
+                .push(Entry { subject: Subject::of_project(origin.project.clone()), ..entry });
         }
         listing.projects.push(origin);
     }

@@ -117,7 +117,7 @@ impl Dataset {
             progress.say(&listing);
         }
         self.targets
-            .retain(|it| it.subject.project().is_none_or(|p| !self.unfetched.contains(&p.id)));
+            .retain(|it| self.unfetched.iter().all(|id| it.subject.project_id() != Some(id)));
         Ok(())
     }
 

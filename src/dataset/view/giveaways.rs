@@ -49,10 +49,8 @@ fn is_notice(path: &str) -> bool {
 pub(crate) fn giveaways(cases: &[Case], view: View, weaknesses: &Weaknesses) -> Vec<String> {
     let mut projects: BTreeMap<&str, (&Tree, Vec<Cwe>)> = BTreeMap::new();
     for case in cases {
-        if let Some(project) = case.project()
-            && let Some(tree) = project.tree.get()
-        {
-            let (_, flaws) = projects.entry(&project.id).or_insert((tree, Vec::new()));
+        if let Some((id, tree)) = case.subject().project_id().zip(case.subject().tree()) {
+            let (_, flaws) = projects.entry(id).or_insert((tree, Vec::new()));
             flaws.extend(case.cwes.iter().filter(|_| case.vulnerable));
         }
     }

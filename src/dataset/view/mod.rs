@@ -110,7 +110,7 @@ pub(crate) fn apply(
     );
     if context
         && !targets.is_empty()
-        && !targets.iter().flat_map(|t| t.subject.file()).any(|file| !file.context.is_empty())
+        && !targets.iter().any(|target| !target.subject.context().is_empty())
     {
         warnings.push(
             "`context: true` found no helper code or settings for these cases; it follows Java \
@@ -123,7 +123,7 @@ pub(crate) fn apply(
 
 fn show(target: &mut Target, view: View, helpers: Option<&Helpers>) -> Result<Notes> {
     let mut notes = Notes::default();
-    let is_alert = target.subject.alert().is_some();
+    let is_alert = target.alert().is_some();
     let (Some(shown), [case]) = (target.subject.file_mut(), &target.labels[..]) else {
         return Ok(notes);
     };

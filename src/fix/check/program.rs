@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::case::{Case, Tree};
+use crate::case::Case;
 use crate::disk::files::{self, MIB};
 use crate::disk::walk::{self, Links};
 use crate::error::{Error, Result};
@@ -16,17 +16,10 @@ use crate::text::with_lf;
 const MAX_SIZE: u64 = 16 * MIB;
 
 impl Submission<'_> {
-    /// The project's files before the fix. `None` for a case that is a single file.
-    pub(super) fn tree(&self) -> Option<&Tree> {
-        let project = self.case.project()?;
-        Some(project.tree.get().expect("a project is read before it is checked"))
-    }
-
     /// The text of a case that is a single file.
     pub(super) fn source(&self) -> String {
-        with_lf(
-            self.files.get("").and_then(Option::as_deref).unwrap_or(self.case.source()).to_owned(),
-        )
+        let patched = self.files.get("").and_then(Option::as_deref);
+        with_lf(patched.unwrap_or(self.case.subject().source()).to_owned())
     }
 }
 
@@ -77,7 +70,7 @@ impl Check {
 
     /// The SHA-256 of all that decides a verdict. Changing how it is made orphans recorded ones.
     pub fn key(&self, fix: &Submission<'_>) -> String {
-        let code = match fix.tree() {
+        let code = match fix.case.subject().tree() {
             None => digest([self.source_name(fix.case), fix.source()]),
             Some(tree) => {
                 // No text holds a NUL, so one can stand for a file that is deleted.

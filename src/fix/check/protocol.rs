@@ -94,7 +94,7 @@ pub(super) fn run(check: &Check, fix: &Submission<'_>, limits: Limits) -> Result
     let launch = Starter::of(check.language);
     let (name, source) = (check.source_name(fix.case), fix.source());
     let mut arguments = vec![format!("/job/check/{}", check.name)];
-    let code: Vec<(&str, &str)> = if let Some(tree) = fix.tree() {
+    let code: Vec<(&str, &str)> = if let Some(tree) = fix.case.subject().tree() {
         arguments.push(CASE.to_owned());
         let written = fix.files.iter().filter_map(|(path, text)| Some((&**path, text.as_deref()?)));
         arguments.extend(written.clone().map(|(path, _)| format!("{CASE}/{path}")));

@@ -66,8 +66,8 @@ impl<'a> KnownPaths<'a> {
     /// The paths that these cases name, by the id of their project.
     pub fn of_projects(cases: &'a [Case]) -> HashMap<&'a str, Self> {
         let mut paths: HashMap<&str, Vec<&str>> = HashMap::new();
-        for (case, project) in cases.iter().filter_map(|case| Some((case, case.project()?))) {
-            paths.entry(&project.id).or_default().extend(case.places.iter().map(|at| &*at.file));
+        for (case, id) in cases.iter().filter_map(|it| Some((it, it.subject().project_id()?))) {
+            paths.entry(id).or_default().extend(case.places.iter().map(|at| &*at.file));
         }
         let known = |id, paths| Self { are_few: true, ..Self::new(paths).of_project(id) };
         paths.into_iter().map(|(id, paths)| (id, known(id, paths))).collect()

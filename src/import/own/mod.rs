@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Entry, Import, predictions};
 use crate::case::{self, Answer, Assessment, Attempt, Finding, Label, Project, Settings, Status};
-use crate::case::{Target, Task, parse_lines};
+use crate::case::{Focus, Subject, Target, Task, parse_lines};
 use crate::error::{Error, Result, json_cause, unknown};
 use crate::formats::spreadsheet;
 use crate::formats::table::{Table, TableRow};
@@ -119,8 +119,7 @@ fn use_whole_answers(table: &Table, scanner: &mut Import, wholes: Vec<StoredAnsw
             project.labels.push(row.label().clone());
         }
     }
-    let mut projects: Vec<Target> = projects.into_values().collect();
-    case::sort(&mut projects);
+    let projects = case::gather(projects.into_values());
     let projects: HashMap<_, _> =
         projects.into_iter().map(|p| (p.id.clone(), Arc::new(p))).collect();
     let entry = |((id, _), attempt)| Entry { target: Arc::clone(&projects[&id]), line: 1, attempt };
@@ -222,8 +221,10 @@ impl Cells<'_> {
             ..Label::default()
         };
         let project = project.map(|id| Project { id, ..Project::default() }.into());
-        let subject = stored::subject(project, self.json("alert")?);
-        Ok(Target { digest: self.optional("code_digest"), ..Target::of_label(label, subject) })
+        let focus = self.json("alert")?.map_or(Focus::Whole, Focus::Alert);
+        let subject = project.map(Subject::of_project).unwrap_or_default();
+        let digest = self.optional("code_digest");
+        Ok(Target { digest, ..Target::of_label(label, subject, focus) })
     }
 
     fn add_to(&self, scanner: &mut Import, target: Arc<Target>) -> Result<()> {

@@ -92,7 +92,7 @@ impl StoredAnswer {
         let answer = &whole.answer;
         Self {
             project: project.id.clone(),
-            complete: project.is_complete(),
+            complete: project.subject.is_complete(),
             lines: project.lines,
             sample: whole.sample,
             status: answer.status,

@@ -12,8 +12,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::case::{self, Assessment, Attempt, Case, Label, Pool, Project, Run, Scan, Settings};
-use crate::case::{ShownAlert, Subject, Target, Task};
+use crate::case::{Assessment, Attempt, Case, Label, Pool, Project, Run, Scan, Settings};
+use crate::case::{Focus, ShownAlert, Subject, Target, Task};
 use crate::error::{Error, Result, json_cause};
 use crate::import::{Entry, Import};
 
@@ -69,13 +69,14 @@ struct StoredScan<'a> {
 
 /// Writes a scored run for a folder whose `results.jsonl` is written already.
 pub(crate) fn write<'a>(run: &'a Run, folder: &Path, out: &mut dyn Write) -> io::Result<()> {
-    let target = |Target { id, subject, labels, digest, lines }: &'a Target| {
-        let project = subject.project().map(|project| StoredProject {
-            id: project.id.clone(),
-            complete: project.complete,
-            free: project.free.clone(),
+    let target = |target: &'a Target| {
+        let Target { id, subject, labels, digest, lines, .. } = target;
+        let project = subject.project_id().map(|id| StoredProject {
+            id: id.to_owned(),
+            complete: subject.is_complete(),
+            free: subject.free().clone(),
         });
-        let (digest, alert) = (digest.clone(), subject.alert().cloned());
+        let (digest, alert) = (digest.clone(), target.alert().cloned());
         StoredTarget { id: id.into(), digest, lines: *lines, project, alert, labels: labels.into() }
     };
     let cases = run.cases();
@@ -188,23 +189,19 @@ pub(in crate::import) fn scanners(path: &Path) -> Result<Option<Vec<Import>>> {
 
 impl StoredTarget<'_> {
     fn restore(self, task: Task) -> Target {
-        let project = self.project.map(|StoredProject { id, complete, free }| {
-            Project { id, complete, free, ..Project::default() }.into()
+        let subject = self.project.map(|StoredProject { id, complete, free }| {
+            Subject::of_project(Project { id, complete, free, ..Project::default() }.into())
         });
-        let (id, labels) = (self.id.into_owned(), self.labels.into_owned());
-        let subject = match task {
-            Task::Fix => Subject::Flaw { file: case::File::default(), project },
-            _ => subject(project, self.alert),
-        };
-        Target { id, labels, digest: self.digest, lines: self.lines, subject }
-    }
-}
-
-/// The subject of a stored target. Its code is not stored, so it is empty.
-pub(super) fn subject(project: Option<Arc<Project>>, alert: Option<Arc<ShownAlert>>) -> Subject {
-    match (alert, project) {
-        (Some(alert), project) => Subject::Alert { alert, project, file: case::File::default() },
-        (None, Some(project)) => Subject::Project(project),
-        (None, None) => Subject::default(),
+        Target {
+            id: self.id.into_owned(),
+            subject: subject.unwrap_or_default(),
+            focus: match task {
+                Task::Fix => Focus::Flaw,
+                _ => self.alert.map_or(Focus::Whole, Focus::Alert),
+            },
+            labels: self.labels.into_owned(),
+            digest: self.digest,
+            lines: self.lines,
+        }
     }
 }

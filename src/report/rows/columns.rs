@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value};
 
 use crate::case::cwe::Cwe;
-use crate::case::{Answer, Attempt, Case, Finding, Row, Run, Scan, ShownAlert, Task};
+use crate::case::{Answer, Attempt, Case, Finding, Focus, Row, Run, Scan, ShownAlert, Task};
 use crate::import::own::columns::{FORMAT, SCORER_PREFIX, free_column, place_text};
 
 /// One row of the result files.
@@ -80,11 +80,12 @@ pub(super) fn of<'a>(run: &'a Run, cases: &[Case<'a>]) -> Vec<(String, Column<'a
     let has_places = cases.iter().any(|case| !case.places.is_empty());
     let has_alerts = run.settings.task == Task::Triage;
     let owns_project = has_places || has_alerts;
-    let has_projects = owns_project && cases.iter().any(|case| case.project().is_some());
+    let has_projects =
+        owns_project && cases.iter().any(|case| case.subject().project_id().is_some());
     let any_row = |has: fn(&Row) -> bool| scans.iter().flat_map(|scan| &scan.rows).any(has);
     let where_used: [(&str, bool, ReadCell); 10] = [
         ("project", has_projects, |line| {
-            Cell::Text(line.case.project().map_or("", |project| &project.id))
+            Cell::Text(line.case.subject().project_id().unwrap_or_default())
         }),
         ("expected_places", has_places, |line| {
             Cell::List(line.case.places.iter().map(place_text).collect())
@@ -101,7 +102,7 @@ pub(super) fn of<'a>(run: &'a Run, cases: &[Case<'a>]) -> Vec<(String, Column<'a
         ("yes_or_no", scans.iter().any(|scan| scan.is_yes_or_no), |line| {
             Cell::Flag(Some(line.scan.is_yes_or_no))
         }),
-        ("alert", has_alerts, |line| Cell::Alert(line.case.alert())),
+        ("alert", has_alerts, |line| Cell::Alert(line.case.target.alert().map(|alert| &**alert))),
         (
             "extra",
             scans.iter().flat_map(Scan::answers).any(|answer| answer.extra.is_some()),
@@ -114,14 +115,10 @@ pub(super) fn of<'a>(run: &'a Run, cases: &[Case<'a>]) -> Vec<(String, Column<'a
     let scorers: BTreeSet<&String> = scans.iter().flat_map(|scan| scan.scores.keys()).collect();
     let scorers =
         scorers.into_iter().map(|name| (format!("{SCORER_PREFIX}{name}"), Column::Scorer(name)));
-    let of_projects = run
-        .targets
-        .iter()
-        .filter(|t| t.is_project())
-        .flat_map(|t| t.subject.project())
-        .flat_map(|project| project.free.keys());
-    let mut free = BTreeSet::new();
-    free.extend(cases.iter().flat_map(|case| case.label.free.keys()).chain(of_projects));
+    let whole = run.targets.iter().filter(|target| target.focus == Focus::Whole);
+    let shared = whole.flat_map(|target| target.subject.free().keys());
+    let free: BTreeSet<_> =
+        cases.iter().flat_map(|it| it.label.free.keys()).chain(shared).collect();
     let free = free.into_iter().map(|name| (free_column(name, owns_project), Column::Free(name)));
     ours.chain(scorers).chain(free).collect()
 }
@@ -142,10 +139,9 @@ impl<'a> ResultLine<'a> {
                 Cell::Number(self.scan.scores.get(*name).and_then(|all| *all.get(self.index)?))
             }
             Column::Free(name) => {
-                let of_project = || self.case.project()?.free.get(*name);
-                Cell::Text(
-                    self.case.label.free.get(*name).or_else(of_project).map_or("", String::as_str),
-                )
+                let cell =
+                    self.case.label.free.get(*name).or(self.case.subject().free().get(*name));
+                Cell::Text(cell.map_or("", String::as_str))
             }
         }
     }

@@ -71,8 +71,7 @@ pub(super) fn jsonl(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let (columns, mut bytes) = (columns::of(run, cases), Vec::new());
     let mut settings = Some(&run.settings);
     for scan in scans(outcome) {
-        let is_whole = |a: &&Attempt| a.label.is_none() && run.targets[a.target].is_project();
-        let has_whole_answers = scan.attempts.iter().any(|attempt| is_whole(&attempt));
+        let has_whole_answers = scan.attempts.iter().any(|attempt| attempt.is_shared(&run.targets));
         // An answer about a project with no label has no row, and goes with the scanner's first.
         let has_no_row = |attempt: &&Attempt| run.targets[attempt.target].cases().next().is_none();
         let mut rowless = scan.attempts.iter().filter(has_no_row);
@@ -100,7 +99,7 @@ pub(super) fn jsonl(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
             if line.case.is_provable {
                 map.serialize_entry("fix_provable", &true)?;
             }
-            let paid = line.attempt.filter(|a| !is_whole(a) && !a.usage.is_nothing());
+            let paid = line.attempt.filter(|a| !a.is_shared(&run.targets) && !a.usage.is_nothing());
             if let Some(attempt) = paid {
                 map.serialize_entry("usage", &attempt.usage)?;
             }

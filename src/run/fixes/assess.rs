@@ -31,9 +31,7 @@ pub(in crate::run) fn all(
 ) -> Result<()> {
     let Run { settings, weaknesses, targets, scans, .. } = run;
     let (cases, task) = (&case::cases(targets), settings.task);
-    let is_unread = |attempt: &case::Attempt| {
-        targets[attempt.target].subject.project().is_some_and(|p| p.tree.get().is_none())
-    };
+    let is_unread = |attempt: &case::Attempt| targets[attempt.target].subject.is_unread();
     let (mut rows, mut fixes) = (Vec::new(), Vec::new());
     for (index, scan) in scans.iter_mut().enumerate() {
         if scan.fixes_assessed || task == Task::Triage || scan.attempts.iter().any(is_unread) {

@@ -44,7 +44,7 @@ pub(super) fn take_flaws(dataset: &mut Dataset, task: Task) -> Result<FlawsByPai
 }
 
 fn sides(case: Case<'_>) -> Option<(String, String)> {
-    Some((case.project()?.id.clone(), case.fixed_in.clone()?))
+    Some((case.subject().project_id()?.to_owned(), case.fixed_in.clone()?))
 }
 
 /// Whether the run's fixes need the files of every project, even if no model is asked.
@@ -55,12 +55,9 @@ pub(super) fn need_files(eval: &Eval, dataset: &Dataset) -> bool {
 
 fn commands_of(eval: &Eval, case: Case<'_>) -> Result<Commands> {
     let config = eval.config.dataset.commands();
-    let Some(project) = case.project() else { return Ok(config) };
-    let wrong = |problem: String| {
-        Error::input(format!("projects.csv: project {:?}: {problem}", project.id))
-    };
-    let cell =
-        |column: &str| project.free.iter().find(|(name, _)| name.eq_ignore_ascii_case(column));
+    let (id, columns) = (case.subject().project_id().unwrap_or_default(), case.subject().free());
+    let wrong = |problem: String| Error::input(format!("projects.csv: project {id:?}: {problem}"));
+    let cell = |column: &str| columns.iter().find(|(name, _)| name.eq_ignore_ascii_case(column));
     let own = config.with_columns(|column| Some(cell(column)?.1)).map_err(wrong)?;
     // What its tests print is recorded, so a stranger's table must not choose what they can read.
     let is_fetched = eval.config.dataset.git.is_some();
@@ -83,8 +80,8 @@ impl Judges {
     ) -> Result<Self> {
         let (task, folder) = (eval.config.task(), eval.config.cassettes().join("verdicts"));
         let mut checkouts = HashMap::<Option<String>, Arc<Checkout>>::new();
-        let mut checkout = |project: Option<&String>| -> Result<Arc<Checkout>> {
-            if let Some(known) = checkouts.get(&project.cloned()) {
+        let mut checkout = |project: Option<&str>| -> Result<Arc<Checkout>> {
+            if let Some(known) = checkouts.get(&project.map(str::to_owned)) {
                 return Ok(known.clone());
             }
             let needs: Vec<PathBuf> = eval
@@ -99,7 +96,7 @@ impl Judges {
                 || dataset.checkout_of_files(&needs),
                 |id| dataset.checkout_of(id, progress),
             )?;
-            Ok(checkouts.entry(project.cloned()).or_insert(Arc::new(listed)).clone())
+            Ok(checkouts.entry(project.map(str::to_owned)).or_insert(Arc::new(listed)).clone())
         };
 
         let (mut suites, mut patches) = (Vec::new(), BTreeMap::new());
@@ -110,13 +107,11 @@ impl Judges {
             if case.check.is_some() {
                 commands.test.clear();
             }
-            let project = case.project().map(|project| &project.id);
+            let project = case.subject().project_id();
             let fixed =
                 case.fixed_in.as_ref().filter(|_| task == Task::Fix || !commands.test.is_empty());
             let fixed = fixed.map(|id| checkout(Some(id))).transpose()?;
-            if let (Some(fixed), Some(tree)) =
-                (&fixed, case.project().and_then(|project| project.tree.get()))
-            {
+            if let (Some(fixed), Some(tree)) = (&fixed, case.subject().tree()) {
                 let is_new_source =
                     |path: &str| !tree.exists(path) && FileRole::of(path) == FileRole::Source;
                 let is_shown = |path: &str| {
@@ -128,7 +123,6 @@ impl Judges {
             if commands.is_empty() {
                 continue;
             }
-            let single = case.target.subject.file();
             suites.push(Suite {
                 case: case.id.clone(),
                 commands: Arc::new(commands),
@@ -141,7 +135,7 @@ impl Judges {
                     (Some(file), _) => file.clone(),
                     (None, inline) => inline.map(|file| file.name()).unwrap_or_default(),
                 },
-                source: single.map(|file| file.real_source().to_owned()),
+                source: case.subject().real_text("").map(Into::into),
                 places: case.places.iter().map(|place| place.file.clone()).collect(),
                 tests_count: is_fair(case.label, task),
             });

@@ -62,16 +62,9 @@ fn stretches(text: &str, length: usize) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Each project's is there once, however many targets lie in it.
 fn code_of(targets: &[Target]) -> Vec<&str> {
-    let (mut texts, mut projects) = (Vec::new(), HashSet::new());
-    for subject in targets.iter().map(|target| &target.subject) {
-        if let Some(file) = subject.file() {
-            texts.extend([file.real_source(), file.context.as_str()]);
-        }
-        let project = subject.project().filter(|project| projects.insert(project.id.as_str()));
-        if let Some(tree) = project.and_then(|project| project.tree.get()) {
-            texts.extend(tree.files().map(|(_, text)| text));
-        }
-    }
-    texts
+    let (subjects, mut seen) = (targets.iter().map(|target| &target.subject), HashSet::new());
+    let distinct = subjects.filter(|it| it.project_id().is_none_or(|id| seen.insert(id)));
+    distinct.flat_map(|subject| subject.texts()).collect()
 }

@@ -59,12 +59,7 @@ pub(crate) fn changes(then: Entry<'_>, now: Entry<'_>, rule: Rule) -> Changes {
     let [view, earlier_view] =
         [now, then].map(|it| (&it.run.settings.view, it.run.settings.context));
     let is_same_code = |a: &Case, b: &Case| {
-        // An edit elsewhere in a project must not take all its cases out of the comparison.
-        let digests = match a.project() {
-            Some(_) => a.label.digest.as_ref().zip(b.label.digest.as_ref()),
-            None => a.target.digest.as_ref().zip(b.target.digest.as_ref()),
-        };
-        view != earlier_view || digests.is_none_or(|(a, b)| a == b)
+        view != earlier_view || a.digest().zip(b.digest()).is_none_or(|(a, b)| a == b)
     };
     let earlier: HashMap<&str, _> = then.results(rule).map(|it| (&*it.0.label.id, it)).collect();
     let (mut changes, mut compared) = (Changes::default(), Vec::new());
@@ -97,13 +92,13 @@ pub(crate) fn changes(then: Entry<'_>, now: Entry<'_>, rule: Rule) -> Changes {
             _ => continue,
         };
         list.push(case.id.clone());
-        changes.places.extend(place(case).map(|place| (case.id.clone(), place)));
+        changes.places.extend(case.whereabouts().map(|place| (case.id.clone(), place)));
     }
 
     let earlier: HashSet<&str> = then.targets().map(|it| &*it.id).collect();
     let shared = now.targets().filter(|it| earlier.contains(&*it.id));
     let ids: HashSet<&str> = shared.clone().map(|it| &*it.id).collect();
-    let complete = shared.filter(|it| it.is_complete()).map(|it| &*it.id).collect();
+    let complete = shared.filter(|it| it.subject.is_complete()).map(|it| &*it.id).collect();
     let [old, new] = [then, now].map(|entry| Strays::of(entry, &complete, rule));
     changes.new_false_alarm_cases.extend(new.beyond(&old, now.run.settings.tolerance));
     changes.cleared_cases.extend(old.beyond(&new, now.run.settings.tolerance));
@@ -160,18 +155,6 @@ impl<'a> Entry<'a> {
         let attempts = self.scan.attempts.iter();
         let shared = attempts.filter(|it| targets.contains(&*self.run.targets[it.target].id));
         Spend::total(shared.map(|attempt| &attempt.usage)).cost_usd
-    }
-}
-
-fn place(case: &Case<'_>) -> Option<String> {
-    if let Some(alert) = case.alert() {
-        let line = alert.line.map(|line| format!(":{line}")).unwrap_or_default();
-        return Some(format!("{}{line}", alert.file));
-    }
-    match (case.project(), case.places.first()) {
-        (Some(project), Some(place)) => Some(format!("{} {place}", project.id)),
-        (_, Some(place)) => Some(format!("{}:{place}", case.file.as_ref()?)),
-        (_, None) => case.file.clone(),
     }
 }
 

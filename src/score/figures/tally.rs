@@ -206,7 +206,7 @@ fn leftovers(grouping: &Grouping, scan: &Scan, slots: &[usize], rule: Rule) -> V
                     left.unlabelled += 1;
                     left.made_up += u32::from(matches.made_up);
                     left.may_be_true |=
-                        !matches.made_up && !grouping.targets[attempt.target].is_complete();
+                        !matches.made_up && !grouping.targets[attempt.target].subject.is_complete();
                 }
                 Match::Flags(_) | Match::Unselected => {}
             }

@@ -33,7 +33,7 @@ pub(super) fn make_rows(scan: &mut Scan, labels: &Labels<'_>) {
 }
 
 fn rows_of(index: usize, attempt: &Attempt, labels: &Labels<'_>) -> Vec<Row> {
-    let (target, whole) = (&labels.targets[attempt.target], &attempt.answer);
+    let whole = &attempt.answer;
     // By case, the finding that flags it under each rule.
     let mut flagging = BTreeMap::<usize, [Option<usize>; 3]>::new();
     for (finding, matches) in attempt.matches.iter().enumerate() {
@@ -48,7 +48,7 @@ fn rows_of(index: usize, attempt: &Attempt, labels: &Labels<'_>) -> Vec<Row> {
         let [any, typed, exact] = flagging.remove(&case?).unwrap_or_default();
         let shown_first = if label.vulnerable { [typed, any, exact] } else { [exact, typed, any] };
         let mut own = Vec::new();
-        let answer = if target.is_project() && attempt.label.is_none() {
+        let answer = if attempt.is_shared(labels.targets) {
             for finding in shown_first.into_iter().flatten() {
                 own.extend((!own.contains(&finding)).then_some(finding));
             }
@@ -80,8 +80,8 @@ fn rows_of(index: usize, attempt: &Attempt, labels: &Labels<'_>) -> Vec<Row> {
 /// Only a plain no dismisses an alert. After a refusal or a reply that cannot be read, someone
 /// still has to look at it.
 pub(super) fn keeps_alert(attempt: &Attempt, labels: &Labels<'_>) -> bool {
-    let (subject, status) = (&labels.targets[attempt.target].subject, attempt.answer.status);
-    subject.alert().is_some() && status.is_scored() && status != Status::Answered
+    let (target, status) = (&labels.targets[attempt.target], attempt.answer.status);
+    target.alert().is_some() && status.is_scored() && status != Status::Answered
 }
 
 /// `base`, with these of the whole answer's findings.

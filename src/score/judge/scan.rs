@@ -12,7 +12,7 @@ use super::matching::match_findings;
 use super::paths::Paths;
 use super::rows::make_rows;
 use crate::case::cwe::Cwe;
-use crate::case::{Attempt, Finding, Label, Match, Matches, Scan, Subject, Target};
+use crate::case::{Attempt, Finding, Focus, Label, Match, Matches, Scan, Target};
 use crate::dataset::projects::withheld::is_withheld;
 use crate::score::Rule;
 
@@ -81,12 +81,10 @@ fn same_answers_to_one_file<'a>(
 ) -> impl Iterator<Item = Vec<&'a mut Attempt>> + use<'a> {
     let mut by_file = HashMap::<_, Vec<Vec<&mut Attempt>>>::new();
     for attempt in attempts.iter_mut().filter(|a| a.label.is_none() && !a.matches.is_empty()) {
-        let Target { subject: Subject::File(_), labels, digest, .. } = &targets[attempt.target]
-        else {
-            continue;
-        };
-        let placed = labels.first().filter(|label| !label.places.is_empty());
-        let Some(file) = placed.and_then(|label| label.file.as_ref()) else { continue };
+        let Target { focus, labels, digest, .. } = &targets[attempt.target];
+        let placed = labels.first().filter(|it| *focus == Focus::Whole && !it.places.is_empty());
+        let file = placed.and_then(|label| label.file.as_ref());
+        let Some(file) = file.filter(|_| !attempt.is_shared(targets)) else { continue };
         let groups = by_file.entry((file, digest, attempt.sample)).or_default();
         match groups.iter_mut().find(|group| group[0].answer.findings == attempt.answer.findings) {
             Some(group) => group.push(attempt),
@@ -99,15 +97,14 @@ fn same_answers_to_one_file<'a>(
 
 /// Gives each finding the file and the line that it means, where places count, and sorts them.
 fn locate(judge: &Judge<'_>, attempt: &mut Attempt, target: &Target) {
-    let has_places = target.is_project() || target.labels.iter().any(|l| !l.places.is_empty());
-    if !has_places || attempt.answer.findings.is_empty() {
+    if !target.has_places() || attempt.answer.findings.is_empty() {
         return;
     }
     let findings = &mut Arc::make_mut(&mut attempt.answer).findings;
     if let Some(file) = target.subject.file() {
         follow_quotes(&file.source, findings);
     } else {
-        let tree = target.subject.project().and_then(|project| project.tree.get());
+        let tree = target.subject.tree();
         let paths = Paths::new(tree);
         findings.iter_mut().for_each(|finding| finding.file = paths.meant_by(finding));
         // If the files were not read, `absent_files` stays as an earlier run stored it.

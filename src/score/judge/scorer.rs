@@ -90,8 +90,8 @@ static NO_FIELDS: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
 
 impl<'a> ScoredCase<'a> {
     pub(crate) fn of(case: Case<'a>) -> Self {
-        let (project, code, case) = (case.project(), case.source(), case.label);
-        let columns = project.iter().flat_map(|project| &project.free).chain(&case.free);
+        let (subject, case) = (case.subject(), case.label);
+        let columns = subject.free().iter().chain(&case.free);
         Self {
             id: &case.id,
             vulnerable: case.vulnerable,
@@ -99,9 +99,9 @@ impl<'a> ScoredCase<'a> {
             cwes: case.cwes.iter().map(|cwe| cwe.0).collect(),
             language: case.language.as_deref(),
             pair: case.pair.as_deref(),
-            project: project.map(|project| project.id.as_str()),
+            project: subject.project_id(),
             file: case.file.as_deref(),
-            code,
+            code: subject.source(),
             columns: columns.map(|(name, value)| (name.as_str(), value.as_str())).collect(),
         }
     }

@@ -63,7 +63,7 @@ fn majority(samples: &[Attempt], judge: &Judge<'_>, labels: &Labels<'_>) -> Opti
         let confidence = answer.confidence.map(|value| value.abs().to_bits());
         (flags, answer.status == Status::Answered, confidence)
     });
-    let is_alert = labels.targets[scored.first()?.target].subject.alert().is_some();
+    let is_alert = labels.targets[scored.first()?.target].alert().is_some();
     // A tie keeps an alert, since it takes a majority to dismiss one.
     let enough = (scored.len() + 2 - usize::from(is_alert)) / 2;
     let middle = scored.len() - enough;

@@ -66,11 +66,10 @@ pub(super) const BUILT_IN: [BuiltIn; 12] = [
 impl Mode {
     /// The mode that suits a task on these targets, before a model's `strategy` has its say.
     pub fn of(task: Task, targets: &[Target]) -> Self {
-        let has_projects = targets.iter().any(|target| target.subject.project().is_some());
-        let has_places = targets.iter().flat_map(|t| &t.labels).any(|l| !l.places.is_empty());
+        let has_projects = targets.iter().any(|target| target.subject.file().is_none());
         let access = match task {
             _ if has_projects => Access::Agent,
-            Task::Find if has_places => Access::Lines,
+            Task::Find if targets.iter().any(Target::has_places) => Access::Lines,
             _ => Access::File,
         };
         Self { task, access }

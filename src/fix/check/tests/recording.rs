@@ -144,7 +144,7 @@ fn sandbox_runs_the_example_checks() {
     ] {
         let root = folder(&[(check, &text(check))]);
         let case = Example { file: Some(file.into()), ..example(check, &text(file)) }.case();
-        let found = record(&case, &[&case.source().replace(flaw, fix)], root.path());
+        let found = record(&case, &[&case.subject().source().replace(flaw, fix)], root.path());
         assert_eq!(found.unwrap(), [Some(CheckResult::Verified)], "{file}");
     }
 }

@@ -85,10 +85,13 @@ fn sandbox_starter_checks_fail_code_that_does_nothing_or_rejects_everything() {
     for case in cases.iter().filter(|case| !case.vulnerable) {
         let sources = if case.columns["language"] == "python" {
             ["$0$1    return None\n", "$0$1    raise ValueError\n"]
-                .map(|body| python.replace_all(case.source(), body))
+                .map(|body| python.replace_all(case.subject().source(), body))
         } else {
             let reject = "${0}if (true) throw new IllegalArgumentException();\n";
-            [java.replace_all(case.source(), empty), java.replace_all(case.source(), reject)]
+            [
+                java.replace_all(case.subject().source(), empty),
+                java.replace_all(case.subject().source(), reject),
+            ]
         };
         trials.extend(
             sources.map(|source| (case, source.into_owned(), CheckResult::BreaksBehaviour)),
@@ -113,8 +116,8 @@ fn sandbox_starter_checks_tell_real_fixes_from_half_fixes() {
     for case in cases.iter().filter(|case| case.vulnerable) {
         let name = case.columns["file"].rsplit('/').next().unwrap();
         let Edits { replace, real, half } = &edits[name];
-        assert!(case.source().contains(replace), "{name}");
-        let apply = |text: &str| case.source().replace(replace, text);
+        assert!(case.subject().source().contains(replace), "{name}");
+        let apply = |text: &str| case.subject().source().replace(replace, text);
         trials.extend(real.iter().map(|fix| (case, apply(fix), CheckResult::Verified)));
         trials.extend(half.iter().map(|fix| (case, apply(fix), CheckResult::StillVulnerable)));
     }

@@ -90,7 +90,7 @@ fn case_data<'a>(
     index: usize,
     detail: Option<DetailData<'a>>,
 ) -> CaseData<'a> {
-    let (project, case) = (case.project(), case.label);
+    let (project, case) = (case.subject().project_id(), case.label);
     let marks_of = |scan: &Scan| {
         scan.rows[rows_of(scan, index)].iter().map(|row| marks::of(row, scan)).collect()
     };
@@ -101,7 +101,7 @@ fn case_data<'a>(
         category: &case.category,
         cwes: &case.cwes,
         pair: case.pair.as_deref(),
-        project: project.map(|project| &*project.id),
+        project,
         places: case.places.iter().map(|place| (&*place.file, place.lines)).collect(),
         parts: case.columns.iter().map(|(column, value)| part_name(column, value)).collect(),
         marks: outcome.run.scans.iter().map(marks_of).collect(),

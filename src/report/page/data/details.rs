@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::answers::{AnswerData, FieldsData, LineSpan, field, fields};
 use super::lines::{Lines, Text};
-use crate::case::{Case, Finding, Input, Row, Scan, ShownAlert, SourceFile, Subject};
+use crate::case::{Case, Finding, Focus, Input, Row, Scan, ShownAlert, SourceFile};
 use crate::fix::Quotes;
 use crate::provider::chat::{Message, Role};
 use crate::run::Outcome;
@@ -54,8 +54,7 @@ pub(super) fn rows_of(scan: &Scan, case: usize) -> Range<usize> {
 
 /// The one file that a case is asked about with. `None` where its whole project is.
 fn file_of(case: Case<'_>) -> Option<SourceFile<'_>> {
-    let is_unread = case.project().is_some_and(|project| project.tree.get().is_none());
-    match (!is_unread).then(|| case.target.input())? {
+    match (!case.subject().is_unread()).then(|| case.target.input())? {
         Input::File(file) => Some(file),
         Input::Alert(alert) => Some(alert.file),
         Input::Flaw(flaw) => Some(flaw.file),
@@ -123,9 +122,9 @@ pub(super) fn detail_data<'a>(
     DetailData {
         scans: prepared.into_iter().map(scan_data).collect(),
         source: lines.add(file.map_or("", |file| file.source)),
-        context: lines.add(case.context()),
+        context: lines.add(case.subject().context()),
         fields: fields(free.chain(&case.columns), lines),
-        alert: case.alert(),
+        alert: case.target.alert().map(|alert| &**alert),
         reference: lines.add(case.maintainers_patch.as_deref().unwrap_or_default()),
     }
 }
@@ -149,9 +148,8 @@ fn answer_data<'a>(
     }
     // Only an agent that triages or fixes takes several turns over one case.
     let attempt = &scan.attempts[row.attempt];
-    if let Subject::Alert { project: Some(_), .. } | Subject::Flaw { project: Some(_), .. } =
-        outcome.run.targets[attempt.target].subject
-    {
+    let target = &outcome.run.targets[attempt.target];
+    if target.focus != Focus::Whole && target.subject.tree().is_some() {
         answer.add_transcript(outcome.transcript(&scan.name, attempt), lines);
     }
     answer

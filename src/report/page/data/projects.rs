@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::answers::{AnswerData, FieldsData, fields};
 use super::lines::{Lines, MOST_BYTES, Text};
-use crate::case::{Attempt, Match, Matches, Project, Spend, Status, Subject};
+use crate::case::{Attempt, Match, Matches, Spend, Status, Subject};
 use crate::run::Outcome;
 use crate::text::{count, dollars};
 
@@ -51,16 +51,14 @@ pub(super) fn write<'a, S: Serializer>(
 ) -> Result<Vec<String>, S::Error> {
     let mut answers = BTreeMap::<usize, Vec<(usize, &Attempt)>>::new();
     for (scanner, scan) in outcome.run.scans.iter().enumerate() {
-        let is_whole =
-            |a: &&Attempt| a.label.is_none() && outcome.run.targets[a.target].is_project();
-        for attempt in scan.attempts.iter().filter(is_whole) {
+        for attempt in scan.attempts.iter().filter(|it| it.is_shared(&outcome.run.targets)) {
             answers.entry(attempt.target).or_default().push((scanner, attempt));
         }
     }
 
     let (mut list, mut findings, mut lacking) = (out.serialize_seq(None)?, 0, BTreeSet::new());
-    for (index, target) in outcome.run.targets.iter().enumerate() {
-        let Subject::Project(project) = &target.subject else { continue };
+    for (index, target) in outcome.run.targets.iter().enumerate().filter(|(_, it)| it.is_project())
+    {
         let mut answers = answers.remove(&index).unwrap_or_default();
         if findings > MOST_FINDINGS || lines.bytes > MOST_BYTES {
             lacking.insert("findings");
@@ -71,7 +69,7 @@ pub(super) fn write<'a, S: Serializer>(
         let places = target.cases().flat_map(|case| &case.label.places);
         let mut paths: BTreeSet<&str> = places.map(|place| &*place.file).collect();
         paths.extend(found.map(|finding| &*finding.file));
-        let files = files(project, paths, lines, &mut lacking);
+        let files = files(&target.subject, paths, lines, &mut lacking);
 
         let answer_data = |(scanner, whole): (usize, &'a Attempt)| {
             let mut data = answer_data(scanner, whole, lines);
@@ -85,21 +83,21 @@ pub(super) fn write<'a, S: Serializer>(
             data
         };
         let answers = answers.into_iter().map(answer_data).collect();
-        let fields = fields(&project.free, lines);
-        list.serialize_element(&ProjectData { id: &project.id, fields, files, answers })?;
+        let fields = fields(target.subject.free(), lines);
+        list.serialize_element(&ProjectData { id: &target.id, fields, files, answers })?;
     }
     list.end()?;
     Ok(lacking.into_iter().map(|what| format!("leaves out the later projects' {what}")).collect())
 }
 
 fn files<'a>(
-    project: &Project,
+    project: &Subject,
     paths: BTreeSet<&'a str>,
     lines: &mut Lines,
     lacking: &mut BTreeSet<&str>,
 ) -> BTreeMap<&'a str, Text> {
     let file = |path: &'a str| {
-        let text = project.tree.get()?.text(path)?;
+        let text = project.text(path)?;
         if lines.bytes > FILES_STOP {
             lacking.insert("sources");
             return None;
