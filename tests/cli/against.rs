@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::server::{Server, prompt, right_answer, saying, verdict};
-use crate::support::{Project, Run};
+use crate::support::Project;
 
 const GATE: &str = "prompt: p.jinja\nexpect: [{scanner: m, metric: against.lost, max: 0}]";
 
@@ -23,16 +23,10 @@ fn model() -> Server {
     })
 }
 
-fn git(project: &Project, arguments: &str) -> String {
-    let mut git = project.program("git");
-    git.args(["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]);
-    Run::of(git.args(arguments.split(' '))).exits(0).stdout
-}
-
 fn commit(project: &Project) {
     project.write(".gitignore", "results\ncache\nold\n");
     for step in ["init -q -b main", "add -A", "commit -qm first"] {
-        git(project, step);
+        project.git(".", step);
     }
 }
 
@@ -75,8 +69,8 @@ fn one_screen_names_the_flaws_that_a_new_prompt_lost() {
     assert!(comment.starts_with("## vulneval\n\n### Changes since main ("), "{comment}");
     assert!(comment.contains("- lost: c0 in src/f0.py\n"), "{comment}");
     assert!(project.read("results/report.html").contains("change=lost"));
-    assert_eq!(git(&project, "status --porcelain -uno"), " M eval.yaml\n M p.jinja\n");
-    assert_eq!(git(&project, "worktree list").lines().count(), 1);
+    assert_eq!(project.git(".", "status --porcelain -uno"), " M eval.yaml\n M p.jinja");
+    assert_eq!(project.git(".", "worktree list").lines().count(), 1);
 
     // An output folder says the same, and outlives the run.
     let (by_revision, old) = (project.scanner()["against"].take(), project.files("old"));
@@ -115,7 +109,7 @@ fn a_gate_fails_where_there_is_nothing_to_compare() {
 
     // The last commit has a prompt that nobody recorded.
     project.edit("p.jinja", "all flaws", "any flaws");
-    git(&project, "commit -qam second");
+    project.git(".", "commit -qam second");
     project.edit("p.jinja", "any flaws", "all flaws");
     fails("run --against main", "8 cases");
     project.edit("eval.yaml", ": m,", ": n,");

@@ -11,27 +11,18 @@ const FLAWED: &str = "import os\n\n\ndef ping(host):\n    os.system('ping ' + ho
 const FIXED: &str =
     "import os\nimport shlex\n\n\ndef ping(host):\n    os.system('ping ' + shlex.quote(host))\n";
 
-fn git(project: &Project, arguments: &str) -> String {
-    let mut git = project.program("git");
-    git.args(["-c", "user.name=t", "-c", "user.email=t@localhost", "-C", "shop"]);
-    git.env("GIT_CONFIG_GLOBAL", project.path("none")).args(arguments.split(' '));
-    git.env("GIT_AUTHOR_DATE", "2026-06-01T23:30:00-0500");
-    git.env("GIT_COMMITTER_DATE", "2026-07-01T12:00:00Z");
-    Run::of(&mut git).exits(0).stdout.trim().to_owned()
-}
-
 fn commit(project: &Project, files: &[(&str, &str)]) -> String {
     files.iter().for_each(|(path, text)| project.write(&format!("shop/{path}"), text));
-    git(project, "add --all");
-    git(project, "commit --message ==Change");
-    git(project, "rev-parse HEAD")
+    project.git("shop", "add --all");
+    project.git("shop", "commit --message ==Change");
+    project.git("shop", "rev-parse HEAD")
 }
 
 /// A repository with a root commit, and that commit's hash.
 fn shop() -> (Project, String) {
     let project = Project::empty();
     project.write("shop/CHANGELOG.md", "Nothing yet.\n");
-    git(&project, "init --initial-branch main");
+    project.git("shop", "init --initial-branch main");
     let root = commit(&project, &[("net.py", FLAWED), ("tests/test_old.py", "kept = 1\n")]);
     (project, root)
 }
@@ -63,7 +54,8 @@ fn a_fix_becomes_a_pair_that_a_model_is_scored_on() {
         ],
     );
     project.write("fixes.csv", format!("git;commit;id;cwe;Team\nshop;{};ping;78;web\n", &fix[..8]));
-    let untouched = git(&project, "status --porcelain --branch") + &git(&project, "count-objects");
+    let untouched =
+        project.git("shop", "status --porcelain --branch") + &project.git("shop", "count-objects");
     let run = project.ok("cases from-commits fixes.csv --out out");
     assert_eq!(
         run.stdout,
@@ -94,7 +86,7 @@ fn a_fix_becomes_a_pair_that_a_model_is_scored_on() {
     project.ok("run --record");
     assert_eq!(matrix(&project.scanner()["typed"]), [1, 0, 1, 0]);
     assert_eq!(
-        git(&project, "status --porcelain --branch") + &git(&project, "count-objects"),
+        project.git("shop", "status --porcelain --branch") + &project.git("shop", "count-objects"),
         untouched
     );
 }
@@ -104,16 +96,16 @@ fn merges_renames_deletions_and_urls_work() {
     let (project, _) = shop();
     let padding: String = (0..20).map(|n| format!("n{n} = {n}\n")).collect();
     commit(&project, &[("net.py", &format!("{FLAWED}{padding}")), ("=old.py", "eval(x)\n")]);
-    git(&project, "switch --create side");
-    git(&project, "mv net.py ping.py");
+    project.git("shop", "switch --create side");
+    project.git("shop", "mv net.py ping.py");
     commit(&project, &[("ping.py", &format!("{FIXED}{padding}"))]);
-    git(&project, "switch main");
+    project.git("shop", "switch main");
     commit(&project, &[("other.py", "a = 1\n")]);
-    git(&project, "merge side --message Merge");
-    let merge = git(&project, "rev-parse HEAD");
-    git(&project, "rm =old.py");
+    project.git("shop", "merge side --message Merge");
+    let merge = project.git("shop", "rev-parse HEAD");
+    project.git("shop", "rm =old.py");
     commit(&project, &[]);
-    git(&project, "tag v2");
+    project.git("shop", "tag v2");
     let url = format!("file://{}", project.path("shop").display());
     project.write("fixes.csv", format!("git,commit,id\n{url},{merge},a\n{url},v2,b\n"));
     project.ok("cases from-commits fixes.csv --out out").says("no CWE").says("has no safe twin");
@@ -150,7 +142,10 @@ fn weak_labels_are_warned_of() {
 fn each_bad_row_is_named_and_the_others_are_written() {
     let (project, root) = shop();
     let fix = commit(&project, &[("net.py", FIXED)]);
-    git(&project, &format!("clone --depth=1 file://{} ../shallow", project.path("shop").display()));
+    project.git(
+        "shop",
+        &format!("clone --depth=1 file://{} ../shallow", project.path("shop").display()),
+    );
     let gone = format!("file://{}", project.path("gone").display());
     let rows = [
         ("shop", &*fix, ""),
@@ -226,7 +221,7 @@ fn a_fix_in_steps_is_one_pair_and_its_middle_is_never_safe() {
     let first = commit(&project, &[("net.py", &(half.clone() + &other(1)))]);
     commit(&project, &[("net.py", &(half + &other(2)))]);
     let last = commit(&project, &[("net.py", &(FIXED.to_owned() + &other(2)))]);
-    git(&project, &format!("switch --detach {root}"));
+    project.git("shop", &format!("switch --detach {root}"));
     let backport = commit(&project, &[("net.py", FIXED)]);
     let import = |rows: String| {
         std::fs::remove_dir_all(project.path("out")).ok();

@@ -203,19 +203,7 @@ fn a_link_does_not_lead_out_of_the_dataset() {
 fn a_git_dataset_is_fetched_once_at_its_commit() {
     let project = Project::empty();
     owasp_checkout(&project, "origin");
-    let git = |arguments: &str| {
-        let settings = [
-            "-C",
-            "origin",
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=test@example.com",
-            "-c",
-            "commit.gpgsign=false",
-        ];
-        Run::of(project.program("git").args(settings).args(arguments.split(' '))).exits(0).stdout
-    };
+    let git = |arguments| project.git("origin", arguments);
     for arguments in ["init", "add .", "commit -m first"] {
         git(arguments);
     }

@@ -31,18 +31,12 @@ fn two_projects(dataset: &str) -> (Project, Server) {
     (project, server)
 }
 
-fn git(project: &Project, folder: &str, arguments: &str) -> String {
-    let mut git = project.program("git");
-    git.args(["-C", folder, "-c", "user.name=t", "-c", "user.email=t@localhost"]);
-    Run::of(git.args(arguments.split(' '))).exits(0).stdout.trim().to_owned()
-}
-
 /// Turns `shop` into a repository, and returns its commit.
 fn commit_shop(project: &Project, init: &str) -> String {
     for arguments in [init, "add .", "commit -m one"] {
-        git(project, "data/shop", arguments);
+        project.git("data/shop", arguments);
     }
-    git(project, "data/shop", "rev-parse HEAD")
+    project.git("data/shop", "rev-parse HEAD")
 }
 
 #[test]

@@ -384,11 +384,7 @@ fn the_users_own_key_is_not_drawn() {
 #[test]
 fn a_log_of_another_revision_is_refused() {
     let project = shop();
-    let git = |arguments: &str| {
-        let mut git = project.program("git");
-        git.args(["-C", "shop", "-c", "user.name=t", "-c", "user.email=t@localhost"]);
-        Run::of(git.args(arguments.split(' '))).exits(0).stdout.trim().to_owned()
-    };
+    let git = |arguments| project.git("shop", arguments);
     let [.., head] = ["init", "add .", "commit -m one", "rev-parse HEAD"].map(git);
     let run_with = |revision: &str| {
         let run = json!({"results": [], "versionControlProvenance": [{"revisionId": revision}]});

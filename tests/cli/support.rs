@@ -170,6 +170,16 @@ impl Project {
         command
     }
 
+    /// Runs git in a folder of the project, with fixed dates and none of the user's settings.
+    pub fn git(&self, folder: &str, arguments: &str) -> String {
+        let mut git = self.program("git");
+        git.args(["-C", folder, "-c", "user.name=t", "-c", "user.email=t@localhost"]);
+        git.env("GIT_CONFIG_GLOBAL", self.path("none")).args(arguments.split(' '));
+        git.env("GIT_AUTHOR_DATE", "2026-06-01T23:30:00-0500");
+        git.env("GIT_COMMITTER_DATE", "2026-07-01T12:00:00Z");
+        Run::of(&mut git).exits(0).stdout.trim_end().to_owned()
+    }
+
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_vulneval"));
         command.args(shell_words::split(arguments).unwrap());

@@ -53,8 +53,8 @@ fn revealing_everything_in_the_raw_view_keeps_back_only_a_folders_dotenv() {
 fn a_repository_ignores_by_all_its_rules_but_never_a_tracked_file() {
     let (project, server) = two_projects("");
     plant(&project, "tracked.cfg");
-    git(&project, ".", "init");
-    git(&project, ".", "add data");
+    project.git(".", "init");
+    project.git(".", "add data");
     plant(&project, "local.cfg mine.py");
     project.write(".gitignore", "*.cfg\n");
     project.write(".git/info/exclude", "mine.py\n");
@@ -62,7 +62,7 @@ fn a_repository_ignores_by_all_its_rules_but_never_a_tracked_file() {
     assert_eq!(sent(&server), "tracked.cfg");
 
     // Rules that ignore the whole dataset say nothing about its files.
-    git(&project, ".", "rm -r --cached data");
+    project.git(".", "rm -r --cached data");
     project.write(".gitignore", "*\n");
     project.ok("cases check").prints("with 5 files");
 }
@@ -72,10 +72,10 @@ fn a_commit_keeps_its_credentials_back_and_counts_its_submodules() {
     let (project, server) = two_projects("");
     plant(&project, ".env .env.example");
     project.write("data/shop/.gitmodules", "[submodule \"a\"]\n\tpath = lib/a\n");
-    git(&project, "data/shop", "init");
+    project.git("data/shop", "init");
     std::fs::create_dir_all(project.path("data/shop/lib/a")).unwrap();
     let link = format!("update-index --add --cacheinfo 160000,{},lib/a", "1".repeat(40));
-    git(&project, "data/shop", &link);
+    project.git("data/shop", &link);
     fetch_shop(&project);
     project.ok("run --record --verbose").says("1 credential file: shop/.env").prints("1 submodule");
     assert_eq!(sent(&server), ".env.example");
