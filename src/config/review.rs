@@ -50,6 +50,8 @@ impl Config {
         let mut config: serde_yaml::Value = yaml::parse(&self.path, &self.text)?;
         config["dataset"]["labels"] = table.into();
         config["dataset"]["view"] = self.view().name().into();
+        // A ruling is about its candidate's lines, and says nothing of the candidates beside them.
+        config["dataset"]["tolerance"] = self.dataset.tolerance.unwrap_or(0).into();
         serde_yaml::to_string(&config).map(Some).map_err(|cause| Error::in_file(&self.path, cause))
     }
 }

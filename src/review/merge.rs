@@ -1,6 +1,6 @@
 //! From the findings of all scanners on one project to its candidates.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -57,30 +57,16 @@ impl<'a> Merger<'a> {
         by_file.into_par_iter().flat_map_iter(in_file).collect()
     }
 
-    /// The ids of the ruled candidates whose code is gone.
-    pub fn mended(&self) -> Vec<String> {
-        let rows: Vec<&Row> = self.rulings.of_project(self.project).collect();
-        let in_file = |rows: &[&Row]| {
+    /// By the id of each ruled candidate, the line that its code is at now. `None` if it is gone.
+    pub fn ruled_lines(&self) -> HashMap<&'a str, Option<u32>> {
+        let rows: Vec<&'a Row> = self.rulings.of_project(self.project).collect();
+        let mut lines = HashMap::new();
+        for rows in rows.chunk_by(|a, b| a.file == b.file) {
             let sites = Sites::of(self.project, &rows[0].file, self.tree);
-            let gone =
-                rows.iter().filter(|row| sites.find(&row.candidate, row.cwe, row.line).is_none());
-            gone.map(|row| row.candidate.clone()).collect::<Vec<_>>()
-        };
-        rows.chunk_by(|a, b| a.file == b.file).flat_map(in_file).collect()
-    }
-
-    /// An exported label whose code is no longer at its lines. A label holds only line numbers.
-    pub fn stale_label<'b>(&self, labels: &'b [Label]) -> Option<&'b Label> {
-        labels.iter().find(|label| {
-            let Some(place) = label.places.first() else { return false };
-            let mut rows = self.rulings.in_file(self.project, &place.file);
-            let row = rows.find(|row| row.candidate == label.id);
-            row.zip(place.lines).is_some_and(|(row, (first, _))| {
-                let sites = Sites::of(self.project, &place.file, self.tree);
-                let line = sites.find(&row.candidate, row.cwe, Some(first));
-                line.is_none_or(|line| line.abs_diff(first) > REACH)
-            })
-        })
+            let line = |row: &Row| sites.find(&row.candidate, row.cwe, row.line);
+            lines.extend(rows.iter().map(|row| (&*row.candidate, line(row))));
+        }
+        lines
     }
 
     fn are_alike(&self, a: &[Cwe], b: &[Cwe]) -> bool {
@@ -215,6 +201,17 @@ impl<'a> Merger<'a> {
             }
         }
     }
+}
+
+/// An exported label whose code is no longer at its lines. A label holds only line numbers.
+pub(crate) fn stale_label<'a>(
+    labels: &'a [Label],
+    ruled_lines: &HashMap<&str, Option<u32>>,
+) -> Option<&'a Label> {
+    labels.iter().find(|label| {
+        let both = ruled_lines.get(&*label.id).zip(label.places.first().and_then(|it| it.lines));
+        both.is_some_and(|(now, (then, _))| now.is_none_or(|now| now.abs_diff(then) > REACH))
+    })
 }
 
 fn can_join(a: &[Report<'_>], b: &[Report<'_>]) -> bool {

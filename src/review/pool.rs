@@ -40,10 +40,10 @@ impl Pool {
     }
 
     /// Keeps the sample's rulings on these ids, whose code is gone, as evidence.
-    pub fn remember(&mut self, gone: &HashSet<String>, rulings: &Rulings) {
+    pub fn remember(&mut self, gone: &HashSet<&str>, rulings: &Rulings) {
         let is_gone = |row: &&Row| {
             row.is_drawn
-                && gone.contains(&row.candidate)
+                && gone.contains(&*row.candidate)
                 && !self.indexes.contains_key(&row.candidate)
         };
         let mut mended = BTreeMap::new();

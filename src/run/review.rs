@@ -12,7 +12,7 @@ use crate::case::{self, Attempt, Candidate, Focus, Label, Match, Opinions, Pool,
 use crate::case::{Scan, ShownAlert, Status, Subject, Target, Task};
 use crate::error::{Error, Result};
 use crate::provider::secrets::OwnKeys;
-use crate::review::merge::{Merger, Report};
+use crate::review::merge::{Merger, Report, stale_label};
 use crate::review::{Review, Rulings, RulingsFile};
 use crate::score::{Judge, Labels};
 use crate::strategy::prompt::{Access, Mode};
@@ -166,6 +166,16 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
     for (index, target) in run.targets.iter().enumerate() {
         let is_covered = !scans.is_empty() && scans.iter().all(|scan| covers(scan, index));
         let Some(tree) = target.subject.tree().filter(|_| is_covered) else { continue };
+        let (project, weaknesses) = (&*target.id, &*run.weaknesses);
+        let complete = target.subject.is_complete();
+        let merger = Merger { project, tree, complete, weaknesses, rulings };
+        let ruled = merger.ruled_lines();
+        if let Some(Label { id, .. }) = stale_label(&target.labels, &ruled) {
+            return Err(Error::input(format!(
+                "the code of {project} has changed since its label {id} was exported; check out \
+                 the reviewed revision, or run `vulneval review --export` again"
+            )));
+        }
         let mut reports = Vec::new();
         for (scanner, scan) in scans.iter().enumerate() {
             let samples = attempts_on(scan, index).count() as u32;
@@ -181,6 +191,8 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
                         Match::Unlabelled => None,
                         _ => continue,
                     };
+                    // An exported label only repeats a ruling, which must stay in its sample.
+                    let label = label.filter(|(id, _)| !ruled.contains_key(id));
                     let cwes = judge.counted_cwes(finding);
                     reports.push(Report {
                         scanner,
@@ -193,18 +205,8 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
                 }
             }
         }
-        let (project, complete, weaknesses) =
-            (&*target.id, target.subject.is_complete(), &*run.weaknesses);
-        let merger = Merger { project, tree, complete, weaknesses, rulings };
-        if let Some(label) = merger.stale_label(&target.labels) {
-            return Err(Error::input(format!(
-                "the code of {project} has changed since its label {} was exported; check out \
-                 the reviewed revision, or run `vulneval review --export` again",
-                label.id
-            )));
-        }
         candidates.extend(merger.candidates(reports));
-        mended.extend(merger.mended());
+        mended.extend(ruled.into_iter().filter_map(|(id, line)| line.is_none().then_some(id)));
         projects.insert(target.id.clone());
     }
     let mut pool = Pool::new(scanners, projects, candidates, rulings);

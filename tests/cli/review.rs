@@ -374,6 +374,21 @@ fn the_export_holds_the_confirmed_flaws_and_replays_with_no_miss() {
 }
 
 #[test]
+fn exported_labels_count_as_their_rulings_did() {
+    let project = shop();
+    let real = drawn(&project, 40).into_iter().filter(|row| row[6].contains("flaw")).count();
+    rule(&project, 40);
+    let before = review_of(&project);
+    project.ok("review --export");
+    project.write("eval.yaml", project.read("eval.reviewed.yaml"));
+    let after = review_of(&project);
+    assert_eq!((&after.0["ruled"], &after.1, &after.2), (&json!(40), &before.1, &before.2));
+    // `noisy` reports every safe function, though each lies three lines from a flaw.
+    let noisy = &project.summary()["scanners"][1]["typed"];
+    assert_eq!((&noisy["fp"], &noisy["tn"]), (&json!(40 - real), &json!(0)));
+}
+
+#[test]
 fn the_users_own_key_is_not_drawn() {
     let project = shop();
     project.edit("shop/db.py", "flaw(q)", &format!("flaw('{KEY}')"));
