@@ -139,13 +139,16 @@ fn describe(dataset: &Dataset) -> String {
     let named = labels_of_pair.len();
     labels_of_pair.retain(|_, labels| *labels != [1, 1]);
     let no_pairs = labels_of_pair;
+    let checks = match cases.iter().filter(|case| case.check.is_some()).count() {
+        0 => String::new(),
+        labels => format!(" and {} that a check can prove", count(labels, "label")),
+    };
     let mut text = format!(
-        "{}\n{}: {flawed} vulnerable and {} safe, with {} and {} that a check can prove.\n",
+        "{}\n{}: {flawed} vulnerable and {} safe, with {}{checks}.\n",
         table(["Category", "Vulnerable", "Safe"], rows, 1),
         count(cases.len(), "case"),
         cases.len() - flawed,
         count(named - no_pairs.len(), "pair"),
-        count(cases.iter().filter(|case| case.check.is_some()).count(), "label"),
     );
     if let Some(first) = no_pairs.keys().next() {
         text += &format!(

@@ -341,6 +341,10 @@ fn notes(review: &ReviewSummary, pool: &Pool, run: &Run) -> Vec<Note> {
 }
 
 impl Summary {
+    pub(crate) fn is_ranked_by_review(&self) -> bool {
+        self.rank_by.starts_with("review.")
+    }
+
     /// Why no gate can rest on the review's estimates, if none can.
     pub(super) fn gap_in_review(&self) -> Option<String> {
         let ReviewSummary { candidates, ruled, drawn, labelled, unsure, .. } =

@@ -99,6 +99,9 @@ test("a note, the same flaw, undo, and another file", async (context) => {
   await page.keyboard.type("views");
   await page.keyboard.press("Enter");
   await page.waitForFunction(() => document.getElementById("code").textContent.includes("search"));
+  const offersWayBack = () => page.$eval("#back", (button) => button.checkVisibility());
+  assert.ok(await offersWayBack());
   await page.keyboard.press("b");
+  assert.ok(!(await offersWayBack()));
   assert.match(await text("#code .marked"), /run\(q\)/);
 });

@@ -128,7 +128,7 @@ fn under(summary: &Summary, verdict: &RuleVerdict) -> Value {
         verdict => verdict.verdict.as_str(),
         notes => notes.collect::<Value>(),
         leaderboards => Serde(standings.iter().map(leaderboard::of).collect::<Vec<_>>()),
-        caption => match summary.rank_by.starts_with("review.") {
+        caption => match summary.is_ranked_by_review() {
             true => Some(tables::review::caption(summary)),
             false => standings.first().map(tables::leaderboard::caption),
         },

@@ -57,9 +57,8 @@ pub(in crate::report) fn caption(summary: &Summary) -> String {
 
 /// The review's figures, where labels rank the scanners.
 pub(in crate::report) fn beside_labels(summary: &Summary) -> Grid {
-    let is_shown = |scanner: &ScannerSummary| {
-        scanner.review.is_some() && !summary.rank_by.starts_with("review.")
-    };
+    let is_shown =
+        |scanner: &ScannerSummary| scanner.review.is_some() && !summary.is_ranked_by_review();
     columns(of_scanners(summary, title(summary), is_shown), |scanner| scanner.review.as_ref())
         .finish(caption(summary))
 }

@@ -101,6 +101,7 @@ function openFile(file, line = null) {
 /** @param {string} file @param {HTMLElement[]} lines */
 function showCode(file, lines) {
   field("path").value = file;
+  part("back").hidden = false;
   part("code").replaceChildren(...lines);
   part("code").scrollTop = 0;
   part("code").querySelector(".marked")?.scrollIntoView({ block: "center" });
@@ -111,12 +112,12 @@ function showOwnCode() {
   if (!shown.candidate) return;
   const { file, text, lines, neighbours, isWithheld, withheldLines } = shown.candidate;
   const near = neighbours.map((other) => other.lines?.[0] ?? 0);
-  if (text !== null) return showCode(file, codeLines(text, lines, near));
   const why = isWithheld
     ? "No scanner is shown this file, so only the candidate's own lines are here."
     : "The project has no such file.";
   const own = withheldLines ? codeLines(withheldLines, lines, [], lines?.[0]) : [];
-  showCode(file, [make("p", "", why), ...own]);
+  showCode(file, text === null ? [make("p", "", why), ...own] : codeLines(text, lines, near));
+  part("back").hidden = true;
 }
 
 /** @param {{file: string, lines: Span | null}} place */
