@@ -13,6 +13,7 @@ use crate::dataset::projects::patterns::Patterns;
 use crate::dataset::projects::realvuln;
 use crate::dataset::view::View;
 use crate::dataset::{Checkout, Columns, Pairs, is_commit};
+use crate::disk::files;
 use crate::error::Result;
 use crate::fix::suite::{Commands, Limits};
 use crate::import::owasp::Edition;
@@ -178,16 +179,24 @@ impl Config {
     /// For a config from an earlier revision: the dataset and the cassettes that git does not
     /// hold are taken from `today`, the folder of the config as it is now.
     pub fn borrow_untracked(&mut self, today: &Path) {
-        let then = self.resolve("");
-        let borrowed = |path: &Path| {
-            today.join(path).canonicalize().ok().filter(|_| !then.join(path).exists())
-        };
-        self.cassettes = borrowed(&self.cassettes).unwrap_or(self.cassettes.clone());
-        let DatasetConfig { path, projects, git, .. } = &mut self.dataset.0;
+        let (then, today) = (self.resolve(""), std::path::absolute(today).unwrap_or_default());
+        let DatasetConfig { path, projects, git, labels, .. } = &mut self.dataset.0;
+        for path in labels.iter_mut().chain([&mut self.cassettes]) {
+            if !then.join(&path).exists() {
+                *path = today.join(&path);
+            }
+        }
+        // Of a repository inside the repository, git holds only an empty folder.
+        let is_held =
+            |path: PathBuf| path.is_file() || files::list(&path).is_ok_and(|it| !it.is_empty());
         let local = path.iter_mut().filter(|_| git.is_none()).chain(projects);
-        for path in local.flat_map(|paths| &mut paths.0.0) {
-            if let Some(found) = borrowed(Path::new(path)) {
-                *path = found.to_string_lossy().into_owned();
+        for written in local.flat_map(|paths| &mut paths.0.0).filter(|it| !it.starts_with("~/")) {
+            let matches = files::glob(&then, written).into_iter().flatten().flatten();
+            if !matches.chain([then.join(&written)]).any(is_held) {
+                let folder = today.to_string_lossy();
+                let is_plain = today.join(&written).exists();
+                let folder = if is_plain { folder.into() } else { glob::Pattern::escape(&folder) };
+                *written = Path::new(&folder).join(&written).to_string_lossy().into_owned();
             }
         }
     }

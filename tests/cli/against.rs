@@ -159,3 +159,23 @@ fn an_edit_elsewhere_in_a_project_hides_no_lost_flaw() {
         assert_eq!(lists(&project), json!([["a"], [], [], [], ["b"]]), "{earlier}");
     }
 }
+
+#[test]
+fn projects_that_git_does_not_hold_are_taken_as_they_are_today() {
+    let finding = json!({"findings": [{"file": "a.py", "line": 1, "cwe": 89}]});
+    for (projects, is_submodule) in [("repos/*", false), ("repos/shop", false), ("repos/*", true)] {
+        let project = Project::empty();
+        project.write("repos/shop/a.py", "flaw(0)\n");
+        project.write("cases.csv", "id,project,file,lines,vulnerable,cwe\nc,shop,a.py,1,1,89\n");
+        project.write("shop.json", finding.to_string());
+        let dataset = format!("dataset: {{projects: '{projects}', labels: cases.csv}}\n");
+        project.write("eval.yaml", dataset + "results: [{name: s, path: shop.json}]");
+        match is_submodule {
+            true => drop(["init", "add .", "commit -m a"].map(|it| project.git("repos/shop", it))),
+            false => project.write("repos/.gitignore", "*"),
+        }
+        commit(&project);
+        project.write("shop.json", r#"{"findings": []}"#);
+        project.ok("run --against main").prints("s: 1 flaw lost");
+    }
+}
