@@ -68,6 +68,9 @@ pub(crate) struct Assessment {
     /// Whether an agent read the case's lines. `results.jsonl` has this in place of `seen`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lines_seen: Option<bool>,
+    /// Whether `results.csv` says that the case is flagged under `typed`.
+    #[serde(skip)]
+    pub typed: Option<bool>,
 }
 
 /// What became of one finding, under each rule.

@@ -119,6 +119,9 @@ pub(crate) struct Scan {
     pub usage: Spend,
     /// Whether fixes were held against the sources, so that the funnel means something.
     pub fixes_assessed: bool,
+    /// How many rows of its `results.csv` are judged otherwise than they say.
+    #[serde(skip)]
+    pub rejudged: usize,
     /// Sentences that a reader of this scanner's scores should see.
     pub notes: Vec<Note>,
 }

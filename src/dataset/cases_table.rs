@@ -1,5 +1,7 @@
 //! The layout of a table with one case a row, or one pair.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -226,6 +228,19 @@ pub(super) fn pair_adjacent(listed: &mut [Entry]) -> Result<()> {
         twins.iter_mut().for_each(|twin| twin.label.pair = Some(number.to_string()));
     }
     Ok(())
+}
+
+/// Makes a pair of two cases whose names for it differ only in letter case, and fit no other.
+pub(super) fn mend_pair_names(listed: &mut [Entry]) {
+    let mut alike = HashMap::<String, Vec<&mut String>>::new();
+    for name in listed.iter_mut().filter_map(|entry| entry.label.pair.as_mut()) {
+        alike.entry(name.to_lowercase()).or_default().push(name);
+    }
+    for mut names in alike.into_values() {
+        if let [first, second] = &mut names[..] {
+            second.clone_from(first);
+        }
+    }
 }
 
 /// Leaves out the rows that have neither code nor a file, where other rows do have code.

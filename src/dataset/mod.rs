@@ -249,6 +249,7 @@ fn finish(root: &Path, layout: Layout, listing: Listing, options: LoadOptions) -
             });
         }
     }
+    cases_table::mend_pair_names(&mut listed);
     if !options.show.is_empty() && matches!(layout, Layout::Owasp | Layout::Xml) {
         return Err(Error::in_file(root, "`show` needs a table of cases, and this has none"));
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use regex::regex;
 use serde::de::{
     self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor,
 };
@@ -31,6 +32,11 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 /// Parses YAML text; `path` is only for messages.
 pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     serde_yaml::from_str(text).map_err(|error| {
+        // Text that is copied from a web page has these, and the parser stumbles only further on.
+        if let Some(at) = regex!(r"(?m)^[ -]*(?:\w+:)?\u{a0}").find(text) {
+            let line = files::line_at(text.as_bytes(), at.start());
+            return Error::at(path, line, "YAML needs a plain space here, not a no-break space");
+        }
         let message = error.to_string();
         let Some(at) = error.location() else {
             return Error::in_file(path, reword(&message));
@@ -135,6 +141,12 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("# {0}\na: '{0}'", "[".repeat(200))).unwrap();
         assert_eq!(read::<BTreeMap<String, String>>(file.path()).unwrap()["a"].len(), 200);
+    }
+
+    #[test]
+    fn a_no_break_space_is_named() {
+        let error = parse::<BTreeMap<String, u32>>(Path::new("a"), "a: 1\nb:\u{a0}2\nc: 3");
+        assert!(error.unwrap_err().to_string().starts_with("a:2: YAML needs a plain space"));
     }
 
     #[test]

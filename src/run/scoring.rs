@@ -10,7 +10,7 @@ use crate::note::NoteCode;
 use crate::progress::Progress;
 use crate::score::{self, Judge, Labels, OwnScorer, RankBy, Rule};
 use crate::summary::{self, Summary};
-use crate::text::sentence;
+use crate::text::{count, sentence};
 
 #[derive(Default)]
 pub(super) struct Scoring {
@@ -163,6 +163,16 @@ impl Scoring {
         let mut judged = Vec::new();
         for mut scan in scans {
             judge.scan(&mut scan, labels);
+            if scan.rejudged > 0 {
+                let text = format!(
+                    "`typed_match` comes out otherwise in {} of {}; if its run had a `weaknesses` \
+                     file, score the output folder, or name that file with --weaknesses",
+                    count(scan.rejudged, "row"),
+                    scan.name
+                );
+                scan.notes.push(NoteCode::ResultsDoubtful.note(sentence(&text)));
+                progress.warn(text);
+            }
             judge.keep_weaknesses(&mut scan, &run.settings.selected_cwes);
             score(&mut scan);
             let stored = stored.iter().find(|vote| vote.name == score::vote_name(&scan.name));

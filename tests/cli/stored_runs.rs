@@ -192,3 +192,17 @@ fn a_run_in_format_1_opens_whole() {
     assert_eq!(scanner["typed"]["located"]["made_up"], 1);
     assert_eq!([&scanner["fixes"]["offered"], &scanner["scores"]["few"]["answers"]], [0, 2]);
 }
+
+#[test]
+fn a_table_that_is_judged_otherwise_than_it_says_is_pointed_out() {
+    let project = Project::empty();
+    project.write("cases.csv", "id,code,vulnerable,cwe\na,x,1,89\nb,y,0,89\n");
+    project.write("tool.csv", "case,vulnerable,cwe\na,1,79\nb,0,\n");
+    project.write("own.yaml", "- {cwe: 89, related: [79]}\n");
+    project.ok("score tool.csv --labels cases.csv --weaknesses own.yaml");
+    project.ok("score results/results.csv --out again").says("otherwise in 1 row of tool");
+    assert_eq!(
+        project.ok("score results/results.csv --weaknesses own.yaml --out again").stderr,
+        ""
+    );
+}

@@ -109,3 +109,11 @@ fn a_sample_of_one_case_a_category_still_has_a_headline_score() {
     assert_eq!(project.summary()["rank_by"], "any.informedness");
     assert_eq!(project.scanner()["any"]["informedness"], 0.0);
 }
+
+#[test]
+fn letter_case_does_not_part_a_pair() {
+    let project = Project::empty();
+    let rows = "a,1,Login\nb,0,login\nc,1,aB\nd,0,aB\ne,1,Ab\nf,0,Ab\n";
+    project.write("cases.csv", format!("code,vulnerable,pair\n{rows}"));
+    project.ok("cases check").prints("with 3 pairs.");
+}

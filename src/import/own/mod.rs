@@ -241,6 +241,7 @@ impl Cells<'_> {
             fix: self.json("fix")?,
             scores: scores.collect(),
             lines_seen: self.flag("lines_seen")?,
+            typed: self.flag("typed_match")?.filter(|_| !self.is_verbatim),
         };
         let attempt = Attempt {
             label: Some(0),

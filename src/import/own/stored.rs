@@ -104,7 +104,8 @@ fn attempts(scan: &Scan, cases: &[Case<'_>]) -> Vec<Attempt> {
         let lines_seen = row.lines_seen.filter(|_| scan.attempts[row.attempt].seen.is_none());
         if fix.is_some() || !scores.is_empty() || lines_seen.is_some() {
             let case = cases[row.case].id.clone();
-            attempts[row.attempt].assessments.push(Assessment { case, fix, scores, lines_seen });
+            let assessment = Assessment { case, fix, scores, lines_seen, typed: None };
+            attempts[row.attempt].assessments.push(assessment);
         }
     }
     attempts

@@ -178,7 +178,19 @@ fn dot_env_is_read_as_people_save_it_and_loses_to_the_process() {
     assert_eq!(["VE_A", "VE_B", "VE_C"].map(|name| env.get(name).unwrap()), ["one", "t wo", "3"]);
     assert_ne!(env.get("PATH"), Some("x"));
     assert!(std::env::var("VE_A").is_err());
-    for bad in ["B=secret key", "secret", "B='secret\nC=1", "B: secret # note"] {
+    let env = load("VE_A='a$b' # $c\nVE_B=a\\$b\nVE_C=${VE_A}/c").unwrap();
+    assert_eq!(
+        ["VE_A", "VE_B", "VE_C"].map(|name| env.get(name).unwrap()),
+        ["a$b", "a$b", "a$b/c"]
+    );
+    for bad in [
+        "B=secret key",
+        "secret",
+        "B='secret\nC=1",
+        "B: secret # note",
+        "B=a$secret",
+        "B=\"$secret\"",
+    ] {
         let error = load(&format!("A=secret\n# {}\n{bad}", bad.lines().next().unwrap()));
         let error = error.unwrap_err().to_string();
         assert!(error.contains(".env:3: ") && !error.contains("secret"), "{error}");

@@ -25,6 +25,7 @@ pub(super) fn make_rows(scan: &mut Scan, labels: &Labels<'_>) {
             let index = scan.rows.partition_point(|r| (r.case, r.sample) < (case, attempt.sample));
             let row = &mut scan.rows[index];
             (row.fix, row.lines_seen) = (kept.fix, row.lines_seen.or(kept.lines_seen));
+            scan.rejudged += usize::from(kept.typed == Some(!row.judgement.typed));
             for (name, value) in kept.scores {
                 scan.scores.entry(name).or_insert_with(|| vec![None; count])[index] = Some(value);
             }
