@@ -1,6 +1,6 @@
 //! What a project keeps from scanners under default settings, and what fetching it may do.
 
-use super::{commit_shop, git, two_projects};
+use super::{commit_shop, two_projects};
 use crate::server::{Server, prompt};
 use crate::support::{Project, Run};
 
