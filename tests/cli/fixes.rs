@@ -29,22 +29,30 @@ fn twin(row: &Row) -> Row {
     starter_rows().into_iter().find(is_twin).unwrap()
 }
 
-/// A project on the starter suite, whose model offers a whole file for each case that `fix` likes.
-fn offering(fix: impl Fn(&Row) -> Option<String>) -> (Project, Server) {
-    let answer = |row: Row| {
-        let finding = fix(&row).map(|fix| {
-            json!({"vulnerability": "flaw", "cwe": row["cwe"].parse::<u32>().unwrap(), "vulnerable_code": row["source"], "code_fix": fix, "comment": ""})
-        });
-        (row["source"].clone(), json!({"findings": Vec::from_iter(finding)}))
+type Offer<'a> = &'a dyn Fn(&Row) -> Option<String>;
+
+/// A project on the starter suite, with a model for each way to offer a whole file as a case's fix.
+fn offering(offers: &[Offer]) -> (Project, Server) {
+    let answers = |row: Row| {
+        let answer = |offer: &Offer| {
+            let finding = offer(&row).map(|fix| {
+                json!({"vulnerability": "flaw", "cwe": row["cwe"].parse::<u32>().unwrap(), "vulnerable_code": row["source"], "code_fix": fix, "comment": ""})
+            });
+            json!({"findings": Vec::from_iter(finding)})
+        };
+        (row["source"].clone(), offers.iter().map(answer).collect())
     };
-    let answers: Vec<(String, Value)> = starter_rows().into_iter().map(answer).collect();
+    let answers: Vec<(String, Vec<Value>)> = starter_rows().into_iter().map(answers).collect();
     let server = Server::new(move |request, _| {
-        let prompt = prompt(request);
-        saying(&answers.iter().find(|(source, _)| prompt.contains(source)).unwrap().1)
+        let (prompt, body) = (prompt(request), request.body_json::<Value>().unwrap());
+        let model: usize = body["model"].as_str().unwrap().parse().unwrap();
+        saying(&answers.iter().find(|(source, _)| prompt.contains(source)).unwrap().1[model])
     });
+    let model = |n| json!({"id": format!("openai/{n}"), "base_url": server.url()});
+    let models: Vec<Value> = (0..offers.len()).map(model).collect();
     let project = Project::empty();
-    project.configure(&server, "", "");
-    project.edit("eval.yaml", "cases.csv", &format!("'{}'", repo("suites/starter").display()));
+    let config = json!({"dataset": repo("suites/starter"), "models": models});
+    project.write("eval.yaml", config.to_string());
     (project, server)
 }
 
@@ -53,14 +61,14 @@ fn for_flaws(fix: impl Fn(&Row) -> String) -> impl Fn(&Row) -> Option<String> {
 }
 
 fn verified(fix: impl Fn(&Row) -> Option<String>, selection: &str) -> Value {
-    let (project, _server) = offering(fix);
+    let (project, _server) = offering(&[&fix]);
     project.ok(&format!("run --record --verify-fixes {selection}"));
     project.scanner()["fixes"].take()
 }
 
 #[test]
 fn the_funnel_needs_no_toolchain() {
-    let (project, _server) = offering(for_flaws(|row| twin(row)["source"].clone()));
+    let (project, _server) = offering(&[&for_flaws(|row| twin(row)["source"].clone())]);
     Run::of(project.command("run --record").env("PATH", "")).exits(0);
     let fixes = &project.scanner()["fixes"];
     assert_eq!(["offered", "quoted", "applies", "parses"].map(|step| &fixes[step]), [44; 4]);
@@ -68,22 +76,11 @@ fn the_funnel_needs_no_toolchain() {
     Run::of(project.command("run --verify-fixes").env("PATH", "")).exits(1).says("bubblewrap");
 }
 
+/// This also proves every label of the suite: each flawed case is run unchanged, and each safe one as
+/// its twin's fix. The offers share one run, since every run proves the flawed cases again.
 #[test]
 #[ignore = "needs bubblewrap, a JDK and Python"]
-fn sandbox_safe_twins_all_verify_and_replay_without_a_toolchain() {
-    let (project, _server) = offering(for_flaws(|row| twin(row)["source"].clone()));
-    project.ok("run --record --verify-fixes --out live");
-    Run::of(project.command("run").env("PATH", "")).exits(0);
-    assert_eq!(project.scanner()["fixes"]["verified"], 44);
-    assert!(project.files("live") == project.files("results"));
-}
-
-#[test]
-#[ignore = "needs bubblewrap, a JDK and Python"]
-fn sandbox_unchanged_empty_and_leaving_code_never_verifies() {
-    let unchanged = verified(for_flaws(|row| row["source"].clone()), "");
-    assert_eq!([&unchanged["offered"], &unchanged["applies"], &unchanged["verified"]], [44, 0, 0]);
-
+fn sandbox_of_five_kinds_of_fix_only_the_safe_twin_verifies_and_it_replays_without_a_toolchain() {
     let empty_bodies = |row: &Row| {
         let (opening, body) = match &*row["language"] {
             "python" => (r"(?m)^( *)def [a-z].*:\n", "$0$1    return None\n"),
@@ -98,22 +95,32 @@ fn sandbox_unchanged_empty_and_leaving_code_never_verifies() {
             format!("{body} static {{ System.exit(0); }} }}\n")
         }
     };
-    for fixes in [verified(for_flaws(empty_bodies), ""), verified(for_flaws(early_exit), "")] {
-        assert_eq!([&fixes["parses"], &fixes["verified"]], [44, 0]);
-    }
-}
-
-#[test]
-#[ignore = "needs bubblewrap, a JDK and Python"]
-fn sandbox_half_fixes_never_verify() {
     let edits = std::fs::read_to_string(repo("src/fix/check/tests/fixes.yaml")).unwrap();
     let edits: Value = serde_yaml::from_str(&edits).unwrap();
     let half_fix = |row: &Row| {
         let edit = &edits[row["file"].rsplit('/').next().unwrap()];
         row["source"].replace(edit["replace"].as_str().unwrap(), edit["half"][0].as_str().unwrap())
     };
-    let fixes = verified(for_flaws(half_fix), "");
-    assert_eq!([&fixes["still_vulnerable"], &fixes["verified"]], [44, 0]);
+    let (project, _server) = offering(&[
+        &for_flaws(|row| twin(row)["source"].clone()),
+        &for_flaws(|row| row["source"].clone()),
+        &for_flaws(empty_bodies),
+        &for_flaws(early_exit),
+        &for_flaws(half_fix),
+    ]);
+    project.ok("run --record --verify-fixes --out live");
+    Run::of(project.command("run").env("PATH", "")).exits(0);
+    assert!(project.files("live") == project.files("results"));
+
+    let summary = project.summary();
+    let [safe, unchanged, empty, leaving, half] =
+        std::array::from_fn(|model| &summary["scanners"][model]["fixes"]);
+    assert_eq!(safe["verified"], 44);
+    assert_eq!([&unchanged["offered"], &unchanged["applies"], &unchanged["verified"]], [44, 0, 0]);
+    for fixes in [empty, leaving] {
+        assert_eq!([&fixes["parses"], &fixes["verified"]], [44, 0]);
+    }
+    assert_eq!([&half["still_vulnerable"], &half["verified"]], [44, 0]);
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! The starter suite: its shape, its labels, and how its checks judge other fixes.
+//! The starter suite: its shape, and how its checks judge fixes. `tests/cli/fixes.rs` proves its
+//! labels, and tries the first half fix of each case.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -58,13 +59,6 @@ fn the_suite_has_one_pair_of_each_kind() {
     assert_eq!(cases.iter().map(|case| &case.columns["pair"]).collect::<BTreeSet<_>>().len(), 44);
 }
 
-/// This also shows that unchanged code never verifies, and that each safe twin does as a fix.
-#[test]
-#[ignore = "needs bubblewrap, a JDK and Python"]
-fn sandbox_proves_every_starter_label() {
-    prove_all(&cases(), &root()).unwrap_or_else(|error| panic!("{error}"));
-}
-
 #[test]
 #[ignore = "needs bubblewrap, a JDK and Python"]
 fn sandbox_starter_checks_fail_code_that_does_nothing_or_rejects_everything() {
@@ -119,7 +113,7 @@ fn sandbox_starter_checks_tell_real_fixes_from_half_fixes() {
         assert!(case.subject().source().contains(replace), "{name}");
         let apply = |text: &str| case.subject().source().replace(replace, text);
         trials.extend(real.iter().map(|fix| (case, apply(fix), CheckResult::Verified)));
-        trials.extend(half.iter().map(|fix| (case, apply(fix), CheckResult::StillVulnerable)));
+        trials.extend(half[1..].iter().map(|fix| (case, apply(fix), CheckResult::StillVulnerable)));
     }
     assert_verdicts(&trials);
 }
