@@ -14,7 +14,7 @@ use crate::text::with_lf;
 /// A project's tree passes over larger files, so they can hold no place.
 const MAX_FILE: u64 = MIB;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Commit {
     pub hash: String,
     /// The first parent: for a merge, the branch that received the fix.
@@ -85,16 +85,14 @@ impl<'a> Repositories<'a> {
         self.progress.say(&format!("Fetching {}…", repository.name));
         let unreachable = |error| Error::input(format!("cannot fetch commit {commit}: {error}"));
         if git::is_commit(commit) {
-            let format = if commit.len() == 64 { "sha256" } else { "sha1" };
-            repository.run(&["init", "--bare", &format!("--object-format={format}")])?;
+            repository.run(&["init", "--bare", git::object_format(commit)])?;
             let fetch = ["fetch", "--quiet", "--depth=2", "--", cell, commit];
             repository.run(&fetch).map_err(unreachable)?;
         } else {
             // A server gives out a single commit only by its full hash, and putting several in
             // order takes their history.
-            repository
-                .run(&["clone", "--quiet", "--bare", "--template=", "--", cell, "."])
-                .map_err(unreachable)?;
+            let clone = ["clone", "--quiet", "--bare", "--template=", "--", cell, "."];
+            repository.run(&clone).map_err(unreachable)?;
             self.clones.insert(cell.to_owned(), repository.clone());
         }
         Ok((repository, cell.to_owned()))
@@ -167,9 +165,8 @@ impl Repository {
         let (header, message) = object.split_once("\n\n").unwrap_or((&object, ""));
         let field = |name: &str| header.lines().find_map(|line| line.strip_prefix(name));
         let Some(parent) = field("parent ").filter(|parent| git::is_commit(parent)) else {
-            return Err(Error::input(format!(
-                "{name} is a root commit, so no code came before it"
-            )));
+            let problem = format!("{name} is a root commit, so no code came before it");
+            return Err(Error::input(problem));
         };
         if self.run(&["cat-file", "-e", parent]).is_err() {
             return Err(Error::input(format!("the parent of {name} is missing: {shallow}")));

@@ -73,9 +73,21 @@ fn complaint(stderr: &[u8]) -> String {
     format!("{folder} belongs to another user; if you trust it, run `{}`", trust.join(" && "))
 }
 
-/// What git prints in a folder, if it succeeds there.
-fn output(folder: &Path, arguments: &[&str]) -> Option<String> {
-    run(command(folder).args(arguments)).ok()
+/// What git prints in a folder, without the last line end.
+fn output(folder: &Path, arguments: &[&str]) -> Result<String> {
+    Ok(run(command(folder).args(arguments))?.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+/// The flag of `git init` for a repository that is to hold this commit.
+pub(super) fn object_format(commit: &str) -> &'static str {
+    if commit.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" }
+}
+
+/// Makes an empty repository to check a commit out in.
+fn init(folder: &Path, commit: &str) -> Result<()> {
+    output(folder, &["init", "--quiet", "--template=", object_format(commit)])?;
+    // The commit's `.gitattributes` could name any of the user's filters, which are programs.
+    files::replace(&folder.join(".git/info/attributes"), |file| file.write_all(b"* -filter\n"))
 }
 
 /// The files below a working folder that git tracks. None, if it is in no repository.
@@ -87,14 +99,12 @@ pub(super) fn tracked(folder: &Path) -> HashSet<String> {
 /// The commit that a checkout is at. A folder inside a repository has none: it may be a copy of
 /// another repository's files.
 pub(super) fn revision(folder: &Path) -> Option<String> {
-    let head =
-        folder.join(".git").exists().then(|| output(folder, &["rev-parse", "--verify", "HEAD"]));
-    Some(head??.trim().to_owned())
+    folder.join(".git").exists().then(|| output(folder, &["rev-parse", "--verify", "HEAD"]))?.ok()
 }
 
 /// Whether the repository around a folder ignores it.
 pub(super) fn ignores(folder: &Path) -> bool {
-    output(folder, &["check-ignore", "--quiet", "."]).is_some()
+    output(folder, &["check-ignore", "--quiet", "."]).is_ok()
 }
 
 /// The paths of a project's submodules whose files are not there, from its `.gitmodules`.
@@ -142,7 +152,7 @@ impl Checkout {
         }
         announce();
         let draft = Draft::new()?;
-        self.fetch(draft.path())?;
+        self.fetch(draft.path()).map_err(|error| self.explain(error))?;
         cache::share_files(draft.path())?;
         // The folder appears whole or not at all. Another process may have been quicker.
         match fs::rename(draft.path(), &folder) {
@@ -152,35 +162,27 @@ impl Checkout {
     }
 
     fn fetch(&self, folder: &Path) -> Result<()> {
-        let hash = if self.rev.len() == 64 { "sha256" } else { "sha1" };
-        self.git(folder, &["init", "--quiet", "--template=", &format!("--object-format={hash}")])?;
-        // This overrules the commit's `.gitattributes`, which could name any of the user's filters.
-        let attributes = folder.join(".git/info/attributes");
-        files::replace(&attributes, |file| file.write_all(b"* -filter\n"))?;
-        self.git(folder, &["remote", "add", "--", "origin", &self.url])?;
+        init(folder, &self.rev)?;
+        output(folder, &["remote", "add", "--", "origin", &self.url])?;
         let mut fetch = vec!["fetch", "--quiet", "--depth=1", "origin", &self.rev];
         if !self.only.is_empty() {
-            self.git(folder, &[&["sparse-checkout", "set", "--cone"], self.only].concat())?;
+            output(folder, &[&["sparse-checkout", "set", "--cone"], self.only].concat())?;
             fetch.insert(1, "--filter=blob:none");
         }
-        self.git(folder, &fetch)?;
-        self.git(folder, &["checkout", "--quiet", "--detach", &self.rev])?;
+        output(folder, &fetch)?;
+        output(folder, &["checkout", "--quiet", "--detach", &self.rev])?;
         fs::remove_dir_all(folder.join(".git")).map_err(|cause| Error::writing(folder, cause))
     }
 
-    fn git(&self, folder: &Path, arguments: &[&str]) -> Result<()> {
-        let said = match run(command(folder).args(arguments)) {
-            Err(said) if said.exit_code() == 2 => said,
-            ended => return ended.map(drop),
-        };
-        let hint = match self.rev.len() {
-            64 => {
-                " (a `rev` of 64 digits needs a repository that hashes with SHA-256; most \
-                   commits have 40)"
-            }
-            _ => "",
-        };
-        Err(Error::input(format!("cannot fetch commit {}{hint}: {said}", self.rev)))
+    /// Says which commit git's complaint is about. An error that is not git's own stays as it is.
+    fn explain(&self, error: Error) -> Error {
+        if error.exit_code() != 2 {
+            return error;
+        }
+        let too_long = " (a `rev` of 64 digits needs a repository that hashes with SHA-256; most \
+                        commits have 40)";
+        let hint = if self.rev.len() == 64 { too_long } else { "" };
+        Error::input(format!("cannot fetch commit {}{hint}: {error}", self.rev))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::{command, run};
+use super::{init, output};
 use crate::disk::files;
 use crate::error::{Error, Result};
 
@@ -28,7 +28,7 @@ pub(crate) struct Snapshot {
 impl Revision {
     /// `name` is anything that git takes for a commit, such as `main` or `HEAD~2`.
     pub fn find(name: &str, folder: &Path) -> Result<Self> {
-        let ask = |what: &[&str]| git(folder, &[&["rev-parse"], what].concat());
+        let ask = |what: &[&str]| output(folder, &[&["rev-parse"], what].concat());
         let (objects, prefix) = (ask(&["--git-path", "objects"])?, ask(&["--show-prefix"])?);
         let commit = ask(&["--verify", "--end-of-options", &format!("{name}^{{commit}}")])
             .map_err(|_| Error::input("git has no such commit; in CI, fetch it first"))?;
@@ -42,21 +42,11 @@ impl Revision {
     pub fn check_out(&self) -> Result<Snapshot> {
         let top =
             tempfile::tempdir().map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
-        let hash = if self.commit.len() == 64 { "sha256" } else { "sha1" };
-        git(top.path(), &["init", "--quiet", "--template=", &format!("--object-format={hash}")])?;
+        init(top.path(), &self.commit)?;
+        let alternates = top.path().join(".git/objects/info/alternates");
         let objects = self.objects.as_os_str().as_encoded_bytes();
-        // The commit's `.gitattributes` could name any of the user's filters, which are programs.
-        for (file, text) in
-            [("objects/info/alternates", objects), ("info/attributes", b"* -filter")]
-        {
-            files::replace(&top.path().join(".git").join(file), |out| out.write_all(text))?;
-        }
-        git(top.path(), &["read-tree", "--reset", "-u", &self.commit])?;
+        files::replace(&alternates, |file| file.write_all(objects))?;
+        output(top.path(), &["read-tree", "--reset", "-u", &self.commit])?;
         Ok(Snapshot { folder: top.path().join(&self.prefix), top })
     }
-}
-
-/// The one line that git prints.
-fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
-    Ok(run(command(folder).args(arguments))?.trim_end_matches(['\r', '\n']).to_owned())
 }
