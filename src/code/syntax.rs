@@ -2,12 +2,14 @@
 
 use std::cell::RefCell;
 
-use tree_sitter::{Language, Parser, Tree};
+use strum::EnumString;
+use tree_sitter::{Parser, Tree};
 
 use super::lexer::Dialect;
 
 /// A language that can be parsed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Grammar {
     Java,
     Python,
@@ -19,14 +21,7 @@ pub(crate) enum Grammar {
 impl Grammar {
     /// The grammar for a case's `language`, if there is one.
     pub fn of(language: Option<&str>) -> Option<Self> {
-        match language? {
-            "java" => Some(Self::Java),
-            "python" => Some(Self::Python),
-            "c" => Some(Self::C),
-            "javascript" => Some(Self::JavaScript),
-            "go" => Some(Self::Go),
-            _ => None,
-        }
+        language?.parse().ok()
     }
 
     pub fn dialect(self) -> Dialect {
@@ -43,16 +38,15 @@ impl Grammar {
         thread_local! {
             static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
         }
-        let language: Language = match self {
+        let language = match self {
             Self::Java => tree_sitter_java::LANGUAGE,
             Self::Python => tree_sitter_python::LANGUAGE,
             Self::C => tree_sitter_c::LANGUAGE,
             Self::JavaScript => tree_sitter_javascript::LANGUAGE,
             Self::Go => tree_sitter_go::LANGUAGE,
-        }
-        .into();
+        };
         PARSER.with_borrow_mut(|parser| {
-            parser.set_language(&language).ok()?;
+            parser.set_language(&language.into()).ok()?;
             parser.parse(source, None)
         })
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use strum::IntoStaticStr;
 
 use super::shorthand::{OneOrMany, Short};
 use super::{Config, TaskName};
@@ -85,8 +86,9 @@ fn texts(given: &Option<OneOrMany>) -> &[String] {
 }
 
 /// A dataset that is fetched with git, once, at a fixed commit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum BuiltInDataset {
     /// OWASP BenchmarkJava 1.2: 2,740 cases, GPL-2.
     OwaspJava,
@@ -98,11 +100,7 @@ pub(crate) enum BuiltInDataset {
 
 impl BuiltInDataset {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::OwaspJava => "owasp-java",
-            Self::OwaspPython => "owasp-python",
-            Self::Realvuln => "realvuln",
-        }
+        self.into()
     }
 
     pub fn checkout(self) -> Checkout {
@@ -167,13 +165,8 @@ impl Config {
     pub fn view(&self) -> View {
         // Scanners that have already run saw the code as it is.
         let is_already_scanned = self.models.is_empty() && !self.results.is_empty();
-        self.dataset.view.unwrap_or(
-            if is_already_scanned || !self.dataset.has_labels() || self.task() == Task::Fix {
-                View::Raw
-            } else {
-                View::Stripped
-            },
-        )
+        let is_raw = is_already_scanned || !self.dataset.has_labels() || self.task() == Task::Fix;
+        self.dataset.view.unwrap_or(if is_raw { View::Raw } else { View::Stripped })
     }
 
     /// For a config from an earlier revision: the dataset and the cassettes that git does not
@@ -207,36 +200,30 @@ impl Config {
         let are_folders = !dataset.projects().is_empty();
         let sources = [is_local, are_folders, dataset.name.is_some(), dataset.git.is_some()];
         let (at, problem) = if sources.iter().filter(|given| **given).count() != 1 {
-            (
-                "dataset",
-                "a dataset needs exactly one of `path`, `projects`, `name` and `git`".to_owned(),
-            )
+            ("dataset", "a dataset needs exactly one of `path`, `projects`, `name` and `git`")
         } else if dataset.labels.is_some() && !are_folders {
-            ("dataset.labels", "`labels` goes with `projects`".to_owned())
+            ("dataset.labels", "`labels` goes with `projects`")
         } else if dataset.condition.is_some() && !dataset.has_labels() {
-            ("dataset.where", "`where` needs a table of cases; name one under `labels`".to_owned())
+            ("dataset.where", "`where` needs a table of cases; name one under `labels`")
         } else if dataset.show.is_some() && are_folders {
-            ("dataset.show", "`show` names columns of a projects.csv, and there is none".to_owned())
+            ("dataset.show", "`show` names columns of a projects.csv, and there is none")
         } else if dataset.git.is_some() != dataset.rev.is_some() {
-            ("dataset", "`git` and `rev` go together".to_owned())
+            ("dataset", "`git` and `rev` go together")
         } else if !dataset.rev.as_deref().is_none_or(is_commit) {
-            let problem = "`rev` must be a full commit hash, so that the cases cannot change";
-            ("dataset.rev", problem.to_owned())
+            ("dataset.rev", "`rev` must be a full commit hash, so that the cases cannot change")
         } else if let Some(label) = dataset.show().iter().find(|c| dataset.columns.is_label(c)) {
-            ("dataset.show", format!("{label:?} is the label, which no model may see"))
+            let problem = format!("{label:?} is the label, which no model may see");
+            return Err(self.error("dataset.show", problem));
         } else if let Err(problem) = Patterns::new(dataset.hide()) {
-            ("dataset.hide", format!("`hide`: {problem}"))
+            return Err(self.error("dataset.hide", format!("`hide`: {problem}")));
         } else if let Some((key, problem)) = dataset.commands().problem() {
             return Err(self.error(&format!("dataset.{key}"), problem));
         } else if self.task == Some(TaskName::Fix) && dataset.alerts.is_some() {
-            ("task", "`dataset.alerts` makes the task triage; remove one of the two".to_owned())
+            ("task", "`dataset.alerts` makes the task triage; remove one of the two")
         } else if self.task() == Task::Fix && self.vote {
-            (
-                "vote",
-                "patches cannot be voted on, so `vote` does not go with `task: fix`".to_owned(),
-            )
+            ("vote", "patches cannot be voted on, so `vote` does not go with `task: fix`")
         } else if let Err(problem) = Patterns::new(dataset.reveal()) {
-            ("dataset.reveal", format!("`reveal`: {problem}"))
+            return Err(self.error("dataset.reveal", format!("`reveal`: {problem}")));
         } else {
             return Ok(());
         };

@@ -63,9 +63,8 @@ pub(crate) enum StrategyName {
 impl ModelConfig {
     /// The provider's name and the model's, which may hold slashes of its own.
     pub fn parts(&self) -> Option<(&str, &str)> {
-        self.id
-            .split_once('/')
-            .filter(|(provider, model)| !provider.is_empty() && !model.is_empty())
+        let (provider, model) = self.id.split_once('/')?;
+        (!provider.is_empty() && !model.is_empty()).then_some((provider, model))
     }
 
     pub fn name(&self) -> &str {

@@ -32,21 +32,12 @@ pub(super) fn check(config: &Config) -> Result<()> {
 
     check_prompts(config, config.prompt.as_ref(), "prompt")?;
     if let Some(judge) = config.review.as_ref().and_then(|review| review.judge.as_ref()) {
-        if let Some((key, problem)) = model_problem(judge) {
-            return Err(config.error(&format!("review.judge.{key}"), problem));
-        }
-        check_prompts(config, judge.prompt.as_ref(), "review.judge.prompt")?;
-        require(
-            config.prompts(judge).len() == 1 || judge.prompt.is_none(),
-            "review.judge.prompt",
-            "the judge takes one prompt",
-        )?;
+        check_model(config, judge, "review.judge")?;
+        let has_one_prompt = judge.prompt.as_ref().is_none_or(|prompts| prompts.list().len() == 1);
+        require(has_one_prompt, "review.judge.prompt", "the judge takes one prompt")?;
     }
     for (index, model) in config.models.iter().enumerate() {
-        if let Some((key, problem)) = model_problem(model) {
-            return Err(config.error(&format!("models.{index}.{key}"), problem));
-        }
-        check_prompts(config, model.prompt.as_ref(), &format!("models.{index}.prompt"))?;
+        check_model(config, model, &format!("models.{index}"))?;
     }
     Ok(())
 }
@@ -55,14 +46,12 @@ fn check_prompts(config: &Config, prompts: Option<&Prompts>, at: &str) -> Result
     prompts.map_or(Ok(()), |prompts| prompts.check(config, at))
 }
 
-fn model_problem(model: &ModelConfig) -> Option<(&'static str, String)> {
+/// `at` is the model's place in the config.
+fn check_model(config: &Config, model: &ModelConfig, at: &str) -> Result<()> {
     let is_variable = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let bad_id = format!("{:?} is not provider/model, as \"openai/gpt-6.1-terra\" is", model.id);
     let (key, problem) = if model.parts().is_none() {
-        let id = &model.id;
-        return Some((
-            "id",
-            format!("{id:?} is not provider/model, as \"openai/gpt-6.1-terra\" is"),
-        ));
+        ("id", bad_id.as_str())
     } else if model.name().trim().is_empty() {
         ("name", "`name` is empty")
     } else if model.temperature.is_some_and(|t| !t.is_finite() || t < 0.0) {
@@ -76,9 +65,9 @@ fn model_problem(model: &ModelConfig) -> Option<(&'static str, String)> {
     } else if !model.extra.values().all(|value| fits_a_key(value, 32)) {
         ("extra", "`extra` may nest 32 levels deep, and hold integers up to 2^53")
     } else {
-        return None;
+        return check_prompts(config, model.prompt.as_ref(), &format!("{at}.prompt"));
     };
-    Some((key, problem.to_owned()))
+    Err(config.error(&format!("{at}.{key}"), problem))
 }
 
 fn fits_a_key(value: &Value, depth: usize) -> bool {

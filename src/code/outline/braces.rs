@@ -5,30 +5,7 @@ use std::ops::Range;
 
 use regex::bytes::regex;
 
-use crate::code::lexer::{Dialect, Lexeme, Lexer, OpenEnd, is_word};
-
-/// Words that open a block which is no function, though a `(…)` may come before its brace.
-const KEYWORDS: [&str; 19] = [
-    "if",
-    "else",
-    "elseif",
-    "for",
-    "foreach",
-    "while",
-    "do",
-    "switch",
-    "match",
-    "when",
-    "try",
-    "catch",
-    "finally",
-    "using",
-    "lock",
-    "loop",
-    "class",
-    "namespace",
-    "enum",
-];
+use crate::code::lexer::{Dialect, Lexeme, Lexer, OpenEnd};
 
 /// A C function starts within this many braces, and any name within this many bytes of its `(`.
 /// Looking further would take quadratic time on generated code.
@@ -62,12 +39,10 @@ pub(super) fn functions(text: &str, dialect: Dialect) -> Vec<(&str, Range<usize>
                 // Branches of `#if` may open more braces than they close, but a brace in the
                 // first column ends a C function for certain.
                 let ends_function = is_c && code[..at].ends_with(b"\n");
-                let function = braces
-                    .iter()
-                    .take(MAX_DEPTH)
-                    .position(Option::is_some)
-                    .filter(|_| ends_function);
-                braces.truncate(function.map_or(braces.len(), |depth| depth + 1));
+                let function = braces.iter().take(MAX_DEPTH).position(Option::is_some);
+                if let Some(depth) = function.filter(|_| ends_function) {
+                    braces.truncate(depth + 1);
+                }
                 if let Some(Some(name)) = braces.pop() {
                     found.push((&text[name.clone()], name.start..at + 1));
                 }
@@ -83,16 +58,21 @@ pub(super) fn functions(text: &str, dialect: Dialect) -> Vec<(&str, Range<usize>
 /// Where the function's name is, if these parentheses and this brace are a function's.
 fn name(code: &[u8], parameters: Range<usize>, brace: usize, is_c: bool) -> Option<Range<usize>> {
     let declared = regex!(r"(?-u)([\w:~$]+)\s*(?:<[^<>]*>|=\s*(?:async|function)?)?\s*$");
+    // These open a block which is no function, though a `(…)` may come before its brace.
+    let keyword = regex!(
+        r"(?x-u)\b(?: if | else | elseif | for | foreach | while | do | switch | match | when | try
+            | catch | finally | using | lock | loop | class | namespace | enum )\b"
+    );
     let near = parameters.start.saturating_sub(MAX_LOOK_BACK);
     let line =
         near + memchr::memrchr(b'\n', &code[near..parameters.start]).map_or(0, |end| end + 1);
     let (before, after) = (&code[line..parameters.start], &code[parameters.end..brace]);
-    let mut words = [before, after].into_iter().flat_map(|part| part.split(|&b| !is_word(b)));
     // A return type may stand after the parameters, and in old C their types do, each with a `;`.
     let after = after.trim_ascii_end();
     let is_old_c = is_c && after.ends_with(b";");
     let after = after.strip_suffix(b"=>").unwrap_or(after);
-    if words.any(|word| KEYWORDS.iter().any(|keyword| keyword.as_bytes() == word))
+    if keyword.is_match(before)
+        || keyword.is_match(after)
         || after.iter().any(|&byte| byte == b'=' || byte == b'(' || (byte == b';' && !is_old_c))
     {
         return None;
