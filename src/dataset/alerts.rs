@@ -1,8 +1,10 @@
 //! Triage: a scanner's alerts become the targets, and the dataset's labels say which are real.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::Dataset;
 use crate::case::{self, Case, Finding, Focus, Label, Project, ShownAlert, Subject, Target};
@@ -10,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::formats::table::Table;
 use crate::import::log::{Alert, Ending, KnownPaths, Location, Log};
 use crate::import::{CaseFiles, PathPattern};
-use crate::note::NoteCode;
+use crate::note::{Note, NoteCode};
 use crate::text::count;
 
 /// One of the scanner's logs, kept so that it can be written again with a model's dismissals.
@@ -34,22 +36,20 @@ pub(crate) enum AlertFit {
 
 pub(crate) type Fits<'a> = &'a dyn Fn(&Label, &Finding) -> AlertFit;
 
-/// The alerts that become no case.
-#[derive(Default)]
-struct LeftOut {
-    unlabelled: usize,
-    suppressed: usize,
-    unseen: usize,
-    untyped: usize,
+/// Why an alert becomes no case.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum LeftOut {
+    Unlabelled,
+    Suppressed,
+    Unseen,
+    Untyped,
 }
 
 impl Dataset {
     /// Reads the logs, and drops the projects that have none. `None` if there is no such file.
     pub fn read_logs(&mut self, pattern: PathPattern<'_>) -> Result<Option<Vec<AlertLog>>> {
         let is_one = !pattern.is_for_each_project();
-        let found: Vec<(Option<Arc<Project>>, Vec<PathBuf>)> = match &case::projects(&self.targets)
-            [..]
-        {
+        let found = match &case::projects(&self.targets)[..] {
             [] => vec![(None, if is_one { pattern.files("")? } else { Vec::new() })],
             [_, _, ..] if is_one => {
                 let problem = "each project needs its own alerts; put {project} in the path";
@@ -78,14 +78,9 @@ impl Dataset {
     pub fn take_alerts(&mut self, logs: &mut [AlertLog], fits: Fits<'_>) -> Result<()> {
         let labelled = std::mem::take(&mut self.targets);
         let labels = case::cases(&labelled);
-        let mut by_project: HashMap<&str, Vec<&Case>> = HashMap::new();
-        for label in &labels {
-            by_project
-                .entry(label.subject().project_id().unwrap_or_default())
-                .or_default()
-                .push(label);
-        }
-        let (mut left_out, mut filtered_out) = (LeftOut::default(), HashSet::new());
+        let by_project =
+            labels.iter().into_group_map_by(|it| it.subject().project_id().unwrap_or_default());
+        let (mut left_out, mut filtered_out) = (BTreeMap::new(), HashSet::new());
         let (mut targets, mut uses) = (Vec::new(), HashMap::<String, usize>::new());
         for AlertLog { project, path, log, cases, .. } in logs {
             let files = CaseFiles::new(if project.is_none() { &labels } else { &[] });
@@ -101,11 +96,8 @@ impl Dataset {
             }
             if log.ending() != Ending::Clean {
                 let on = project.as_ref().map(|p| format!(" on {}", p.id)).unwrap_or_default();
-                self.notes.push(
-                    NoteCode::ToolFailed.note(format!(
-                        "The scanner reports an error{on}, so alerts may be lacking."
-                    )),
-                );
+                let text = format!("The scanner reports an error{on}, so alerts may be lacking.");
+                self.notes.push(NoteCode::ToolFailed.note(text));
             }
             let alerts = log.runs.iter().flat_map(|run| run.alerts.iter().map(|a| (run.index, a)));
             for (run, alert) in alerts {
@@ -121,11 +113,15 @@ impl Dataset {
                 let best = fitting(AlertFit::Yes).min_by_key(|(label, _)| !label.vulnerable);
                 // It may well be real, so not even a complete project can call it false.
                 if best.is_none() && fitting(AlertFit::Unknown).any(|(label, _)| label.vulnerable) {
-                    left_out.untyped += 1;
+                    *left_out.entry(LeftOut::Untyped).or_default() += 1;
                     continue;
                 }
-                let Some(mut case) = left_out.case_of(alert, best, project.as_ref()) else {
-                    continue;
+                let mut case = match case(alert, best, project.as_ref()) {
+                    Ok(case) => case,
+                    Err(why) => {
+                        *left_out.entry(why).or_default() += 1;
+                        continue;
+                    }
                 };
 
                 let uses = uses.entry(case.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
@@ -149,7 +145,7 @@ impl Dataset {
         }
         self.targets = case::gather(targets);
         self.filtered_out = filtered_out;
-        self.notes.extend(left_out.notes().map(|text| NoteCode::AlertsLeftOut.note(text)));
+        self.notes.extend(left_out.into_iter().map(|(why, alerts)| why.note(alerts)));
         Ok(())
     }
 }
@@ -163,54 +159,36 @@ impl AlertLog {
 }
 
 impl LeftOut {
-    /// The case for an alert, given the label that it fits best. `None`, and counted, if it has none.
-    fn case_of(
-        &mut self,
-        alert: &Alert,
-        best: Option<(&Case, &Location)>,
-        project: Option<&Arc<Project>>,
-    ) -> Option<Target> {
-        let label = best.map(|(label, _)| label);
-        let at = best.map(|(_, at)| at).or(alert.places().first());
-        let is_seen = |at: &&Location| {
-            project.and_then(|p| p.tree.get()).is_none_or(|tree| tree.text(&at.file).is_some())
+    fn note(self, alerts: usize) -> Note {
+        let add_names = " List the scanner's rule ids under `names` in a `weaknesses` file.";
+        let (why, advice) = match self {
+            Self::Unlabelled => ("fitting no label", ""),
+            Self::Suppressed => ("suppressed already", ""),
+            Self::Unseen => ("lying in no file that a model may see", ""),
+            Self::Untyped => ("lying at a flaw but naming no weakness", add_names),
         };
-        let reason = match at.filter(is_seen) {
-            _ if alert.is_suppressed => &mut self.suppressed,
-            _ if label.is_none() && !project.is_some_and(|p| p.complete) => &mut self.unlabelled,
-            None => &mut self.unseen,
-            Some(at) => return Some(case(alert, at, label, project)),
-        };
-        *reason += 1;
-        None
-    }
-
-    fn notes(&self) -> impl Iterator<Item = String> {
-        let reasons = [
-            (self.unlabelled, "fitting no label"),
-            (self.suppressed, "suppressed already"),
-            (self.unseen, "lying in no file that a model may see"),
-        ];
-        let given = reasons.into_iter().filter(|(alerts, _)| *alerts > 0);
-        let untyped = (self.untyped > 0).then(|| {
-            format!(
-                "Left out as lying at a flaw but naming no weakness: {}. List the scanner's rule \
-                 ids under `names` in a `weaknesses` file.",
-                count(self.untyped, "alert")
-            )
-        });
-        let note = |(alerts, why)| format!("Left out as {why}: {}.", count(alerts, "alert"));
-        given.map(note).chain(untyped)
+        let alerts = count(alerts, "alert");
+        NoteCode::AlertsLeftOut.note(format!("Left out as {why}: {alerts}.{advice}"))
     }
 }
 
-/// It has no CWE of its own: keeping an alert counts, whatever weakness the answer names.
+/// The case for an alert, given the label that it fits best. It has no CWE of its own: keeping an
+/// alert counts, whatever weakness the answer names.
 fn case(
     alert: &Alert,
-    at: &Location,
-    label: Option<&Case>,
+    best: Option<(&Case, &Location)>,
     project: Option<&Arc<Project>>,
-) -> Target {
+) -> Result<Target, LeftOut> {
+    let (label, at) = best.unzip();
+    if alert.is_suppressed {
+        return Err(LeftOut::Suppressed);
+    } else if label.is_none() && !project.is_some_and(|project| project.complete) {
+        return Err(LeftOut::Unlabelled);
+    }
+    let tree = project.and_then(|project| project.tree.get());
+    let is_seen = |at: &&Location| tree.is_none_or(|tree| tree.text(&at.file).is_some());
+    let at = at.or(alert.places().first()).filter(is_seen).ok_or(LeftOut::Unseen)?;
+
     let subject = label.map(|label| label.subject().clone());
     let subject = subject.or(project.cloned().map(Subject::of_project)).unwrap_or_default();
     let blank = Label::default();
@@ -245,5 +223,5 @@ fn case(
         free: label.free.clone(),
         ..Label::default()
     };
-    Target::of_label(label, subject, Focus::Alert(shown.into()))
+    Ok(Target::of_label(label, subject, Focus::Alert(shown.into())))
 }

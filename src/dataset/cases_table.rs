@@ -1,7 +1,6 @@
 //! The layout of a table with one case a row, or one pair.
 
-use std::collections::HashMap;
-
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -118,7 +117,7 @@ pub(super) fn list(table: &Table, options: LoadOptions<'_>) -> Result<Listing> {
     if let Some(Pairs::Adjacent) = options.pairs {
         pair_adjacent(&mut listed)?;
     }
-    Ok(Listing { warnings: Vec::from_iter(lost), ..listed.into() })
+    Ok(Listing { cases: listed, warnings: Vec::from_iter(lost), ..Listing::default() })
 }
 
 pub(super) fn check_columns(row: &TableRow, options: LoadOptions<'_>) -> Result<()> {
@@ -232,12 +231,9 @@ pub(super) fn pair_adjacent(listed: &mut [Entry]) -> Result<()> {
 
 /// Makes a pair of two cases whose names for it differ only in letter case, and fit no other.
 pub(super) fn mend_pair_names(listed: &mut [Entry]) {
-    let mut alike = HashMap::<String, Vec<&mut String>>::new();
-    for name in listed.iter_mut().filter_map(|entry| entry.label.pair.as_mut()) {
-        alike.entry(name.to_lowercase()).or_default().push(name);
-    }
-    for mut names in alike.into_values() {
-        if let [first, second] = &mut names[..] {
+    let names = listed.iter_mut().filter_map(|entry| entry.label.pair.as_mut());
+    for mut alike in names.into_group_map_by(|name| name.to_lowercase()).into_values() {
+        if let [first, second] = &mut alike[..] {
             second.clone_from(first);
         }
     }

@@ -94,10 +94,8 @@ fn lookup(row: &Entry, column: &str) -> Option<String> {
     // A label such as "safe" is false, though it is text.
     let is_word = |cell: &str| is_same_name(column, "vulnerable") && text::boolean(cell).is_none();
     let filled = written.filter(|cell| !cell.is_empty() && !is_word(cell)).cloned();
-    filled
-        .or_else(own)
-        .or_else(|| super::free_value(case, &row.subject, column))
-        .or(written.cloned())
+    let free = || super::free_value(case, &row.subject, column);
+    filled.or_else(own).or_else(free).or(written.cloned())
 }
 
 /// Letter case does not matter in a column's name, and a space or hyphen is an underscore.

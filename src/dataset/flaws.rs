@@ -13,22 +13,18 @@ impl Dataset {
     pub fn link_flaws(&mut self) {
         let mut fixed_in = HashMap::<String, Vec<String>>::new();
         for Target { labels, subject, .. } in &self.targets {
-            let pairs = labels
-                .iter()
-                .filter(|label| !label.vulnerable)
-                .filter_map(|label| label.pair.clone());
-            pairs.for_each(|pair| {
-                fixed_in.entry(pair).or_default().extend(subject.project_id().map(str::to_owned))
-            });
+            let safe = labels.iter().filter(|label| !label.vulnerable);
+            for pair in safe.filter_map(|label| label.pair.clone()) {
+                fixed_in.entry(pair).or_default().extend(subject.project_id().map(str::to_owned));
+            }
         }
         for Target { labels, subject, .. } in &mut self.targets {
             let own = subject.project_id();
             for label in labels.iter_mut().filter(|label| label.vulnerable) {
                 label.interface =
                     filter::cell(&label.free, "interface").map(items).unwrap_or_default();
-                if let Some([fixed]) =
-                    label.pair.as_ref().and_then(|pair| fixed_in.get(pair)).map(Vec::as_slice)
-                {
+                let twins = label.pair.as_ref().and_then(|pair| fixed_in.get(pair));
+                if let Some([fixed]) = twins.map(Vec::as_slice) {
                     label.fixed_in = Some(fixed.clone()).filter(|fixed| Some(&**fixed) != own);
                 }
             }
@@ -42,9 +38,8 @@ impl Dataset {
         self.targets = case::gather(flaws.map(target));
         self.filtered_out.retain(|id| self.targets.iter().any(|target| target.id == *id));
         if self.targets.is_empty() {
-            return Err(Error::input(
-                "`task: fix` needs a case that is labelled vulnerable, and there is none",
-            ));
+            let problem = "`task: fix` needs a case that is labelled vulnerable, and there is none";
+            return Err(Error::input(problem));
         }
         Ok(())
     }

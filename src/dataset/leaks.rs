@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashMapExt};
+use itertools::Itertools;
 
 use crate::case::Case;
 use crate::text::{count, one_line, shorten};
@@ -31,13 +32,9 @@ pub(crate) fn contradictions(cases: &[Case]) -> Option<String> {
         .map(|(flawed, safe)| format!("{} and {}", name(flawed), name(safe)))
         .collect();
     let more = if clashes.len() > NAMED { ", …" } else { "" };
-    (!clashes.is_empty()).then(|| {
-        format!(
-            "the same code is labelled both vulnerable and safe, {}: {}{more}",
-            count(clashes.len(), "time"),
-            clashes[..clashes.len().min(NAMED)].join(", ")
-        )
-    })
+    let (times, named) = (count(clashes.len(), "time"), clashes.iter().take(NAMED).join(", "));
+    let problem = "the same code is labelled both vulnerable and safe";
+    (!clashes.is_empty()).then(|| format!("{problem}, {times}: {named}{more}"))
 }
 
 /// Warns of each column under `show` from which the label can be told without reading the code.
@@ -89,11 +86,9 @@ fn telling_part(rows: &[(&str, bool)]) -> Option<String> {
     let rates = |counts: &ByLabel| [counts[0] / totals[0], counts[1] / totals[1]];
     let gap = |counts: &ByLabel| (rates(counts)[0] - rates(counts)[1]).abs();
     let (word, best) = counts.iter().max_by(|a, b| gap(a.1).total_cmp(&gap(b.1)))?;
-    let [safe, flawed] = rates(best).map(|rate| rate * 100.0);
     let part = if word.is_empty() { "is empty".to_owned() } else { format!("holds {word:?}") };
-    (gap(best) >= notable_gap(totals, counts.len())).then(|| {
-        format!("it {part} in {flawed:.0}% of vulnerable cases and {safe:.0}% of safe ones")
-    })
+    let is_notable = gap(best) >= notable_gap(totals, counts.len());
+    is_notable.then(|| format!("it {part} in {}", shares(rates(best).map(|rate| rate * 100.0))))
 }
 
 /// Whether the other rows with a row's value tell its label, as with many small groups.
@@ -107,11 +102,13 @@ fn telling_values(rows: &[(&str, bool)]) -> Option<String> {
     }));
     let [safe, flawed] = *flagged.get(&true)?;
     let (safe, flawed) = (100.0 * safe / totals[0], 100.0 * flawed / totals[1]);
-    (flawed - safe >= 100.0 * notable_gap(totals, 1)).then(|| {
-        format!(
-            "its value alone flags {flawed:.0}% of vulnerable cases and {safe:.0}% of safe ones"
-        )
-    })
+    let is_notable = flawed - safe >= 100.0 * notable_gap(totals, 1);
+    is_notable.then(|| format!("its value alone flags {}", shares([safe, flawed])))
+}
+
+/// Two percentages, in words.
+fn shares([safe, flawed]: [f64; 2]) -> String {
+    format!("{flawed:.0}% of vulnerable cases and {safe:.0}% of safe ones")
 }
 
 #[cfg(test)]
@@ -124,11 +121,8 @@ mod tests {
             let vulnerable = n.is_multiple_of(2);
             let file =
                 File { shown: [("x".into(), cell(n, vulnerable))].into(), ..File::default() };
-            Target::of_label(
-                Label { vulnerable, ..Label::default() },
-                Subject::of_file(file),
-                Focus::Whole,
-            )
+            let label = Label { vulnerable, ..Label::default() };
+            Target::of_label(label, Subject::of_file(file), Focus::Whole)
         };
         telling_columns(&case::cases(&(0..200).map(case).collect::<Vec<_>>()), &["x".to_owned()])
     }

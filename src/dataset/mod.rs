@@ -112,6 +112,7 @@ impl Dataset {
 }
 
 /// A label with its code, and where it is listed.
+#[derive(Default)]
 struct Entry {
     label: Label,
     subject: Subject,
@@ -123,13 +124,7 @@ struct Entry {
 
 impl Entry {
     fn new(label: Label, path: &Path, line: usize) -> Self {
-        Self {
-            label,
-            subject: Subject::default(),
-            path: path.to_owned(),
-            line,
-            cells: filter::Cells::new(),
-        }
+        Self { label, path: path.to_owned(), line, ..Self::default() }
     }
 
     fn error(&self, problem: impl std::fmt::Display) -> Error {
@@ -140,43 +135,35 @@ impl Entry {
 /// What a layout's files of labels say.
 #[derive(Default)]
 struct Listing {
+    layout: Layout,
     cases: Vec<Entry>,
     projects: Vec<Origin>,
     warnings: Vec<String>,
 }
 
-impl From<Vec<Entry>> for Listing {
-    fn from(cases: Vec<Entry>) -> Self {
-        Self { cases, ..Self::default() }
-    }
-}
-
 /// The labels, with the sources of single files.
 pub(crate) fn load(location: &DatasetPath, options: LoadOptions<'_>) -> Result<Dataset> {
-    let (root, (layout, mut listing)) = (location.root(), list(location, options)?);
-    if layout == Layout::Owasp {
+    let (root, mut listing) = (location.root(), list(location, options)?);
+    if listing.layout == Layout::Owasp {
         owasp::find_sources(root, &mut listing.cases)?;
     }
     sources::read(root, &mut listing)?;
-    finish(root, layout, listing, options)
+    finish(root, listing, options)
 }
 
 /// The labels alone. The sources need not be there.
 pub(crate) fn labels(path: &Path, options: LoadOptions<'_>) -> Result<Dataset> {
     let location = DatasetPath::One(path.to_owned());
-    let (layout, listing) = list(&location, options)?;
-    finish(location.root(), layout, listing, options)
+    finish(location.root(), list(&location, options)?, options)
 }
 
-fn list(location: &DatasetPath, options: LoadOptions<'_>) -> Result<(Layout, Listing)> {
+fn list(location: &DatasetPath, options: LoadOptions<'_>) -> Result<Listing> {
     let path = match location {
         DatasetPath::One(path) => path,
-        DatasetPath::Tables { root, paths } => {
-            return Ok((Layout::Table, tables::list(root, paths, options)?));
-        }
+        DatasetPath::Tables { root, paths } => return tables::list(root, paths, options),
     };
     if realvuln::is_checkout(path) {
-        return Ok((Layout::RealVuln, realvuln::list(path, options)?));
+        return realvuln::list(path, options);
     }
     let root = location.root();
     let is_whole_folder = path.is_dir() || is_named(&files::name_of(path), "projects");
@@ -184,24 +171,22 @@ fn list(location: &DatasetPath, options: LoadOptions<'_>) -> Result<(Layout, Lis
         true => labels_in(root)?.or((!path.is_dir()).then(|| path.clone())),
         false => Some(path.clone()),
     };
-    let Some(labels) = labels else {
-        return Ok((Layout::Xml, xml::list(root)?.into()));
-    };
+    let Some(labels) = labels else { return xml::list(root) };
     let (table, name) = (Table::open(&labels)?, files::name_of(&labels));
     if is_named(&name, "cases")
         && table.has(&["project"])
         && let Some(projects) = only_file(root, |name| is_named(name, "projects"))?
     {
-        return Ok((Layout::Projects, projects::list(&projects, &table, options)?));
+        return projects::list(projects::origins(&projects, options)?, &table, options);
     }
     // A table that is merely called projects.csv is a table of cases like any other.
     let table = if path.is_dir() || *path == labels { table } else { Table::open(path)? };
     if owasp::is_labels_name(&files::name_of(table.path()))
         || table.has(&crate::import::owasp::COLUMNS)
     {
-        return Ok((Layout::Owasp, owasp::list(&table)?.into()));
+        return owasp::list(&table);
     }
-    Ok((Layout::Table, cases_table::list(&table, options)?))
+    cases_table::list(&table, options)
 }
 
 /// Whether a file is the table called `stem`, in either of its forms.
@@ -227,8 +212,8 @@ fn only_file(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Option<P
 }
 
 /// Refuses duplicate ids, and fills in what follows from the rest.
-fn finish(root: &Path, layout: Layout, listing: Listing, options: LoadOptions) -> Result<Dataset> {
-    let Listing { cases: mut listed, projects: origins, warnings } = listing;
+fn finish(root: &Path, listing: Listing, options: LoadOptions) -> Result<Dataset> {
+    let Listing { layout, cases: mut listed, projects: origins, warnings } = listing;
     if listed.is_empty() {
         return Err(Error::input("the dataset holds no cases"));
     }

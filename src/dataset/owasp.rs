@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{Checkout, Entry, sources};
+use super::{Checkout, Entry, Layout, Listing, sources};
 use crate::case;
 use crate::error::Result;
 use crate::formats::table::Table;
@@ -35,7 +35,7 @@ pub(super) fn is_labels_name(name: &str) -> bool {
     name.starts_with("expectedresults-") && name.ends_with(".csv")
 }
 
-pub(super) fn list(table: &Table) -> Result<Vec<Entry>> {
+pub(super) fn list(table: &Table) -> Result<Listing> {
     let mut listed = Vec::new();
     table.read(&COLUMNS, |row| {
         listed.extend(owasp::case(row)?.map(|case| Entry::new(case, table.path(), row.line)));
@@ -44,7 +44,7 @@ pub(super) fn list(table: &Table) -> Result<Vec<Entry>> {
     listed.sort_by(|a, b| a.label.id.cmp(&b.label.id));
     let language = Edition::of(listed.iter().map(|listed| &listed.label)).map(Edition::language);
     listed.iter_mut().for_each(|listed| listed.label.language = language.map(str::to_owned));
-    Ok(listed)
+    Ok(Listing { layout: Layout::Owasp, cases: listed, ..Listing::default() })
 }
 
 /// Finds each case's file: the source that is named after it.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::str::FromStr;
 
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use super::Dataset;
@@ -29,9 +30,8 @@ impl Dataset {
         let (kept, others): (Vec<Case>, Vec<Case>) = self.cases().into_iter().partition(is_wanted);
         let categories: HashSet<&str> = kept.iter().map(|case| case.category.as_str()).collect();
         // A `where` that takes some of a category's cases and not others is about something else.
-        let is_by_weakness = !selection.categories.is_empty()
-            || !(others.is_empty()
-                || others.iter().any(|case| categories.contains(&*case.category)));
+        let is_split = others.iter().any(|case| categories.contains(&*case.category));
+        let is_by_weakness = !selection.categories.is_empty() || !(others.is_empty() || is_split);
         // Any finding fits a label with no CWE.
         let is_typed = kept.iter().all(|case| !case.cwes.is_empty());
         let cwes = kept.iter().filter(|_| is_by_weakness && is_typed).flat_map(|case| &case.cwes);
@@ -67,8 +67,7 @@ impl Dataset {
         }
         match selection.limit {
             Some(limit) if self.targets[0].is_project() => {
-                let mut lots: Vec<u64> = self.targets.iter().map(lot).collect();
-                lots.sort_unstable();
+                let lots = self.targets.iter().map(lot).sorted().collect_vec();
                 let last = lots[limit.min(lots.len()) - 1];
                 self.targets.retain(|project| lot(project) <= last);
             }
@@ -137,13 +136,11 @@ pub(crate) fn spread(cases: &[Case]) -> impl Iterator<Item = usize> + use<> {
         for (label, mut group) in labels.into_iter().enumerate() {
             group.sort_by_cached_key(|&n| hash(cases[n].pair.as_ref().unwrap_or(&cases[n].id)));
             let turn = (category + label + 1) % 2;
-            order.extend(
-                group.into_iter().zip(0..).map(|(case, rank)| ((rank, turn, category), case)),
-            );
+            let ranked = group.into_iter().enumerate();
+            order.extend(ranked.map(|(rank, case)| ((rank, turn, category), case)));
         }
     }
-    order.sort_by_key(|(place, _): &((usize, usize, usize), _)| *place);
-    order.into_iter().map(|(_, case)| case)
+    order.into_iter().sorted().map(|(_, case)| case)
 }
 
 /// `I/N`, counted from 1.

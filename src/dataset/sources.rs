@@ -67,16 +67,13 @@ impl Reader<'_> {
 
     fn confined(&mut self, file: &str) -> Result<PathBuf, String> {
         let outside = || format!("{file:?} is outside the dataset's folder");
-        if !Path::new(file)
-            .components()
-            .all(|c| matches!(c, Component::Normal(_) | Component::CurDir))
-        {
+        let is_plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if !Path::new(file).components().all(is_plain) {
             return Err(format!("{}; give a path inside it, without \"..\"", outside()));
         }
         let path = self.root.join(file);
-        let real = self
-            .resolve(&path)
-            .map_err(|cause| format!("cannot read {file:?} in the dataset's folder: {cause}"))?;
+        let unreadable = |cause| format!("cannot read {file:?} in the dataset's folder: {cause}");
+        let real = self.resolve(&path).map_err(unreadable)?;
         let inside = real.strip_prefix(self.real_root).map_err(|_| outside())?;
         if inside.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
             return Err(format!("{file:?} is a hidden file, as .env is; those are never read"));

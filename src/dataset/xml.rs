@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Entry, sources};
+use super::{Entry, Layout, Listing, sources};
 use crate::case::cwe::Cwe;
 use crate::case::{self, Label};
 use crate::disk::files;
@@ -19,7 +19,7 @@ struct Metadata {
     cwe: Option<String>,
 }
 
-pub(super) fn list(root: &Path) -> Result<Vec<Entry>> {
+pub(super) fn list(root: &Path) -> Result<Listing> {
     let all = sources::walk(root, "")?;
     let sources: HashMap<&str, &String> = (all.iter())
         .filter(|file| case::language_of(file).is_some())
@@ -27,10 +27,8 @@ pub(super) fn list(root: &Path) -> Result<Vec<Entry>> {
         .collect();
     let mut listed = Vec::new();
     for file in &all {
-        let Some((stem, _)) = file.rsplit_once('.').filter(|(_, e)| e.eq_ignore_ascii_case("xml"))
-        else {
-            continue;
-        };
+        let split = file.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("xml"));
+        let Some((stem, _)) = split else { continue };
         let path = root.join(file);
         let xml = files::read_text(&path, files::MIB);
         if let Some(source) = sources.get(stem) {
@@ -42,13 +40,11 @@ pub(super) fn list(root: &Path) -> Result<Vec<Entry>> {
         }
     }
     if listed.is_empty() {
-        return Err(Error::in_file(
-            root,
-            "no cases here: expected cases.csv, cases.jsonl, expectedresults-*.csv, or sources \
-             with an XML file each",
-        ));
+        let problem = "no cases here: expected cases.csv, cases.jsonl, expectedresults-*.csv, or \
+                       sources with an XML file each";
+        return Err(Error::in_file(root, problem));
     }
-    Ok(listed)
+    Ok(Listing { layout: Layout::Xml, cases: listed, ..Listing::default() })
 }
 
 fn labels(path: &Path, xml: &str) -> Result<Label> {

@@ -191,10 +191,8 @@ impl<'a> FileVersion<'a> {
     }
 
     fn are_imports(&self, indexes: &[usize]) -> bool {
-        indexes
-            .iter()
-            .map(|index| &self.lines[*index])
-            .all(|line| line.is_import || self.outline.is_import(line.numbers.0))
+        let mut lines = indexes.iter().map(|index| &self.lines[*index]);
+        lines.all(|line| line.is_import || self.outline.is_import(line.numbers.0))
     }
 
     /// This version's counterpart of a function in the other, whose span stands against `image`:

@@ -20,9 +20,8 @@ impl Additions {
         let old: HashSet<&str> = before.lines().map(str::trim).collect();
         let is_comment =
             |line: &str| ["# ", "//", "/*", "* "].iter().any(|mark| line.starts_with(mark));
-        for line in
-            after.lines().map(str::trim).filter(|line| !old.contains(line) && !is_comment(line))
-        {
+        let lines = after.lines().map(str::trim);
+        for line in lines.filter(|line| !old.contains(line) && !is_comment(line)) {
             self.added.extend([line, "\n"]);
         }
         self.before += before;
@@ -78,11 +77,10 @@ pub(super) fn of(
         // Older messages may share a phrase with a new one. A single word is shared by chance.
         let is_from = |part: &String| part.contains(quote) && is_new(part);
         let is_phrase = quote.contains(' ') && quote.len() > 2 * SHORTEST;
-        match parts.iter().any(is_from) {
-            true => found.extend((is_phrase || is_new(quote)).then(|| quote.to_owned())),
-            false => {
-                found.extend(parts.iter().filter(is_quoted).filter(|part| is_new(part)).cloned())
-            }
+        if parts.iter().any(is_from) {
+            found.extend((is_phrase || is_new(quote)).then(|| quote.to_owned()));
+        } else {
+            found.extend(parts.iter().filter(is_quoted).filter(|part| is_new(part)).cloned());
         }
     }
     found

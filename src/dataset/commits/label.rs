@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use itertools::Itertools;
+
 use super::FixCommit;
 use super::changes::{self, Certainty, Change};
 use super::interface::{self, Additions};
@@ -81,16 +83,14 @@ impl FixCommit {
                 .map(|side| side.as_ref().map_or(Ok(None), |it| repository.text(it)));
             additions.add(&before?.unwrap_or_default(), &after?.unwrap_or_default());
         }
-        let items = Vec::from_iter(interface::of(&source, &tests, |word| {
-            repository.has_word(&self.commit.parent, word)
-        }));
+        let is_known = |word: &str| repository.has_word(&self.commit.parent, word);
+        let items = Vec::from_iter(interface::of(&source, &tests, is_known));
         let plain = items.join(";");
         // A spreadsheet would take a cell that starts with `=` or `-` for a formula.
         let is_plain = guard(&plain) == plain && table::items(&plain) == items;
         let cell = if is_plain { plain } else { serde_json::Value::from(items).to_string() };
-        if !cell.is_empty()
-            && self.row.free.get("interface").is_none_or(|own| own.trim().is_empty())
-        {
+        let is_unfilled = self.row.free.get("interface").is_none_or(|own| own.trim().is_empty());
+        if is_unfilled && !cell.is_empty() {
             self.row.free.insert("interface".to_owned(), cell);
         }
         Ok(())
@@ -109,40 +109,33 @@ impl FixCommit {
             let ignored = self.passed_over.iter().map(|(path, why)| format!("{path} ({why})"));
             let hidden = self.hidden.iter().filter(|p| FileRole::of(p) != FileRole::Changelog);
             let files = ignored.chain(hidden.map(|path| format!("{path} (a test or docs)")));
-            let first = files.take(MANY_FILES).collect::<Vec<_>>().join(", ");
+            let first = files.take(MANY_FILES).join(", ");
             let changed = if first.is_empty() { "" } else { "; its changes include " };
             return vec![format!("{words}{changed}{first}")];
         }
         let mut points = Vec::new();
-        let mut warn =
-            |applies: bool, words: &str| points.extend(applies.then(|| words.to_owned()));
-        warn(
-            self.cwes().is_empty(),
-            "it has no CWE, so any finding at its places is a hit; add one",
-        );
-        warn(
-            files.iter().all(|file| FileRole::of(file) != FileRole::Source),
-            "no source changed, so its places are in other files; check them",
-        );
-        let many = count(files.len(), "file");
-        warn(
-            files.len() > MANY_FILES,
-            &format!("its places are in {many}; keep only those that hold the flaw"),
-        );
-        warn(
-            self.changes.iter().all(|change| change.certainty < Certainty::Changed),
-            "the fix changes no code but imports or additions, so its places are a guess; check them",
-        );
-        warn(
-            self.changes.iter().all(|change| change.after.is_none()) && self.completed_by.is_none(),
-            "the fix only deletes files, so the flaw has no safe twin",
-        );
-        if let Some(later) = &self.completed_by {
-            warn(true, &format!("{later} fixes the code that it leaves, so it has no safe twin"));
+        let mut warn = |words: &str| points.push(words.to_owned());
+        if self.cwes().is_empty() {
+            warn("it has no CWE, so any finding at its places is a hit; add one");
         }
-        for place in places().filter(|place| place.lines.is_some_and(|(a, b)| b - a >= MANY_LINES))
-        {
-            warn(true, &format!("{place} is over {MANY_LINES} lines long; narrow it to the flaw"));
+        if files.iter().all(|file| FileRole::of(file) != FileRole::Source) {
+            warn("no source changed, so its places are in other files; check them");
+        }
+        if files.len() > MANY_FILES {
+            let many = count(files.len(), "file");
+            warn(&format!("its places are in {many}; keep only those that hold the flaw"));
+        }
+        if self.changes.iter().all(|change| change.certainty < Certainty::Changed) {
+            let problem = "the fix changes no code but imports or additions";
+            warn(&format!("{problem}, so its places are a guess; check them"));
+        }
+        if let Some(later) = &self.completed_by {
+            warn(&format!("{later} fixes the code that it leaves, so it has no safe twin"));
+        } else if self.changes.iter().all(|change| change.after.is_none()) {
+            warn("the fix only deletes files, so the flaw has no safe twin");
+        }
+        for place in places().filter(|it| it.lines.is_some_and(|(a, b)| b - a >= MANY_LINES)) {
+            warn(&format!("{place} is over {MANY_LINES} lines long; narrow it to the flaw"));
         }
         points
     }

@@ -28,7 +28,7 @@ use crate::formats::table::{Table, TableRow};
 use crate::progress::Progress;
 
 /// What a row of the user's table says.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct FixRow {
     line: usize,
     git: String,
@@ -40,6 +40,7 @@ struct FixRow {
 }
 
 /// One fix, and the label that it gives.
+#[derive(Default)]
 pub(crate) struct FixCommit {
     pub id: String,
     /// Its first row, with the commits of all its rows as full hashes.
@@ -133,10 +134,8 @@ fn add(row: FixRow, fixes: &mut Vec<FixCommit>, repositories: &mut Repositories)
     while let Some(other) = fixes.get(index) {
         let is_namesake = other.id == fix.id;
         if is_namesake && (other.git != fix.git || other.row.commits == fix.row.commits) {
-            return Err(Error::input(format!(
-                "{:?} is on line {} already",
-                fix.id, other.row.line
-            )));
+            let problem = format!("{:?} is on line {} already", fix.id, other.row.line);
+            return Err(Error::input(problem));
         }
         let are_unnamed = fix.row.id.is_none() && other.row.id.is_none();
         if is_namesake || (are_unnamed && (fix.completes(other) || other.completes(&fix))) {
@@ -178,16 +177,8 @@ impl FixCommit {
         row.commits = steps.iter().map(|step| step.hash.clone()).collect();
         let commit = Commit { hash: steps[steps.len() - 1].hash.clone(), ..steps[0].clone() };
         let by_hash = || format!("{}-{}", repository.name, &steps[0].hash[..7]);
-        let mut fix = Self {
-            id: row.id.clone().unwrap_or_else(by_hash),
-            row,
-            git,
-            commit,
-            changes: Vec::new(),
-            hidden: BTreeSet::new(),
-            passed_over: Vec::new(),
-            completed_by: None,
-        };
+        let id = row.id.clone().unwrap_or_else(by_hash);
+        let mut fix = Self { id, row, git, commit, ..Self::default() };
         fix.label(&repository, &steps)?;
         Ok(fix)
     }

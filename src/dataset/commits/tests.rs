@@ -1,7 +1,6 @@
 //! Which files and lines become places. The command's own tests use real repositories.
 
-use super::changes::Change;
-use super::changes::between;
+use super::changes::{Change, between};
 use crate::case::FileRole;
 
 /// Each change as `certainty function before>after`.
@@ -132,22 +131,16 @@ fn each_language_has_its_functions() {
 fn a_path_tells_a_files_role() {
     use FileRole::*;
     for (role, paths) in [
-        (
-            Test,
-            "test.c a/bits_test.go src/test/a.zip a/test_b.py a.spec.ts A.Tests/b.cs a/ZipTest.java",
-        ),
-        (Test, "benchmarks/redos.py poc/crash.c"),
+        (Test, "test.c a/bits_test.go src/test/a.zip a/test_b.py a.spec.ts A.Tests/b.cs"),
+        (Test, "a/ZipTest.java benchmarks/redos.py poc/crash.c"),
         (Changelog, "CHANGELOG History.md docs/release-notes.rst ChangeLog CHANGES.txt"),
         (Manifest, "package.json yarn.lock .travis.yml a/pom.xml requirements-dev.txt setup.py"),
         (Docs, "README.md LICENSE docs/conf.py zlib.3 .changeset/a.md"),
         (Changelog, "src/changes/changes.xml CHANGELOG.html"),
         (Docs, "changelog/13.security changelog.d/9.bugfix releasenotes/notes/sqli.yaml"),
-        (Source, "news/views.py news/list.html"),
+        (Source, "news/views.py news/list.html a.html lock.go"),
         (Generated, "dist/a.js a.min.js"),
-        (
-            Source,
-            "latest.py a/Contest.java KeySpec.java com/example/A.java history.js a.html lock.go",
-        ),
+        (Source, "latest.py a/Contest.java KeySpec.java com/example/A.java history.js"),
         (Other, "nginx.conf Dockerfile settings.yaml"),
     ] {
         paths.split(' ').for_each(|path| assert_eq!(FileRole::of(path), role, "{path}"));

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::recipe::Recipe;
@@ -75,8 +76,8 @@ fn write_pair(recipe: &Recipe, number: usize, folder: &Path) -> Result<String> {
     let mut rows = String::new();
     for (twin, id) in ids(number).iter().enumerate() {
         let (home, file, placed) = if recipe.files > 1 {
-            let also: Vec<String> = twins.deciding.iter().map(ToString::to_string).collect();
-            (format!("projects/{id}"), twins.sink.file.clone(), format!(",{id},{}", also.join(";")))
+            let also = twins.deciding.iter().join(";");
+            (format!("projects/{id}"), twins.sink.file.clone(), format!(",{id},{also}"))
         } else {
             (format!("cases/{id}"), format!("cases/{id}/{}", twins.sink.file), String::new())
         };
@@ -95,19 +96,14 @@ fn write_pair(recipe: &Recipe, number: usize, folder: &Path) -> Result<String> {
 /// Creates a file, or completes one that holds the start of `text`. An edited file is left alone.
 fn write_file(path: &Path, text: &str) -> Result<()> {
     let created = fs::create_dir_all(files::folder_of(path)).and_then(|()| File::create_new(path));
-    match created {
-        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
-            match text.strip_prefix(&with_lf(files::read_text(path, 256 * MIB)?)) {
-                Some("") => Ok(()),
-                Some(_) => files::replace(path, |file| file.write_all(text.as_bytes())),
-                None => Err(Error::in_file(
-                    path,
-                    "it was edited after it was generated; move it away, or name a new folder",
-                )),
-            }
-        }
-        created => created
-            .and_then(|mut file| file.write_all(text.as_bytes()))
-            .map_err(|cause| Error::writing(path, cause)),
+    if !created.as_ref().is_err_and(|cause| cause.kind() == io::ErrorKind::AlreadyExists) {
+        let written = created.and_then(|mut file| file.write_all(text.as_bytes()));
+        return written.map_err(|cause| Error::writing(path, cause));
+    }
+    let edited = "it was edited after it was generated; move it away, or name a new folder";
+    match text.strip_prefix(&with_lf(files::read_text(path, 256 * MIB)?)) {
+        Some("") => Ok(()),
+        Some(_) => files::replace(path, |file| file.write_all(text.as_bytes())),
+        None => Err(Error::in_file(path, edited)),
     }
 }

@@ -2,23 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Language {
     Python,
     Java,
 }
 
 impl Language {
-    pub const ALL: [Self; 2] = [Self::Python, Self::Java];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Python => "python",
-            Self::Java => "java",
-        }
+        self.into()
     }
 
     /// A word in `snake_case`, as it fills a placeholder: `$CONSTANT`, `$Class` or `$other`.
@@ -86,7 +84,7 @@ impl Module {
         match self.language {
             Language::Python => {
                 let about = about.map(|about| format!("\"\"\"{about}\"\"\"")).unwrap_or_default();
-                let own = self.own_imports.iter().cloned().collect::<Vec<_>>().join("\n");
+                let own = self.own_imports.iter().join("\n");
                 let head = paragraphs(&[&about, &imports, &own, &constants], "\n\n");
                 paragraphs(&[&head, &bodies.join("\n\n\n")], "\n\n\n") + "\n"
             }
@@ -103,5 +101,5 @@ impl Module {
 
 /// Joins the parts that are not empty.
 fn paragraphs(parts: &[&str], gap: &str) -> String {
-    parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(gap)
+    parts.iter().filter(|part| !part.is_empty()).join(gap)
 }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::VERSION;
 use super::dice::Dice;
@@ -63,7 +64,7 @@ impl Recipe {
             }
         }
         let languages = languages.iter().map(|name| language_named(name));
-        let languages = chosen("language", languages, Language::ALL.into(), |one| one.name())?;
+        let languages = chosen("language", languages, Language::VARIANTS.into(), |it| it.name())?;
         let categories = categories.iter().map(|name| name.trim().to_lowercase());
         let all = TEMPLATES.sinks.iter().map(|(name, _)| name.clone()).collect();
         let categories = chosen("category", categories, all, String::as_str)?;
@@ -74,7 +75,7 @@ impl Recipe {
     /// One pair for each language, category and depth from 2 to 12, from a seed that nobody can guess.
     pub fn private() -> Self {
         let (seed, depth) = (uuid::Uuid::new_v4().simple().to_string(), Depths(2, 12));
-        let pairs = Language::ALL.len() * TEMPLATES.sinks.len() * (depth.1 - depth.0 + 1);
+        let pairs = Language::VARIANTS.len() * TEMPLATES.sinks.len() * (depth.1 - depth.0 + 1);
         Self::new(&seed, pairs, depth, &[], &[], 1).expect("these options are valid")
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Store, withheld};
+use super::{Store, is_history, withheld};
 use crate::case::language_of;
 use crate::dataset::{Dataset, git};
 use crate::disk::walk::{self, Links};
@@ -23,7 +23,7 @@ impl Dataset {
                 (folder.map_err(|error| origin.error(error))?, Some(commit.rev.clone()))
             }
         };
-        let paths = files_in(&folder, |name| [".git", ".hg", ".svn"].contains(&name))?;
+        let paths = files_in(&folder, is_history)?;
         Ok(Checkout::new(folder, paths, commit))
     }
 
@@ -49,9 +49,6 @@ fn files_in(folder: &Path, skipped: impl Fn(&str) -> bool) -> Result<BTreeSet<St
     }
     let ignored = withheld::ignored(folder, &paths);
     let is_own = |path: &str| withheld::is_dotenv(path) || path.contains("__pycache__/");
-    Ok(paths
-        .iter()
-        .filter(|path| !ignored.contains(path.as_str()) && !is_own(path))
-        .cloned()
-        .collect())
+    let is_kept = |path: &&String| !ignored.contains(path.as_str()) && !is_own(path);
+    Ok(paths.iter().filter(is_kept).cloned().collect())
 }

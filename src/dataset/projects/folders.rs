@@ -25,12 +25,8 @@ impl Folders {
                 let real = folder.canonicalize().map_err(|_| files::not_found(&folder))?;
                 // `.` and `..` have no name of their own, and a link's is the one the user chose.
                 let id = files::name_of(if folder.file_name().is_some() { &folder } else { &real });
-                let project = Project {
-                    id: id.clone(),
-                    revision: git::revision(&real),
-                    folder: Some(real.clone()),
-                    ..Project::default()
-                };
+                let revision = git::revision(&real);
+                let project = Project { id: id.clone(), revision, ..Project::default() };
                 let origin = Origin::new(project, (config.into(), 1), Store::Own(real), Vec::new());
                 if origins.insert(id.clone(), origin).is_some() {
                     return Err(format!(
@@ -49,8 +45,8 @@ impl Folders {
         if let Some(path) = labels {
             let mut origins: Vec<Origin> = origins.into_values().collect();
             origins.sort_by(|a, b| a.project.id.cmp(&b.project.id));
-            let listing = super::list_cases(origins, &Table::open(path)?, options)?;
-            return finish(&root, Layout::Projects, listing, options);
+            let listing = super::list(origins, &Table::open(path)?, options)?;
+            return finish(&root, listing, options);
         }
         let of_project = |origin: &Origin| Target::of_project(origin.project.clone());
         let targets = case::gather(origins.values().map(of_project));

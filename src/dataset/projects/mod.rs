@@ -15,7 +15,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Checkout, Entry, Filter, Listing, LoadOptions, cases_table, filter, git};
+use itertools::Itertools;
+
+use super::{Checkout, Entry, Filter, Layout, Listing, LoadOptions, cases_table, filter, git};
 use crate::case::{Place, Project, Subject, plain_path};
 use crate::disk::files;
 use crate::error::{Error, Result, unknown};
@@ -47,8 +49,10 @@ enum Store {
 
 impl Origin {
     fn new(mut project: Project, row: (PathBuf, usize), store: Store, hide: Vec<String>) -> Self {
-        if let Store::Commit(commit) = &store {
-            project.revision = Some(commit.rev.clone());
+        match &store {
+            Store::Folder(path) => project.folder = Some(files::folder_of(&row.0).join(path)),
+            Store::Own(folder) => project.folder = Some(folder.clone()),
+            Store::Commit(commit) => project.revision = Some(commit.rev.clone()),
         }
         let project = Arc::new(project);
         Self { project, row, store, hide, places: Vec::new(), is_filtered_out: false }
@@ -88,11 +92,12 @@ pub(super) fn with_labels(origins: Vec<Origin>, listed: &[Entry]) -> HashMap<Str
     origins
 }
 
-pub(super) fn list(projects: &Path, cases: &Table, options: LoadOptions<'_>) -> Result<Listing> {
-    list_cases(origins(projects, options)?, cases, options)
+/// Whether a folder of this name holds the history of a repository.
+fn is_history(name: &str) -> bool {
+    [".git", ".hg", ".svn"].contains(&name)
 }
 
-fn list_cases(origins: Vec<Origin>, cases: &Table, options: LoadOptions<'_>) -> Result<Listing> {
+pub(super) fn list(origins: Vec<Origin>, cases: &Table, options: LoadOptions) -> Result<Listing> {
     let by_id: HashMap<&str, _> = origins.iter().map(|o| (&*o.project.id, &o.project)).collect();
     let columns = options.columns;
     let lines = columns.lines().unwrap_or("lines");
@@ -113,12 +118,9 @@ fn list_cases(origins: Vec<Origin>, cases: &Table, options: LoadOptions<'_>) -> 
         let mut entry = cases_table::listed(row, listed.len() + 1, &known, options)?;
         let id = row.required("project")?;
         let ids = origins.iter().map(|origin| &origin.project.id);
-        let mut alike = by_id.iter().filter(|(known, _)| known.eq_ignore_ascii_case(id));
-        let only_alike = || alike.next().filter(|_| alike.next().is_none()).map(|(_, p)| p);
-        let project = by_id
-            .get(id)
-            .or_else(only_alike)
-            .ok_or_else(|| entry.error(unknown("project", id, ids)))?;
+        let alike = by_id.iter().filter(|(known, _)| known.eq_ignore_ascii_case(id));
+        let project = by_id.get(id).or_else(|| Some(alike.exactly_one().ok()?.1));
+        let project = project.ok_or_else(|| entry.error(unknown("project", id, ids)))?;
         let file = inner_path(row, columns.name("file"), row.required(columns.name("file"))?)?;
         entry.subject = Subject::of_project(Arc::clone(project));
         entry.label.places = [cases_table::places(row, lines, &file)?, also(row)?].concat();
@@ -131,7 +133,7 @@ fn list_cases(origins: Vec<Origin>, cases: &Table, options: LoadOptions<'_>) -> 
         cases_table::pair_adjacent(&mut listed)?;
     }
     warnings.extend(lost);
-    Ok(Listing { cases: listed, projects: origins, warnings })
+    Ok(Listing { layout: Layout::Projects, cases: listed, projects: origins, warnings })
 }
 
 fn also(row: &TableRow) -> Result<Vec<Place>> {
@@ -152,7 +154,7 @@ fn inner_path(row: &TableRow, column: &str, path: &str) -> Result<String> {
     Ok(plain)
 }
 
-fn origins(path: &Path, options: LoadOptions<'_>) -> Result<Vec<Origin>> {
+pub(super) fn origins(path: &Path, options: LoadOptions<'_>) -> Result<Vec<Origin>> {
     const KNOWN: [&str; 6] = ["id", "path", "git", "rev", "complete", "hide"];
     let (mut origins, mut lines) = (Vec::new(), HashMap::new());
     Table::open(path)?.read(&["id"], |row| {
@@ -179,10 +181,6 @@ fn origins(path: &Path, options: LoadOptions<'_>) -> Result<Vec<Origin>> {
             complete: row.get("complete").is_some() && row.boolean("complete")?,
             free: row.others(&KNOWN),
             shown: row.cells(options.show),
-            folder: match &store {
-                Store::Folder(folder) => Some(files::folder_of(path).join(folder)),
-                _ => None,
-            },
             ..Project::default()
         };
         origins.push(Origin::new(project, (path.to_owned(), row.line), store, hide));

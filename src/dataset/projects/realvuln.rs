@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::{Origin, Store};
 use crate::case::cwe::Cwe;
 use crate::case::{Label, Place, Project, Subject, plain_path};
-use crate::dataset::{Checkout, Entry, Listing, LoadOptions, filter, git};
+use crate::dataset::{Checkout, Entry, Layout, Listing, LoadOptions, filter, git};
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result, json_cause, unknown};
 
@@ -66,7 +66,7 @@ struct LabelLines {
 }
 
 pub(in crate::dataset) fn list(root: &Path, options: LoadOptions<'_>) -> Result<Listing> {
-    let mut listing = Listing::default();
+    let mut listing = Listing { layout: Layout::RealVuln, ..Listing::default() };
     for folder in files::list(&root.join(FOLDER))? {
         let path = folder.join(LABELS);
         if !path.is_file() {
@@ -93,27 +93,22 @@ pub(in crate::dataset) fn list(root: &Path, options: LoadOptions<'_>) -> Result<
             let start = label.get().as_ptr().addr() - text.as_ptr().addr();
             line += files::line_at(&text.as_bytes()[counted..], start - counted) - 1;
             counted = start;
-            let case =
-                parse(label).and_then(case).map_err(|cause| Error::at(&path, line, cause))?;
+            let case = case(label).map_err(|cause| Error::at(&path, line, cause))?;
             let entry = Entry::new(Label { language: file.language.clone(), ..case }, &path, line);
-            listing
-                .cases
-                .push(Entry { subject: Subject::of_project(origin.project.clone()), ..entry });
+            let subject = Subject::of_project(origin.project.clone());
+            listing.cases.push(Entry { subject, ..entry });
         }
         listing.projects.push(origin);
     }
     Ok(listing)
 }
 
-fn parse<T: DeserializeOwned>(json: &RawValue) -> Result<T, String> {
-    serde_json::from_str(json.get()).map_err(|cause| json_cause(&cause))
-}
-
 fn columns<const N: usize>(cells: [(&str, Option<String>); N]) -> BTreeMap<String, String> {
     cells.map(|(name, cell)| (name.to_owned(), cell.unwrap_or_default())).into()
 }
 
-fn case(label: GroundTruth) -> Result<Label, String> {
+fn case(json: &RawValue) -> Result<Label, String> {
+    let label: GroundTruth = serde_json::from_str(json.get()).map_err(|why| json_cause(&why))?;
     if label.acceptable_locations.is_some() || label.scoring.is_some_and(|s| s == "non_scoring") {
         return Err("this label is of a later RealVuln, whose rule vulneval does not have; \
                     use `name: realvuln`"

@@ -6,12 +6,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use itertools::{Either, Itertools};
 use rayon::prelude::*;
 
 use super::patterns::{self, Patterns};
 use super::unseen::{Omission, UnseenFiles};
 use super::withheld::{self, OwnFiles};
-use super::{Origin, Store};
+use super::{Origin, Store, is_history};
 use crate::case::{self, Tree};
 use crate::dataset::view::{self, View};
 use crate::dataset::{Dataset, git, sources};
@@ -71,10 +72,8 @@ impl Dataset {
         let (mut problems, texts) = (Vec::new(), Texts::default());
         self.unseen = UnseenFiles::default();
         let mut folders = Vec::new();
-        for project in case::projects_around(&self.targets)
-            .iter()
-            .filter(|project| project.tree.get().is_none())
-        {
+        let projects = case::projects_around(&self.targets);
+        for project in projects.iter().filter(|project| project.tree.get().is_none()) {
             let origin = &self.origins[&project.id];
             let folder = match (&origin.store, options.wanted) {
                 (Store::Folder(path), TreeScope::All) => Some(origin.folder(&self.root, path)?),
@@ -100,20 +99,16 @@ impl Dataset {
         for ((origin, folder), files) in folders.iter().zip(trees) {
             problems.extend(origin.check_labels(&files, &mut self.warnings));
             self.unseen.add(&origin.project.id, &files);
-            let (mut seen, mut unseen) = (BTreeMap::new(), BTreeSet::new());
-            for (path, text) in files {
-                match text {
-                    Ok(text) => drop(seen.insert(path, text)),
-                    Err(_) => drop(unseen.insert(path)),
-                }
-            }
+            let (seen, unseen) = files.into_iter().partition_map(|(path, text)| match text {
+                Ok(text) => Either::Left((path, text)),
+                Err(_) => Either::Right(path),
+            });
             origin.project.checkout.get_or_init(|| folder.clone());
             origin.project.tree.get_or_init(|| Tree::new(seen, unseen));
         }
         refuse(&problems)?;
-        if let Some(listing) =
-            self.unseen.listing(LISTED).filter(|_| options.wanted == TreeScope::All)
-        {
+        let listing = self.unseen.listing(LISTED);
+        if let Some(listing) = listing.filter(|_| options.wanted == TreeScope::All) {
             progress.say(&listing);
         }
         self.targets
@@ -166,7 +161,6 @@ impl Origin {
     }
 
     fn read(&self, folder: &Path, options: &TreeOptions<'_>, texts: &Texts) -> Result<Files> {
-        let is_history = |name: &str| [".git", ".hg", ".svn"].contains(&name);
         let paths: Vec<String> =
             walk::files(folder, Links::List, is_history).collect::<Result<_>>()?;
         let sieve = Sieve::new(self, folder, &paths, options)?;
@@ -214,14 +208,12 @@ impl Origin {
         let mut problems = Vec::new();
         for (place, about) in &self.places {
             let (file, project) = (&place.file, &self.project.id);
-            match files.get(file) {
-                Some(Ok(text)) => {
-                    problems
-                        .extend(sources::past_end(place, text).map(|why| format!("{about}{why}")));
-                }
+            let problem = match files.get(file) {
+                Some(Ok(text)) => sources::past_end(place, text),
                 Some(Err(why)) => {
-                    warnings
-                        .push(format!("{about}{file} is a {}, which no model sees", why.noun()));
+                    let noun = why.noun();
+                    warnings.push(format!("{about}{file} is a {noun}, which no model sees"));
+                    None
                 }
                 None => {
                     let alike = files.keys().find(|path| {
@@ -229,10 +221,10 @@ impl Origin {
                     });
                     let advice = alike.map(|path| format!("; did you mean {path:?}?"));
                     let advice = advice.unwrap_or_default();
-                    problems
-                        .push(format!("{about}project {project:?} has no file {file:?}{advice}"));
+                    Some(format!("project {project:?} has no file {file:?}{advice}"))
                 }
-            }
+            };
+            problems.extend(problem.map(|problem| format!("{about}{problem}")));
         }
         problems
     }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
+use itertools::Itertools;
+
 use crate::text::{count, one_line};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,9 +91,8 @@ impl UnseenFiles {
         let mut text =
             "Withheld from every scanner, unless `dataset.reveal` names them:".to_owned();
         for (why, listed) in &self.withheld {
-            let names =
-                listed.iter().take(limit).map(|(id, path)| one_line(&format!("{id}/{path}")));
-            let names = names.collect::<Vec<_>>().join(", ");
+            let names = listed.iter().map(|(id, path)| one_line(&format!("{id}/{path}")));
+            let names = names.take(limit).join(", ");
             let more = if listed.len() > limit { ", …" } else { "" };
             write!(text, "\n  {}: {names}{more}", count(self.counts[why], why.noun())).ok()?;
         }

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex::{NoExpand, Regex};
+use regex::{NoExpand, Regex, regex};
 
 use super::pattern;
 
@@ -79,10 +79,8 @@ const RULES: &[(&str, &str)] = &[
 ];
 
 pub(super) fn is_case(code: &str) -> bool {
-    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"class BenchmarkTest[0-9]{5} extends HttpServlet|def BenchmarkTest[0-9]{5}_")
-    });
-    DECLARATION.is_match(code)
+    regex!(r"class BenchmarkTest[0-9]{5} extends HttpServlet|def BenchmarkTest[0-9]{5}_")
+        .is_match(code)
 }
 
 pub(super) fn disguise(code: &str) -> String {

@@ -2,12 +2,10 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 use tree_sitter::Node;
 
-use super::pattern;
 use crate::code::lexer::{Dialect, Lexeme, Lexer, OpenEnd};
 use crate::code::syntax::Grammar;
 
@@ -47,10 +45,9 @@ pub(super) fn lexed(source: &str, dialect: Dialect) -> Vec<Cut> {
 /// Python's parser reads to the end of a run of comment lines for each line in it, which is
 /// quadratic. So it is given each long run as one line. No offset moves.
 fn join_long_runs(source: &str) -> Cow<'_, str> {
-    static RUN: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^[ \t]*#[^\n]*(?:\n[ \t\n]*#[^\n]*)+"));
     const LONG: usize = 32;
-    RUN.replace_all(source, |run: &Captures| match run[0].lines().nth(LONG) {
+    let runs = regex!(r"(?m)^[ \t]*#[^\n]*(?:\n[ \t\n]*#[^\n]*)+");
+    runs.replace_all(source, |run: &Captures| match run[0].lines().nth(LONG) {
         Some(_) => run[0].replace('\n', " "),
         None => run[0].to_owned(),
     })
@@ -68,12 +65,10 @@ fn comment_lines(source: &str, bytes: Range<usize>) -> impl Iterator<Item = Cut>
 
 /// Walks only into the nodes that hold something which could start a comment.
 fn parsed(source: &str, grammar: Grammar) -> Vec<Cut> {
-    static SLASHES: LazyLock<Regex> = LazyLock::new(|| pattern(r"//|/\*|<!--"));
-    static PYTHON: LazyLock<Regex> = LazyLock::new(|| pattern(r#"[#'"]"#));
-    let openers = if grammar == Grammar::Python { &PYTHON } else { &SLASHES };
+    let is_python = grammar == Grammar::Python;
+    let openers = if is_python { regex!(r#"[#'"]"#) } else { regex!(r"//|/\*|<!--") };
     let mut cuts = Vec::new();
     let Some(mut opener) = openers.find(source) else { return cuts };
-    let is_python = grammar == Grammar::Python;
     let text = if is_python { join_long_runs(source) } else { source.into() };
     let Some(tree) = grammar.parse(&text) else { return cuts };
     let mut cursor = tree.walk();
@@ -136,9 +131,13 @@ fn docstring(source: &str, statement: Node, body: Node) -> Cut {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::LazyLock;
+
     use proptest::prelude::*;
+    use regex::Regex;
 
     use super::*;
+    use crate::dataset::view::pattern;
 
     fn places(cuts: Vec<Cut>) -> Vec<Range<usize>> {
         cuts.into_iter().map(|cut| cut.bytes).collect()

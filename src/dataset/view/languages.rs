@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::comments::{self, Cut};
 use super::pattern;
@@ -326,17 +326,15 @@ impl Syntax {
 
 /// Those of a page's comments that hold nothing which a server or a browser acts on.
 fn inert(text: &str, mut cuts: Vec<Cut>) -> Vec<Cut> {
-    static ACTIVE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"\{\{|\{%|<%|<\?|[$#]\{|<!--[#\[]|@(?:Html|Model|View|\()"));
-    cuts.retain(|cut| !ACTIVE.is_match(&text[cut.bytes.clone()]));
+    let active = regex!(r"\{\{|\{%|<%|<\?|[$#]\{|<!--[#\[]|@(?:Html|Model|View|\()");
+    cuts.retain(|cut| !active.is_match(&text[cut.bytes.clone()]));
     cuts
 }
 
 /// The length of the comment that `text` starts with, if it is closed.
 fn nested_length(text: &str) -> Option<usize> {
-    static MARKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"/\*|\*/"));
     let mut depth = 0;
-    let last = MARKS.find_iter(text).find(|mark| {
+    let last = regex!(r"/\*|\*/").find_iter(text).find(|mark| {
         depth += if mark.as_str() == "/*" { 1 } else { -1 };
         depth == 0
     });

@@ -20,12 +20,12 @@ mod strip;
 mod tests;
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use rayon::prelude::*;
-use regex::Regex;
+use regex::{Regex, regex};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use strum::IntoStaticStr;
 
 use self::context::{Helpers, MAX_HELPERS};
 pub(crate) use self::giveaways::{giveaways, is_document};
@@ -41,8 +41,9 @@ use crate::sync::in_order;
 use crate::text::{count, one_line, shorten};
 
 /// How the source of a case is shown to a model.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum View {
     /// Without comments, docstrings or the OWASP Benchmark's telltale names, and without a
     /// project's READMEs, changelogs, other prose and solutions.
@@ -56,11 +57,7 @@ pub(crate) enum View {
 
 impl View {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Stripped => "stripped",
-            Self::Raw => "raw",
-            Self::Blind => "blind",
-        }
+        self.into()
     }
 }
 
@@ -103,15 +100,10 @@ pub(crate) fn apply(
         _ => ("comments may be left beside the code", "give its `language`, such as php or ruby"),
     };
     warn(|notes| notes.keeps_comments, problem, advice);
-    warn(
-        |notes| notes.context_cut,
-        "`context: true` left out some helpers",
-        &format!("it follows only the nearest {MAX_HELPERS} files"),
-    );
-    if context
-        && !targets.is_empty()
-        && !targets.iter().any(|target| !target.subject.context().is_empty())
-    {
+    let advice = format!("it follows only the nearest {MAX_HELPERS} files");
+    warn(|notes| notes.context_cut, "`context: true` left out some helpers", &advice);
+    let has_no_context = |target: &Target| target.subject.context().is_empty();
+    if context && !targets.is_empty() && targets.iter().all(has_no_context) {
         warnings.push(
             "`context: true` found no helper code or settings for these cases; it follows Java \
              and Python references to files inside the dataset's folder"
@@ -169,16 +161,14 @@ fn remove_comments(case: &Label, shown: &mut File, view: View, keeps_lines: bool
 /// Whether the source has a numbered route such as `/hash-01/`, or the case's own CWE. The bare
 /// category does not count, since any code about hashes says `hash`.
 fn names_own_category(case: &Label, shown: &File) -> bool {
-    static ROUTE: LazyLock<Regex> = LazyLock::new(|| pattern("/[a-z]+-[0-9][0-9]/"));
-    static CWE: LazyLock<Regex> = LazyLock::new(|| pattern("(?:CWE|cwe)[-_ ]?[0-9]+"));
+    let (routes, cwes) = (regex!("/[a-z]+-[0-9][0-9]/"), regex!("(?:CWE|cwe)[-_ ]?[0-9]+"));
     let is_own_route = |route: &str| {
-        route[1..]
-            .split_once('-')
-            .is_some_and(|(name, _)| name.eq_ignore_ascii_case(&case.category))
+        let parts = route[1..].split_once('-');
+        parts.is_some_and(|(name, _)| name.eq_ignore_ascii_case(&case.category))
     };
     let is_own_cwe = |name: &str| Cwe::parse(name).is_some_and(|cwe| case.cwes.contains(&cwe));
-    ROUTE.find_iter(&shown.source).any(|found| is_own_route(found.as_str()))
-        || CWE.find_iter(&shown.source).any(|found| is_own_cwe(found.as_str()))
+    routes.find_iter(&shown.source).any(|found| is_own_route(found.as_str()))
+        || cwes.find_iter(&shown.source).any(|found| is_own_cwe(found.as_str()))
 }
 
 /// Compiles one of this module's own patterns. Its `\b`, `\s` and `\w` are ASCII, which is faster

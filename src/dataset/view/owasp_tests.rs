@@ -25,12 +25,7 @@ const MIN_SCORE: f64 = 0.25;
 const MIN_Z: f64 = 3.0;
 
 /// The raw cases, and the same cases blind and with context.
-fn load(
-    variable: &str,
-    labels: &str,
-    folder: &str,
-    language: &str,
-) -> (Vec<Example>, Vec<Example>) {
+fn load(variable: &str, labels: &str, folder: &str, language: &str) -> [Vec<Example>; 2] {
     let root = PathBuf::from(env::var_os(variable).expect(variable));
     let labels = fs::read_to_string(root.join(labels)).unwrap();
     let read = |line: &str| {
@@ -51,7 +46,7 @@ fn load(
     assert!(warnings[0].contains(&format!("in {} cases", raw.len())));
     let mut blind = raw.clone();
     assert_eq!(apply(&mut blind, View::Blind, true, &root).unwrap(), [""; 0]);
-    (raw, blind)
+    [raw, blind]
 }
 
 fn assert_blind_and_intact(raw: &[Example], blind: &[Example], grammar: Grammar) {
@@ -134,7 +129,7 @@ fn assert_context(cases: &[Example], uses: &str, shows: &str) {
 #[ignore = "needs VULNEVAL_OWASP_JAVA"]
 fn owasp_java_is_blind() {
     let folder = "src/main/java/org/owasp/benchmark/testcode";
-    let (raw, blind) = load("VULNEVAL_OWASP_JAVA", "expectedresults-1.2.csv", folder, "java");
+    let [raw, blind] = load("VULNEVAL_OWASP_JAVA", "expectedresults-1.2.csv", folder, "java");
     assert_blind_and_intact(&raw, &blind, Grammar::Java);
     let cutters = blind.iter().filter(|case| case.source.contains(r#""PortalHandler".length()"#));
     assert_eq!(cutters.count(), 493);
@@ -161,7 +156,7 @@ fn owasp_java_is_blind() {
 #[test]
 #[ignore = "needs VULNEVAL_OWASP_PYTHON"]
 fn owasp_python_is_blind() {
-    let (raw, blind) =
+    let [raw, blind] =
         load("VULNEVAL_OWASP_PYTHON", "expectedresults-0.1.csv", "testcode", "python");
     assert_blind_and_intact(&raw, &blind, Grammar::Python);
     assert!(blind.iter().all(|case| case.source.contains("route('/portal/pages/PortalHandler")));

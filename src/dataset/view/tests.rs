@@ -2,7 +2,6 @@
 //! OWASP Benchmark.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::case::Example;
@@ -27,28 +26,20 @@ fn blind(language: &str, source: &str) -> String {
     std::mem::take(&mut cases[0].source)
 }
 
-#[track_caller]
-fn assert_blind(language: &str, pairs: &[(&str, &str)]) {
-    for (source, expected) in pairs {
-        assert_eq!(blind(language, source), *expected, "from {source:?}");
-    }
-}
-
 #[test]
 fn comments_leave_no_gaps() {
-    assert_blind(
-        "java",
-        &[
-            ("/** Licence. */\n\n// More.\nclass A {}\n\n// End.\n", "class A {}\n"),
-            ("class A {\n  // Bad.\n\n  int a; // é\n\n  // Bad.\n}\n", "class A {\n  int a;\n}\n"),
-            ("int a;\n\n/* x */\n\nint b;\n// x\nint c;", "int a;\n\nint b;\nint c;"),
-            ("int/**/a = f(/* x */ 1 /* y */, 2) /* z */ + 3;", "int a = f(1, 2) + 3;"),
-            ("f();\n    /* x */ g();", "f();\n    g();"),
-            ("  /* x */ void f() {}", "  void f() {}"),
-            ("// Only this.\n", ""),
-            ("void f( { // Does not parse.\n", "void f( {\n"),
-        ],
-    );
+    for (source, expected) in [
+        ("/** Licence. */\n\n// More.\nclass A {}\n\n// End.\n", "class A {}\n"),
+        ("class A {\n  // Bad.\n\n  int a; // é\n\n  // Bad.\n}\n", "class A {\n  int a;\n}\n"),
+        ("int a;\n\n/* x */\n\nint b;\n// x\nint c;", "int a;\n\nint b;\nint c;"),
+        ("int/**/a = f(/* x */ 1 /* y */, 2) /* z */ + 3;", "int a = f(1, 2) + 3;"),
+        ("f();\n    /* x */ g();", "f();\n    g();"),
+        ("  /* x */ void f() {}", "  void f() {}"),
+        ("// Only this.\n", ""),
+        ("void f( { // Does not parse.\n", "void f( {\n"),
+    ] {
+        assert_eq!(blind("java", source), expected, "from {source:?}");
+    }
 }
 
 #[test]
@@ -67,41 +58,31 @@ fn code_that_only_looks_like_a_comment_or_the_benchmark_stays() {
 
 #[test]
 fn python_bodies_stay_valid() {
-    assert_blind(
-        "python",
-        &[
-            ("'''Module.'''\n\nimport os  # x\n", "import os\n"),
-            ("def f():\n    \"\"\"Bad.\"\"\"\n\n    g()\n", "def f():\n    g()\n"),
-            (
-                "class E:\n    # x\n    'a'\n    r'b' 'c'\n\nx = 1\n",
-                "class E:\n    pass\n\nx = 1\n",
-            ),
-            ("def f(): 'a'; return 1\n", "def f(): return 1\n"),
-            ("def f(): 'a'\n", "def f(): pass\n"),
-            ("if a:\n\tb()\n\t'x'\n# y\nelse:\n\t'z'\n", "if a:\n\tb()\nelse:\n\tpass\n"),
-            ("x = [\n    'a',  # x\n    # y\n    'b'\n]\n", "x = [\n    'a',\n    'b'\n]\n"),
-        ],
-    );
+    for (source, expected) in [
+        ("'''Module.'''\n\nimport os  # x\n", "import os\n"),
+        ("def f():\n    \"\"\"Bad.\"\"\"\n\n    g()\n", "def f():\n    g()\n"),
+        ("class E:\n    # x\n    'a'\n    r'b' 'c'\n\nx = 1\n", "class E:\n    pass\n\nx = 1\n"),
+        ("def f(): 'a'; return 1\n", "def f(): return 1\n"),
+        ("def f(): 'a'\n", "def f(): pass\n"),
+        ("if a:\n\tb()\n\t'x'\n# y\nelse:\n\t'z'\n", "if a:\n\tb()\nelse:\n\tpass\n"),
+        ("x = [\n    'a',  # x\n    # y\n    'b'\n]\n", "x = [\n    'a',\n    'b'\n]\n"),
+    ] {
+        assert_eq!(blind("python", source), expected, "from {source:?}");
+    }
 }
 
 #[test]
 fn line_breaks_that_mean_something_stay() {
-    assert_blind(
-        "javascript",
-        &[
-            ("function f() { return /* x\n */ 1 }", "function f() { return\n1 }"),
-            ("t = `${a /* x */}`; // y", "t = `${a }`;"),
-        ],
-    );
-    assert_blind(
-        "c",
-        &[
-            ("#define N 8 // Too small.\nint a;\n", "#define N 8\nint a;\n"),
-            ("#define A 1 \\\n  /* x */\nint a;\n", "#define A 1 \\\n\nint a;\n"),
-            ("#define A 1 /* x\n */ + \\\n  /* y */ 2\n", "#define A 1 + \\\n  2\n"),
-            ("// x \\\nstill x\nint a = 1'000; /* it's */\n", "int a = 1'000;\n"),
-        ],
-    );
+    for (language, source, expected) in [
+        ("javascript", "function f() { return /* x\n */ 1 }", "function f() { return\n1 }"),
+        ("javascript", "t = `${a /* x */}`; // y", "t = `${a }`;"),
+        ("c", "#define N 8 // Too small.\nint a;\n", "#define N 8\nint a;\n"),
+        ("c", "#define A 1 \\\n  /* x */\nint a;\n", "#define A 1 \\\n\nint a;\n"),
+        ("c", "#define A 1 /* x\n */ + \\\n  /* y */ 2\n", "#define A 1 + \\\n  2\n"),
+        ("c", "// x \\\nstill x\nint a = 1'000; /* it's */\n", "int a = 1'000;\n"),
+    ] {
+        assert_eq!(blind(language, source), expected, "from {source:?}");
+    }
 }
 
 #[test]
@@ -233,11 +214,7 @@ fn blind_says_what_it_could_not_read() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn broken_code_never_panics(

@@ -12,6 +12,7 @@ mod tests;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use self::outline::{Member, Outline};
@@ -84,14 +85,10 @@ pub(super) fn gather(
     };
 
     let used = search.helpers.iter().filter(|helper| helper.shown.contains(&true));
-    let code = used.map(|helper| {
-        format!(
-            "--- {} (the parts used) ---\n{}",
-            helper.link.name,
-            helper.outline.render(&helper.shown)
-        )
+    let code = used.map(|Helper { link, outline, shown, .. }| {
+        format!("--- {} (the parts used) ---\n{}", link.name, outline.render(shown))
     });
-    Ok((code.chain(settings).collect::<Vec<_>>().join("\n"), search.cut))
+    Ok((code.chain(settings).join("\n"), search.cut))
 }
 
 impl<'a> Search<'a> {

@@ -112,9 +112,8 @@ impl Outline {
             "field_declaration" | "constant_declaration" | "local_variable_declaration" => {
                 let mut cursor = node.walk();
                 let variables = node.children_by_field_name("declarator", &mut cursor);
-                member
-                    .names
-                    .extend(variables.filter_map(|v| v.child_by_field_name("name")).map(text_of));
+                let names = variables.filter_map(|variable| variable.child_by_field_name("name"));
+                member.names.extend(names.map(text_of));
             }
             _ if member.names.is_empty() => {
                 member.names = set_by(&member.text).map(str::to_owned).collect();

@@ -118,11 +118,9 @@ impl Helpers {
         let find = |name: String| {
             let module = name.replace('.', "/");
             let folders = file.rmatch_indices('/').map(|(at, _)| &file[..=at]).chain([""]);
-            let (path, _) = folders
-                .flat_map(|folder| {
-                    [".py", "/__init__.py"].map(|end| [folder, &module, end].concat())
-                })
-                .find_map(|path| self.files.get_key_value(&path))?;
+            let endings = [".py", "/__init__.py"];
+            let mut paths = folders.flat_map(|at| endings.map(|end| [at, &module, end].concat()));
+            let (path, _) = paths.find_map(|path| self.files.get_key_value(&path))?;
             Some(Reference { path, name })
         };
         names.into_iter().filter_map(find).collect()
