@@ -27,9 +27,8 @@ pub(crate) fn read(xml: &str, results: &mut Results) -> Result<(), quick_xml::Er
                 ("testsuite", _) => suites.push(attribute(tag, "name")),
                 ("testcase", _) => open = Some((full_name(&suites, tag), status(tag))),
                 (kind @ ("failure" | "error" | "skipped"), Some((_, result))) => {
-                    let words = [attribute(tag, "message"), kind.to_owned()];
-                    *result =
-                        Err(words.into_iter().find(|text| !text.is_empty()).unwrap_or_default());
+                    let message = attribute(tag, "message");
+                    *result = Err(if message.is_empty() { kind.to_owned() } else { message });
                 }
                 _ => {}
             }
@@ -61,19 +60,13 @@ fn full_name(suites: &[String], test: &BytesStart<'_>) -> String {
 /// GoogleTest and CTest mark a test that did not run in an attribute.
 fn status(test: &BytesStart<'_>) -> Result<(), String> {
     let status = attribute(test, "status");
-    if ["notrun", "disabled", "skipped", "fail", "failed"].contains(&&*status) {
-        Err(status)
-    } else {
-        Ok(())
-    }
+    let has_not_passed = ["notrun", "disabled", "skipped", "fail", "failed"].contains(&&*status);
+    if has_not_passed { Err(status) } else { Ok(()) }
 }
 
 fn attribute(tag: &BytesStart<'_>, name: &str) -> String {
-    let found = tag.try_get_attribute(name).ok().flatten();
-    let value = found
-        .as_ref()
-        .map(|found| quick_xml::escape::unescape(&found.value).unwrap_or(found.value.clone()));
-    value.unwrap_or_default().into_owned()
+    let Ok(Some(found)) = tag.try_get_attribute(name) else { return String::new() };
+    quick_xml::escape::unescape(&found.value).unwrap_or(found.value.clone()).into_owned()
 }
 
 #[test]
@@ -95,10 +88,8 @@ fn each_runners_report_is_read() {
         <testcase name="cut short">"#;
     let mut results = Results::new();
     read(xml, &mut results).unwrap();
-    let found: Vec<_> = results
-        .iter()
-        .map(|(name, result)| (&**name, result.as_ref().err().map(|why| &**why)))
-        .collect();
+    let failures = results.iter().map(|(name, result)| (&**name, result.as_ref().err()));
+    let found: Vec<_> = failures.map(|(name, why)| (name, why.map(String::as_str))).collect();
     let expected = [
         ("a.BTest::x", None),
         ("a.BTest::y", Some("notrun")),

@@ -21,10 +21,8 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     const MAX_BRACKETS: usize = 20_000;
     let text = files::read_text(path, MIB)?;
     if text.matches(['[', '{']).count() > MAX_BRACKETS {
-        return Err(Error::in_file(
-            path,
-            format!("it is past the limit of {MAX_BRACKETS} brackets"),
-        ));
+        let problem = format!("it is past the limit of {MAX_BRACKETS} brackets");
+        return Err(Error::in_file(path, problem));
     }
     Ok(text)
 }
@@ -41,9 +39,8 @@ pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
         let Some(at) = error.location() else {
             return Error::in_file(path, reword(&message));
         };
-        let (line, column) = (at.line(), at.column());
-        let message = reword(&message.replacen(&format!(" at line {line} column {column}"), "", 1));
-        Error::input(format!("{}:{line}:{column}: {message}", path.display()))
+        let position = format!(" at line {} column {}", at.line(), at.column());
+        located(path, at, reword(&message.replacen(&position, "", 1)))
     })
 }
 
@@ -85,11 +82,13 @@ pub(crate) fn error_at(path: &Path, text: &str, dotted: &str, message: impl fmt:
     let steps: Vec<&str> = dotted.split('.').filter(|step| !step.is_empty()).collect();
     let stop = Seek(&steps).deserialize(serde_yaml::Deserializer::from_str(text));
     match stop.err().and_then(|error| error.location()) {
-        Some(at) => {
-            Error::input(format!("{}:{}:{}: {message}", path.display(), at.line(), at.column()))
-        }
+        Some(at) => located(path, at, message),
         None => Error::in_file(path, message),
     }
+}
+
+fn located(path: &Path, at: serde_yaml::Location, message: impl fmt::Display) -> Error {
+    Error::input(format!("{}:{}:{}: {message}", path.display(), at.line(), at.column()))
 }
 
 /// Walks to a value and fails there: the parser gives positions only with errors.
@@ -153,9 +152,7 @@ mod tests {
     fn text_in_place_of_a_mapping_is_not_quoted() {
         type Settings = BTreeMap<String, BTreeMap<String, String>>;
         let error = parse::<Settings>(Path::new("a.yaml"), "extra: sk-secret").unwrap_err();
-        assert_eq!(
-            error.to_string(),
-            "a.yaml:1:8: extra: expected a mapping, such as {key: value}"
-        );
+        let expected = "a.yaml:1:8: extra: expected a mapping, such as {key: value}";
+        assert_eq!(error.to_string(), expected);
     }
 }

@@ -28,9 +28,8 @@ impl Strategy for Workspace {
             // Its edits are its fix. A command that edits nothing may have printed one instead.
             let printed = changes.patch.is_none().then(|| self.0.prompt.read(reply));
             let printed = printed.filter(|answer| answer.status != Status::Unreadable);
-            return Ok(Step::Done(
-                printed.unwrap_or(Answer { reply: reply.text.clone(), ..changes }),
-            ));
+            let answer = printed.unwrap_or(Answer { reply: reply.text.clone(), ..changes });
+            return Ok(Step::Done(answer));
         }
         let is_whole = reply.finish == Finish::Complete && reply.calls.is_empty();
         let mut answer = match log_in(&reply.text).filter(|_| is_whole) {
@@ -59,15 +58,12 @@ fn log_in(stdout: &str) -> Option<Log> {
 }
 
 fn answer_in(mut log: Log, input: Input<'_>) -> Answer {
-    match input {
-        Input::File(file) => log.count_lines(|_| Some(file.source.to_owned())),
-        // A model's paths need not agree with each other, so each is looked up by itself later.
-        _ => {
-            if let Some(tree) = input.tree().filter(|_| log.beside.is_none()) {
-                log.relocate(&KnownPaths::new(tree.files().map(|(path, _)| path)));
-                log.count_lines(|file| tree.text(file).map(str::to_owned));
-            }
-        }
+    if let Input::File(file) = input {
+        log.count_lines(|_| Some(file.source.to_owned()));
+    } else if let Some(tree) = input.tree().filter(|_| log.beside.is_none()) {
+        // Not for a model's paths: they need not agree with each other, so each is looked up later.
+        log.relocate(&KnownPaths::new(tree.files().map(|(path, _)| path)));
+        log.count_lines(|file| tree.text(file).map(str::to_owned));
     }
     let mut answer = log.answer();
     match (log.ending(), log.unscanned().next()) {

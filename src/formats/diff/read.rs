@@ -2,6 +2,7 @@
 //!
 //! Models miscount, so the numbers in a hunk's header are only trusted where they add up.
 
+use regex::bytes::Captures;
 use regex::regex;
 
 use super::{FileDiff, Hunk, Kind};
@@ -88,29 +89,22 @@ fn unquoted(name: &str) -> String {
     let Some(inside) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else {
         return name.to_owned();
     };
-    let bytes =
-        escape.replace_all(
-            inside.as_bytes(),
-            |escape: &regex::bytes::Captures<'_>| match &escape[1] {
-                [a, b, c] if a.is_ascii_digit() => {
-                    vec![(a - b'0') * 64 + (b - b'0') * 8 + (c - b'0')]
-                }
-                b"n" => vec![b'\n'],
-                b"t" => vec![b'\t'],
-                other => other.to_vec(),
-            },
-        );
-    crate::disk::files::decode(&bytes)
+    let unescape = |escape: &Captures<'_>| match &escape[1] {
+        [a, b, c] if a.is_ascii_digit() => vec![(a - b'0') * 64 + (b - b'0') * 8 + (c - b'0')],
+        b"n" => vec![b'\n'],
+        b"t" => vec![b'\t'],
+        other => other.to_vec(),
+    };
+    crate::disk::files::decode(&escape.replace_all(inside.as_bytes(), unescape))
 }
 
 /// The hunk under a header, and how many of the lines belong to it.
 fn hunk(header: &str, lines: &[&str]) -> (Hunk, usize) {
-    let numbers =
-        regex!(r"^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@").captures(header).and_then(|found| {
-            let number =
-                |at| found.get(at).map_or(Some(1), |digits| digits.as_str().parse::<usize>().ok());
-            Some((number(1)?, number(2)?, number(3)?))
-        });
+    let found = regex!(r"^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@").captures(header);
+    let numbers = found.and_then(|found| {
+        let number = |at| found.get(at).map_or(Some(1_usize), |it| it.as_str().parse().ok());
+        Some((number(1)?, number(2)?, number(3)?))
+    });
     // Editors and models drop the space that marks an empty line of context.
     let is_marked = |line: &&&str| line.is_empty() || line.starts_with([' ', '-', '+', '\\']);
     let marked = lines.iter().take_while(is_marked).count();
@@ -124,11 +118,10 @@ fn hunk(header: &str, lines: &[&str]) -> (Hunk, usize) {
     let start = numbers.map(|(line, old, _)| line.saturating_sub(usize::from(old > 0)));
     let mut hunk = Hunk { start, lines: Vec::new() };
     for line in &lines[..length] {
-        match (line.bytes().next().unwrap_or(b' '), hunk.lines.last_mut()) {
-            (b'\\', last) => _ = last.map(|(_, text)| text.pop()),
-            (mark, _) => {
-                hunk.lines.push((mark, format!("{}\n", line.get(1..).unwrap_or_default())))
-            }
+        let (mark, text) = (line.bytes().next().unwrap_or(b' '), line.get(1..).unwrap_or_default());
+        match mark {
+            b'\\' => _ = hunk.lines.last_mut().map(|(_, last)| last.pop()),
+            _ => hunk.lines.push((mark, format!("{text}\n"))),
         }
     }
     (hunk, length)

@@ -106,10 +106,8 @@ pub(crate) struct Expression {
 impl Expression {
     pub fn compile(source: &str) -> Result<Self, String> {
         if source.len() > MAX_EXPRESSION_BYTES {
-            return Err(format!(
-                "it is longer than the limit of {} KiB",
-                MAX_EXPRESSION_BYTES >> 10
-            ));
+            let limit = MAX_EXPRESSION_BYTES >> 10;
+            return Err(format!("it is longer than the limit of {limit} KiB"));
         }
         if source.trim_start().starts_with("{{") {
             return Err("write the expression without {{ and }}".to_owned());

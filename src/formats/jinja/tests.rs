@@ -74,10 +74,8 @@ fn a_namespace_can_neither_hold_itself_nor_grow_without_end() {
     };
     let in_loop =
         |value| format!("{{% for _ in range(99) %}}{{% set a.x = {value} %}}{{% endfor %}}");
-    assert_eq!(
-        render("{% set a.x = a.x == '1' %}{%- set b.y = 1, a.x -%}{{ b.y[1] and 2 }}").unwrap(),
-        "2"
-    );
+    let bounded = "{% set a.x = a.x == '1' %}{%- set b.y = 1, a.x -%}{{ b.y[1] and 2 }}";
+    assert_eq!(render(bounded).unwrap(), "2");
     assert!(render(&in_loop("a.x ~ a.x")).is_err());
     for (tags, problem) in [
         ("{% set a.x = a %}{{ a }}".to_owned(), "itself"),
@@ -103,11 +101,8 @@ fn every_kind_of_chain_compiles_up_to_the_limit_and_is_refused_past_it() {
         ("a if a else ", ""),
     ] {
         let chain = |n| Expression::compile(&format!("{}a{}", before.repeat(n), after.repeat(n)));
-        let compiled = chain(MAX_OPERATORS).map(drop);
-        assert!(
-            compiled.as_ref().err().is_none_or(|cause| cause.contains("syntax")),
-            "{compiled:?}"
-        );
+        let refusal = chain(MAX_OPERATORS).err();
+        assert!(refusal.as_ref().is_none_or(|cause| cause.contains("syntax")), "{refusal:?}");
         assert!(chain(MAX_OPERATORS + 1).unwrap_err().contains("limit of 2000"), "{before}{after}");
     }
 }

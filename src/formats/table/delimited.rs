@@ -93,15 +93,11 @@ pub(super) fn read(
                  holds the separator"
             )));
         }
-        let is_unsplit = record.len() == 1 && row.names.len() > 1;
-        if is_unsplit
-            && record[0].bytes().any(|byte| SEPARATORS.contains(&byte))
-            && !source.trim().is_empty()
-        {
+        let is_unsplit = record.len() == 1 && row.names.len() > 1 && !source.trim().is_empty();
+        if is_unsplit && record[0].bytes().any(|byte| SEPARATORS.contains(&byte)) {
             let separator = char::from(header.separator);
-            return Err(
-                row.error(format!("the row does not use the header's separator, {separator:?}"))
-            );
+            let problem = format!("the row does not use the header's separator, {separator:?}");
+            return Err(row.error(problem));
         }
         // A Markdown table has a rule under its header.
         let is_rule =

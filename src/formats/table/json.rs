@@ -109,12 +109,8 @@ fn row<'a>(table: &'a Table, object: &RawValue, line: usize) -> Result<TableRow<
         json => Ok(json.to_owned()),
     };
     let names = fields.keys().map(|name| row::plain(name)).collect();
-    Ok(TableRow {
-        path: &table.path,
-        line,
-        names,
-        cells: fields.values().map(cell).collect::<Result<_>>()?,
-    })
+    let cells = fields.values().map(cell).collect::<Result<_>>()?;
+    Ok(TableRow { path: &table.path, line, names, cells })
 }
 
 fn has_columns(table: &Table, object: &RawValue, columns: &[&str]) -> bool {

@@ -24,10 +24,8 @@ impl Table {
     pub fn open(path: &Path) -> Result<Self> {
         let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
         if ["xlsx", "xls", "ods", "parquet", "gz", "zip"].iter().any(|binary| ending == *binary) {
-            return Err(Error::in_file(
-                path,
-                "it is not a text table; save it as CSV or JSON Lines",
-            ));
+            let problem = "it is not a text table; save it as CSV or JSON Lines";
+            return Err(Error::in_file(path, problem));
         }
         check_room(path)?;
         let mut table = Self { path: path.to_owned(), text: files::read_text(path, MAX_FILE)? };
@@ -139,11 +137,8 @@ fn check_room(path: &Path) -> Result<()> {
 
 fn no_column(name: &str, names: &[String]) -> String {
     let names = names.iter().filter(|name| !name.is_empty()).map(|n| crate::text::shorten(n, 40));
-    unknown("column", name, names).replacen("unknown column", "there is no column", 1).replacen(
-        "expected one of",
-        "the columns are",
-        1,
-    )
+    let text = unknown("column", name, names).replacen("unknown column", "there is no column", 1);
+    text.replacen("expected one of", "the columns are", 1)
 }
 
 /// A cell's items: separated by `;`, or a JSON list.

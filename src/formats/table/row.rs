@@ -47,9 +47,8 @@ impl TableRow<'_> {
 
     /// The cell verbatim; empty if there is none.
     pub fn raw(&self, column: &str) -> &str {
-        position(&self.names, column)
-            .and_then(|index| self.cells.get(index))
-            .map_or("", String::as_str)
+        let cell = position(&self.names, column).and_then(|index| self.cells.get(index));
+        cell.map_or("", String::as_str)
     }
 
     /// The cell without outer spaces, unless that leaves nothing, or Python's or R's word for it.

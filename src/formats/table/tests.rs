@@ -27,10 +27,8 @@ fn rows_may_stand_under_one_key() {
 fn pythons_words_for_nothing_are_empty_cells() {
     let text = r#"{"vulnerable": 1.0, "pair": NaN, "x": [-Infinity]}
                   {"vulnerable": 0, "pair": "\": NaN"}"#;
-    assert_eq!(
-        read("a.jsonl", text).unwrap(),
-        [(1, true, None), (2, false, Some("\": NaN".into()))]
-    );
+    let expected = [(1, true, None), (2, false, Some("\": NaN".into()))];
+    assert_eq!(read("a.jsonl", text).unwrap(), expected);
     assert_eq!(read("a.csv", ",vulnerable,pair\n0,True,nan\n").unwrap(), [(2, true, None)]);
     assert_eq!(read("a.csv", "vulnerable,pair\nTRUE,NA\n").unwrap(), [(2, true, None)]);
 }

@@ -248,9 +248,8 @@ fn around_match(line: &str, pattern: &Regex) -> String {
     if line.len() <= MATCH_WIDTH {
         return line.to_owned();
     }
-    let start = pattern
-        .find(line.as_bytes())
-        .map_or(0, |found| found.start().saturating_sub(MATCH_WIDTH / 3));
+    let found = pattern.find(line.as_bytes());
+    let start = found.map_or(0, |found| found.start().saturating_sub(MATCH_WIDTH / 3));
     format!("{} [Line cut around its first match.]", part(line, start, MATCH_WIDTH))
 }
 

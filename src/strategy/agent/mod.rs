@@ -70,10 +70,8 @@ impl Strategy for Agent {
             let may_remind = reply.edition == Edition::Second && replies.len() < self.max_turns;
             if is_unread && may_remind && (1..=MOST_REMINDERS).contains(&lost) {
                 let reminder = closing.is_none().then(|| CALL_AGAIN.to_owned());
-                return Ok(Step::Continue(
-                    FollowUp { closing, reminder, results: Vec::new() },
-                    Vec::new(),
-                ));
+                let follow_up = FollowUp { closing, reminder, results: Vec::new() };
+                return Ok(Step::Continue(follow_up, Vec::new()));
             }
             return Ok(step);
         }

@@ -71,12 +71,10 @@ pub(super) fn has_lost_call(reply: &Content) -> bool {
     const MARKS: [&str; 6] =
         ["tool_call", "TOOL_CALLS", "tool▁call", "read_file", "list_files", "\"search\""];
     let looks_like_call = MARKS.iter().any(|mark| reply.text.contains(mark));
-    reply.calls.is_empty()
-        && match reply.finish {
-            Finish::Malformed => true,
-            Finish::Complete => {
-                reply.announces_call || reply.text.trim().is_empty() || looks_like_call
-            }
-            Finish::Truncated | Finish::Refused => false,
-        }
+    match reply.finish {
+        _ if !reply.calls.is_empty() => false,
+        Finish::Malformed => true,
+        Finish::Complete => reply.announces_call || reply.text.trim().is_empty() || looks_like_call,
+        Finish::Truncated | Finish::Refused => false,
+    }
 }

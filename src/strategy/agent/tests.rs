@@ -195,22 +195,14 @@ fn slips_are_mended_only_in_the_second_edition() {
     let all = "1: x\n2: y\n3: z\n4: w";
     let unknown = "Error: no such function. There are list_files, read_file and search.";
     let ignored = "a.py:2: y\n[Ignored, since search has no such argument: context]";
+    let no_path = "Error: `path` is required.";
+    let no_object = "Error: the arguments are not a JSON object.";
     for (name, arguments, first, second) in [
         ("read_file<|channel|>commentary", json!({"path": "a.py"}), unknown, all),
         ("functions.Read_File", json!({"path": "a.py"}), unknown, all),
         ("read_file", json!({"path": "a.py", "offset": 2, "limit": "2"}), all, "2: y\n3: z"),
-        (
-            "read_file",
-            json!({"file_path": "a.py", "line_start": 4}),
-            "Error: `path` is required.",
-            "4: w",
-        ),
-        (
-            "read_file",
-            json!(r#"{"path": "a.py"}"#),
-            "Error: the arguments are not a JSON object.",
-            all,
-        ),
+        ("read_file", json!({"file_path": "a.py", "line_start": 4}), no_path, "4: w"),
+        ("read_file", json!(r#"{"path": "a.py"}"#), no_object, all),
         ("search", json!({"pattern": "y", "context": 2, "glob": null}), "a.py:2: y", ignored),
     ] {
         let result =
