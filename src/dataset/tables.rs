@@ -84,7 +84,9 @@ pub(super) fn list(root: &Path, paths: &[PathBuf], options: LoadOptions<'_>) -> 
         let name = slashed(&inside.with_extension(""));
         let has_ids = table.has(&[options.columns.name("id")]);
         let has_pairs = options.pairs.is_none() && table.has(&[options.columns.name("pair")]);
-        for mut listed in cases_table::list(&table, options)?.cases {
+        let listing = cases_table::list(&table, options)?;
+        all.warnings.extend(listing.warnings);
+        for mut listed in listing.cases {
             let (has_code, case) = (!listed.subject.source().is_empty(), &mut listed.label);
             if !has_ids {
                 case.id = format!("{name}:{}", case.id);
@@ -100,4 +102,22 @@ pub(super) fn list(root: &Path, paths: &[PathBuf], options: LoadOptions<'_>) -> 
         }
     }
     Ok(all)
+}
+
+#[test]
+fn a_table_in_a_list_keeps_its_warnings() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.csv");
+    std::fs::write(&path, "code,vulnerable,at\nx,true,NaN\n").unwrap();
+    let options = LoadOptions {
+        columns: &serde_yaml::from_str("lines: at").unwrap(),
+        pairs: None,
+        language: None,
+        by: &[],
+        show: &[],
+        filter: None,
+        weaknesses: &Default::default(),
+    };
+    let warnings = list(folder.path(), &[path], options).unwrap().warnings;
+    assert!(warnings[0].contains("\"at\" is NaN"), "{warnings:?}");
 }
