@@ -31,10 +31,9 @@ let listed = "";
 async function ask(path, query = {}, body) {
   const headers = { "content-type": "application/json" };
   const request = body ? { method: "POST", headers, body: JSON.stringify(body) } : {};
-  const response = await fetch(
-    `${path}?${new URLSearchParams({ token, ...query })}`,
-    request,
-  ).catch(() => Promise.reject(new Error("The server is gone. Run `vulneval review` again.")));
+  const address = `${path}?${new URLSearchParams({ token, ...query })}`;
+  const response = await fetch(address, request).catch(() => null);
+  if (!response) throw new Error("The server is gone. Run `vulneval review` again.");
   if (!response.ok) throw new Error((await response.text()) || "There is no such thing to show.");
   return response.json();
 }
@@ -141,11 +140,8 @@ function fillList(id, title, items) {
 /** @param {Step} step */
 function stepRow({ file, line, message }) {
   const place = placeOf({ file, lines: line ? [line, line] : null });
-  return make(
-    "div",
-    "row",
-    button(() => openFile(file, line), `${place} ${message}`),
-  );
+  const open = button(() => openFile(file, line), `${place} ${message}`);
+  return make("div", "row", open);
 }
 
 /** @param {Brief} other @param {number} index */
@@ -153,12 +149,8 @@ function neighbourRow(other, index) {
   const ruling = other.ruled ? make("b", other.ruled.ruling, ` ${other.ruled.ruling}`) : "";
   const title = `${other.lines ? `Line ${other.lines[0]}` : "Whole file"}: ${other.weakness}`;
   const same = button(() => ruleSame(other), "Same flaw ", make("kbd", "", `${index + 1}`));
-  return make(
-    "div",
-    "row",
-    button(() => openCandidate(other.id), title, ruling),
-    same,
-  );
+  const open = button(() => openCandidate(other.id), title, ruling);
+  return make("div", "row", open, same);
 }
 
 /** @param {Shown} next */
@@ -237,15 +229,8 @@ const KEYS = {
   o: () => field("path").focus(),
   escape: () => openCandidate(),
 };
-for (const [id, key] of Object.entries({
-  real: "r",
-  false: "f",
-  unsure: "u",
-  undo: "z",
-  back: "b",
-})) {
-  part(id).addEventListener("click", KEYS[key]);
-}
+const BUTTON_KEYS = { real: "r", false: "f", unsure: "u", undo: "z", back: "b" };
+for (const [id, key] of Object.entries(BUTTON_KEYS)) part(id).addEventListener("click", KEYS[key]);
 addEventListener("keydown", (event) => {
   if (event.target instanceof HTMLInputElement) {
     if (["Enter", "Escape"].includes(event.key)) part("code").focus();

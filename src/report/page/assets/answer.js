@@ -95,20 +95,16 @@ function outputBlock(text) {
  */
 function patchParts(item, { patch, output, failed }, mark) {
   if (!patch) {
-    return output
-      ? [element("p", "verdict wrong", `Its fix does not apply: ${textOf(output)}.`)]
-      : [];
+    if (!output) return [];
+    return [element("p", "verdict wrong", `Its fix does not apply: ${textOf(output)}.`)];
   }
   const hasFailed = has(mark, "fails") || has(mark, "unparsed");
   const tone = has(mark, "verified") ? "right" : hasFailed ? "wrong" : "";
   const steps = Object.entries(FIX_WORDS).filter(([tag]) => has(mark, tag));
+  const verdict = ["Its fix applies.", ...steps.map(([, words]) => words)].join(" ");
   const tests = failed && linesOf(textOf(failed)).map((name) => element("li", "", name));
   return [
-    element(
-      "p",
-      `verdict ${tone}`,
-      ["Its fix applies.", ...steps.map(([, words]) => words)].join(" "),
-    ),
+    element("p", `verdict ${tone}`, verdict),
     tests && caption("The tests that failed:"),
     tests && element("ul", "failed", tests),
     output && outputBlock(textOf(output)),

@@ -51,10 +51,8 @@ function showDialog(state, rule) {
   for (const card of fileCards()) card.open ||= unfolded.has(card.dataset.file);
   const scanner = byId("case-scanner", HTMLSelectElement);
   scanner.value = state.get("scanner") ?? "";
-  scanner.parentElement?.toggleAttribute(
-    "hidden",
-    view.kind !== "open" || data.scanners.length < 2,
-  );
+  const hasChoice = view.kind === "open" && data.scanners.length > 1;
+  scanner.parentElement?.toggleAttribute("hidden", !hasChoice);
   byId("previous", HTMLButtonElement).disabled = !neighbour(-1);
   byId("next", HTMLButtonElement).disabled = !neighbour(1);
   if (!dialog.open) dialog.showModal();
@@ -105,12 +103,9 @@ function closeDialog() {
   const opener = document.activeElement;
   const isBack = opener !== document.body && !dialog.contains(opener) && opener?.tagName === "A";
   if (!last || (isBack && last.id === first?.id)) return;
-  const row =
-    last.kind === "open"
-      ? document.querySelectorAll("#projects tbody tr")[
-          data.projects.findIndex(({ id }) => id === last.id)
-        ]
-      : rowOf(last);
+  const projectRows = document.querySelectorAll("#projects tbody tr");
+  const index = data.projects.findIndex(({ id }) => id === last.id);
+  const row = last.kind === "open" ? projectRows[index] : rowOf(last);
   if (!row) return goToCases();
   row.querySelector("a")?.focus({ preventScroll: true });
   row.scrollIntoView({ block: "center" });

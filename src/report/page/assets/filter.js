@@ -27,6 +27,11 @@ function textsOf({ name, quote, fix, comment, fields }) {
   return [name, quote, fix, comment, ...valuesOf(fields)];
 }
 
+/** @param {CaseAnswer} answer */
+function textsOfAnswer({ reply = [], patch = [], output = [], failed = [], fields }) {
+  return [reply, patch, output, failed, ...valuesOf(fields)];
+}
+
 /** The labelled lines of a case in a project. @param {Case} item */
 function labelledCode({ project, places = [] }) {
   const files = PROJECTS.get(project ?? "")?.files ?? {};
@@ -115,13 +120,7 @@ function casesFor(filters, rule) {
       item.detail?.source ?? [],
       ...labelledCode(item),
       ...valuesOf(item.detail?.fields),
-      ...answers.flatMap(({ reply = [], patch = [], output = [], failed = [], fields }) => [
-        reply,
-        patch,
-        output,
-        failed,
-        ...valuesOf(fields),
-      ]),
+      ...answers.flatMap(textsOfAnswer),
       ...findings.flatMap(textsOf),
     ]);
   };
@@ -144,14 +143,8 @@ function casesFor(filters, rule) {
  * @param {URLSearchParams} filters @param {string} rule
  */
 function findingsFor(filters, rule) {
-  const {
-    findings: kind = "all",
-    scanner,
-    project,
-    scope,
-    sample,
-    search,
-  } = Object.fromEntries(filters);
+  const wanted = Object.fromEntries(filters);
+  const { findings: kind = "all", scanner, project, scope, sample, search } = wanted;
   const kinds = kind === "unlabelled" ? ["unlabelled", "made_up"] : [kind];
   const matches = searchFor(search ?? "");
   return data.projects

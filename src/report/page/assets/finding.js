@@ -59,18 +59,10 @@ function findingView(located, rule) {
   const notes = notesByFile(project, rule, [...data.scanners.keys()]).get(finding.file) ?? [];
   const isOpen = near([finding.lines], AROUND_A_PLACE);
   const whole = linkToProject(project.id, project.id, `${finding.file}:${finding.lines?.[0] ?? 0}`);
+  const title = element("h3", "", `${findingTitle(finding)} `, matchChip(match));
   return [
     element("p", "", element("b", "", authorOf(by)), " · in ", whole),
-    element(
-      "div",
-      "answers",
-      element(
-        "article",
-        "card",
-        element("h3", "", `${findingTitle(finding)} `, matchChip(match)),
-        findingBody(located),
-      ),
-    ),
+    element("div", "answers", element("article", "card", title, findingBody(located))),
     sourceNotice(project),
     fileCard(project, finding.file, notes, isOpen),
   ];

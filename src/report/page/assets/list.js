@@ -113,16 +113,12 @@ function caseListing(filters, rule) {
     ...(data.fixing ? [] : [TRUTH_WORDS[item.vulnerable ? 0 : 1]]),
     ...scanners.map((n) => (item.marks[n].length ? chip(item, item.marks[n], rule) : "-")),
   ];
+  const truth = data.fixing ? [] : ["Truth"];
   const units = answers === cases.length ? "" : `, with ${counted(answers, "matching answer")}`;
   const isAboutAnswers = ["scanner", "outcome", "status", "fix"].some((name) => filters.has(name));
   return {
     count: `${cases.length} of ${counted(data.cases.length, CASE_WORD.toLowerCase())}${isAboutAnswers ? units : ""}`,
-    names: [
-      CASE_WORD,
-      CATEGORY_WORD,
-      ...(data.fixing ? [] : ["Truth"]),
-      ...scanners.map((n) => data.scanners[n]),
-    ],
+    names: [CASE_WORD, CATEGORY_WORD, ...truth, ...scanners.map((n) => data.scanners[n])],
     kind: "case",
     ids: cases.map(({ id }) => id),
     rows: (from, to) => cases.slice(from, to).map(row),
@@ -156,10 +152,8 @@ function projectTable(rule) {
     const flaws = (casesOf.get(project) ?? []).filter((item) => item.vulnerable);
     const others = findingsIn(each, rule).filter(({ match }) => isUnlabelled(match));
     const result = (/** @type {string} */ scanner, /** @type {number} */ n) => {
-      const [found, missed] = [
-        answersWith("tp", flaws, n, rule),
-        answersWith("fn", flaws, n, rule),
-      ];
+      const found = answersWith("tp", flaws, n, rule);
+      const missed = answersWith("fn", flaws, n, rule);
       const unlabelled = others.filter(({ by }) => by.scanner === n).length;
       const lacking = answers.filter((by) => by.scanner === n && by.status !== "answered");
       const statuses = [...Map.groupBy(lacking, (by) => by.status)].map(([status, all]) =>
@@ -182,8 +176,6 @@ function projectTable(rule) {
     const all = linkToList(`${flaws.length}`, { project, truth: "vulnerable" });
     return [linkToProject(project), ...(HAS_LABELS ? [all] : []), ...data.scanners.map(result)];
   };
-  return tableParts(
-    ["Project", ...(HAS_LABELS ? ["Flaws"] : []), ...data.scanners],
-    data.projects.map(row),
-  );
+  const names = ["Project", ...(HAS_LABELS ? ["Flaws"] : []), ...data.scanners];
+  return tableParts(names, data.projects.map(row));
 }

@@ -154,33 +154,22 @@ function distinct(read) {
   return [...new Set(data.cases.flatMap(read))].sort(order);
 }
 
-addOptions("scanner", data.scanners);
-byId("case-scanner", HTMLSelectElement).append(
-  ...data.scanners.map((name) => new Option(visible(name), name)),
-);
-addOptions("versus", data.scanners);
-addOptions(
-  "category",
-  distinct((item) => item.category),
-);
-addOptions(
-  "project",
+const CHOICES = {
+  scanner: data.scanners,
+  versus: data.scanners,
+  category: distinct((item) => item.category),
   // Where the task is to triage or fix, only the cases name their projects.
-  data.projects.length ? data.projects.map(({ id }) => id) : distinct((it) => it.project ?? []),
-);
-addOptions(
-  "part",
-  distinct((item) => item.parts ?? []),
-);
-addOptions(
-  "sample",
-  distinct((item) => item.marks.flatMap((marks) => marks.map((_, n) => `${n + 1}`))),
-);
-addOptions(
-  "scope",
-  data.scopes.map(({ name }) => name),
-  data.scopes.map((_, n) => `${n + 1}`),
-);
+  project: data.projects.length ? [...PROJECTS.keys()] : distinct((item) => item.project ?? []),
+  part: distinct((item) => item.parts ?? []),
+  sample: distinct((item) => item.marks.flatMap((marks) => marks.map((_, n) => `${n + 1}`))),
+};
+for (const [name, texts] of Object.entries(CHOICES)) addOptions(name, texts);
+const SCOPES = data.scopes.map(({ name }) => name);
+const SCOPE_NUMBERS = SCOPES.map((_, n) => `${n + 1}`);
+addOptions("scope", SCOPES, SCOPE_NUMBERS);
+for (const name of data.scanners) {
+  byId("case-scanner", HTMLSelectElement).add(new Option(visible(name), name));
+}
 if (data.leftOut.length) {
   const rest = "The scores count everything, and results.jsonl has every answer.";
   const textContent = `To stay quick, this page ${data.leftOut.join("; ")}. ${rest}`;

@@ -10,14 +10,13 @@ const LONGEST_SPAN = 12;
  * @param {Project} project @param {string} rule @param {number[]} scanners
  */
 function notesByFile(project, rule, scanners) {
-  const labels = data.cases
-    .filter((item) => item.project === project.id)
-    .flatMap((item) =>
-      (item.places ?? []).map(([file, lines]) => ({
-        file,
-        ...labelNote(item, lines, resultsOf(item, rule, scanners)),
-      })),
-    );
+  const cases = data.cases.filter((item) => item.project === project.id);
+  const labels = cases.flatMap((item) =>
+    (item.places ?? []).map(([file, lines]) => ({
+      file,
+      ...labelNote(item, lines, resultsOf(item, rule, scanners)),
+    })),
+  );
   return Map.groupBy([...labels, ...findingNotes(project, rule, scanners)], (note) => note.file);
 }
 
@@ -57,14 +56,11 @@ function fileTotals(project, rule, scanners) {
         unlabelled && (HAS_LABELS ? `${unlabelled} unlabelled` : counted(unlabelled, "finding")),
       ].filter(Boolean);
       const text = `${data.scanners[n]}: ${words.join(", ")}`;
-      return words.length
-        ? [" ", element("span", missed + alarms ? "chip wrong" : "chip unsure", text)]
-        : [];
+      const tone = missed + alarms ? "wrong" : "unsure";
+      return words.length ? [" ", element("span", `chip ${tone}`, text)] : [];
     });
-    return [
-      flaws.length > 0 && element("span", "soft", ` ${counted(flaws.length, "flaw")}`),
-      ...totals,
-    ];
+    const count = element("span", "soft", ` ${counted(flaws.length, "flaw")}`);
+    return [flaws.length > 0 && count, ...totals];
   };
 }
 
