@@ -6,6 +6,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::posterior::{Kind, Posterior, Sample};
 use crate::case::Candidate;
 
@@ -41,27 +43,16 @@ pub(crate) struct Counts {
     pub unruled: u32,
 }
 
-/// A figure of one scanner.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// A figure of one scanner. It is displayed as its name in `summary.json`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Measure {
     Precision,
     Share,
+    #[default]
     F1,
     UniqueFlaws,
     CostPerFlaw,
-}
-
-impl Measure {
-    /// Its name in `summary.json`.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Precision => "precision",
-            Self::Share => "share",
-            Self::F1 => "f1",
-            Self::UniqueFlaws => "unique_flaws",
-            Self::CostPerFlaw => "cost_per_flaw",
-        }
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -148,8 +139,8 @@ impl Evidence {
         let (sample, unruled) = (total(|c| c.drawn.iter().sum()), total(|c| c.unruled));
         let mut reported = vec![0.0; self.scanners];
         let ruled = self.ruled.iter().map(|((reports, _), count)| (reports, *count));
-        for (reports, count) in ruled.chain(self.kinds.iter().map(|(k, c)| (&k.reports, c.unruled)))
-        {
+        let open = self.kinds.iter().map(|(kind, counts)| (&kind.reports, counts.unruled));
+        for (reports, count) in ruled.chain(open) {
             reports.iter().for_each(|r| reported[r.0] += f64::from(count) * Candidate::weight(r.1));
         }
         let mut readings = vec![self.worlds(sample > 0, |_| false)];
@@ -168,8 +159,8 @@ impl Evidence {
 
 impl Estimates {
     /// The same, with what one scan by each scanner costs.
-    pub fn at(self, costs: Vec<Option<f64>>) -> Self {
-        Self { costs, ..self }
+    pub fn at(self, costs: &[Option<f64>]) -> Self {
+        Self { costs: costs.to_vec(), ..self }
     }
 
     /// `None` for the precision of a scanner that reports nothing, and for an unknown cost.
@@ -194,25 +185,18 @@ impl Estimates {
             _ => [-1.0, 1.0],
         };
         let is_early = self.sample < LEAST_SAMPLE && self.unruled > 0;
-        let held = [value, if is_early { 0.0 } else { value }];
+        // The interval reaches 0 while it is too early to name a winner.
+        let held = if is_early { 0.0 } else { value };
         let ends = |[low, high]: [f64; 2]| {
-            [
-                held.into_iter().fold(low, f64::min).max(least),
-                held.into_iter().fold(high, f64::max).min(most),
-            ]
+            [low.min(value).min(held).max(least), high.max(value).max(held).min(most)]
         };
         Some(Estimate { value: Some(value), interval: lead.interval.map(ends) })
     }
 
     /// The scanner with the highest F1.
     pub fn leader(&self) -> Option<usize> {
-        let f1 = |scanner| {
-            (scanner, self.of(scanner, Measure::F1).and_then(|f1| f1.value).unwrap_or(0.0))
-        };
-        (0..self.reported.len())
-            .map(f1)
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .map(|(scanner, _)| scanner)
+        let f1 = |scanner| self.of(scanner, Measure::F1).and_then(|f1| f1.value).unwrap_or(0.0);
+        (0..self.reported.len()).map(f1).position_max_by(f64::total_cmp)
     }
 
     /// About how many more rulings would tell the leader from every other scanner, if the leads
@@ -264,10 +248,9 @@ impl Estimates {
             // 1.5% and not 2.5% a side, since the prior pulls a scanner with few rulings towards the rest.
             let (tail, median) = (values.len() * 15 / 1000, values[values.len() / 2]);
             let arm = |end: f64| end + (end - median) * (widening - 1.0);
-            is_finite &=
-                arm(values[tail]).is_finite() && arm(values[values.len() - 1 - tail]).is_finite();
-            interval[0] = interval[0].min(arm(values[tail]));
-            interval[1] = interval[1].max(arm(values[values.len() - 1 - tail]));
+            let (low, high) = (arm(values[tail]), arm(values[values.len() - 1 - tail]));
+            is_finite &= low.is_finite() && high.is_finite();
+            interval = [interval[0].min(low), interval[1].max(high)];
             medians.push(median);
         }
         medians.truncate(2);

@@ -1,8 +1,11 @@
 //! The rulings as files for other work: flaws to fix, and labels to gate on.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::case::{Basis, Candidate, Place, Pool, Ruling};
+use crate::case::{Candidate, Place, Pool, Ruling};
 use crate::formats::spreadsheet::{csv, guard, guard_path};
 use crate::formats::uri;
 
@@ -31,8 +34,7 @@ pub(crate) fn sarif(pool: &Pool) -> Value {
             let tags = Vec::from_iter(flaw.cwe.map(|cwe| format!("external/cwe/cwe-{}", cwe.0)));
             json!({"id": rule(flaw), "shortDescription": {"text": flaw.weakness}, "properties": {"tags": tags}})
         };
-        let rules: std::collections::BTreeMap<_, _> =
-            own().map(|(f, _)| (f.cwe, described(f))).collect();
+        let rules: BTreeMap<_, _> = own().map(|(f, _)| (f.cwe, described(f))).collect();
         json!({
             "tool": {"driver": {"name": "vulneval review", "rules": Vec::from_iter(rules.into_values())}},
             "automationDetails": {"id": format!("vulneval/{project}/")},
@@ -53,30 +55,25 @@ fn rule(flaw: &Candidate) -> String {
 pub(crate) fn labels(pool: &Pool, is_shown: impl Fn(&Candidate) -> bool) -> (Vec<u8>, usize) {
     let header = ["id", "project", "file", "lines", "vulnerable", "cwe", "also"];
     let mut rows = vec![header.map(str::to_owned).to_vec()];
-    let mut flaws = std::collections::BTreeMap::<usize, Vec<&Candidate>>::new();
+    let mut flaws = BTreeMap::<usize, Vec<&Candidate>>::new();
     for (index, candidate) in pool.candidates.iter().enumerate() {
-        let is_ruled = matches!(
-            candidate.ruling,
-            Some((Ruling::Real | Ruling::False, Basis::Drawn | Basis::Picked))
-        );
-        if is_ruled && is_shown(candidate) {
+        let is_decided = matches!(candidate.ruling, Some((Ruling::Real | Ruling::False, _)));
+        if is_decided && !candidate.is_labelled() && is_shown(candidate) {
             flaws.entry(candidate.same_as.unwrap_or(index)).or_default().push(candidate);
         }
     }
     for same in flaws.values() {
         let places: Vec<Place> =
             same.iter().map(|c| Place { file: guard_path(&c.file), lines: c.lines }).collect();
-        let cwes: std::collections::BTreeSet<String> =
-            same.iter().filter_map(|c| Some(c.cwe?.0.to_string())).collect();
-        let also: Vec<String> = places[1..].iter().map(Place::to_string).collect();
+        let cwes = same.iter().filter_map(|c| Some(c.cwe?.0.to_string()));
         let cells = [
             &*same[0].id,
             &guard(&same[0].project),
             &places[0].file,
             &places[0].lines_text(),
             &matches!(same[0].ruling, Some((Ruling::Real, _))).to_string(),
-            &Vec::from_iter(cwes).join(";"),
-            &also.join(";"),
+            &cwes.sorted().dedup().join(";"),
+            &places[1..].iter().join(";"),
         ];
         rows.push(cells.map(str::to_owned).to_vec());
     }

@@ -7,8 +7,7 @@ use rayon::prelude::*;
 use super::rulings::{Row, Rulings};
 use super::site::Sites;
 use crate::case::cwe::{Cwe, Weaknesses};
-use crate::case::{Basis, Candidate, Detail, Ruling};
-use crate::case::{Finding, Label, Tree};
+use crate::case::{Basis, Candidate, Detail, Finding, Label, Ruling, Tree};
 use crate::dataset::projects::withheld::is_withheld;
 
 /// The most lines that the findings of one candidate lie apart.
@@ -141,12 +140,11 @@ impl<'a> Merger<'a> {
             |((scanner, samples), reports)| (scanner, Candidate::ALWAYS * reports / samples);
         let places: BTreeSet<_> = group.iter().map(|r| (r.finding.line, r.cwes.first())).collect();
         let message = |f: &Finding| {
-            [&f.comment, &f.withheld_comment, &f.vulnerability]
-                .into_iter()
-                .find(|text| !text.is_empty())
-                .cloned()
+            let texts = [&f.comment, &f.withheld_comment, &f.vulnerability];
+            texts.into_iter().find(|text| !text.is_empty()).cloned()
         };
         let messages: BTreeSet<String> = findings().filter_map(message).collect();
+        let longest_flow = findings().map(|f| &f.flow).max_by_key(|flow| flow.len());
         let label = group.iter().filter_map(|r| r.label).max_by_key(|(_, is_flaw)| *is_flaw);
         let is_real = label.map(|(_, is_flaw)| is_flaw).or(self.complete.then_some(false));
         let name = |cwe: Cwe| self.weaknesses.title_of(cwe).map_or(cwe.to_string(), str::to_owned);
@@ -165,11 +163,7 @@ impl<'a> Merger<'a> {
                 first_cwe: cwe,
                 label: label.map(|(id, _)| id.to_owned()),
                 messages: messages.into_iter().collect(),
-                flow: findings()
-                    .map(|f| &f.flow)
-                    .max_by_key(|flow| flow.len())
-                    .cloned()
-                    .unwrap_or_default(),
+                flow: longest_flow.cloned().unwrap_or_default(),
             },
             ..Candidate::default()
         }
@@ -193,9 +187,7 @@ impl<'a> Merger<'a> {
                     && !candidate.detail.ids.iter().any(|id| ruled.contains(id));
                 Some(own.abs_diff(line)).filter(|apart| fits && *apart <= REACH)
             };
-            let near = candidates
-                .iter_mut()
-                .filter_map(|candidate| Some((distance(candidate)?, candidate)));
+            let near = candidates.iter_mut().filter_map(|it| Some((distance(it)?, it)));
             if let Some((_, nearest)) = near.min_by_key(|(apart, _)| *apart) {
                 nearest.detail.ids.push(row.candidate.clone());
             }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
-use super::estimate::{Estimates, Evidence};
+use super::estimate::Evidence;
 use super::posterior::Kind;
 use super::rulings::{Row, Rulings};
 use crate::case::{Basis, Candidate, Pool, Reporter, Ruling};
@@ -18,23 +19,15 @@ impl Pool {
         candidates: Vec<Candidate>,
         rulings: &Rulings,
     ) -> Self {
-        let mut order: Vec<usize> =
-            (0..candidates.len()).filter(|c| !candidates[*c].is_labelled()).collect();
+        let mut order = candidates.iter().positions(|it| !it.is_labelled()).collect_vec();
         order.sort_by_cached_key(|index| {
             Sha256::digest(format!("order {}", candidates[*index].id)).0
         });
-        let ids = candidates
-            .iter()
-            .enumerate()
-            .flat_map(|(i, c)| c.detail.ids.iter().map(move |id| (id.clone(), i)));
-        let mut pool = Self {
-            indexes: ids.collect(),
-            scanners,
-            projects,
-            candidates,
-            order,
-            ..Self::default()
-        };
+        let mut indexes = HashMap::new();
+        for (index, candidate) in candidates.iter().enumerate() {
+            indexes.extend(candidate.detail.ids.iter().map(|id| (id.clone(), index)));
+        }
+        let mut pool = Self { scanners, projects, candidates, order, indexes, ..Self::default() };
         pool.apply(rulings);
         pool
     }
@@ -119,15 +112,12 @@ impl Pool {
     /// Candidates that fit one labelled flaw are that one flaw.
     fn label_links(&self) -> Vec<(usize, usize)> {
         let mut firsts = HashMap::new();
-        let real = self
-            .candidates
-            .iter()
-            .enumerate()
-            .filter(|(_, c)| c.ruling == Some((Ruling::Real, Basis::Label)));
-        real.map(|(index, c)| {
-            (index, *firsts.entry((&c.project, &c.detail.label)).or_insert(index))
-        })
-        .collect()
+        let is_flaw = |it: &Candidate| it.ruling == Some((Ruling::Real, Basis::Label));
+        let link = |index: usize| {
+            let Candidate { project, detail, .. } = &self.candidates[index];
+            (index, *firsts.entry((project, &detail.label)).or_insert(index))
+        };
+        self.candidates.iter().positions(is_flaw).map(link).collect()
     }
 
     /// Makes linked candidates one flaw, with one ruling.
@@ -135,9 +125,8 @@ impl Pool {
         let candidates = &mut self.candidates;
         candidates.iter_mut().for_each(|candidate| candidate.same_as = None);
         let first = |candidates: &[Candidate], index| {
-            std::iter::successors(Some(index), |index: &usize| candidates[*index].same_as)
-                .last()
-                .unwrap_or(index)
+            let chain = std::iter::successors(Some(index), |at: &usize| candidates[*at].same_as);
+            chain.last().unwrap_or(index)
         };
         for (a, b) in links {
             let (a, b) = (first(candidates, a), first(candidates, b));
@@ -175,21 +164,15 @@ impl Pool {
                 *most = (*most).max(*share);
             }
         }
-        flaws
-            .into_iter()
-            .map(|(first, reports)| (&self.candidates[first], reports.into_iter().collect()))
-            .collect()
+        let flaw =
+            |(first, reports): (usize, _)| (&self.candidates[first], Vec::from_iter(reports));
+        flaws.into_iter().map(flaw).collect()
     }
 
     /// On the projects that `keep` is true for. `None` while a person has yet to begin.
-    pub fn estimates(&self, keep: impl Fn(&str) -> bool) -> Option<Estimates> {
-        self.evidence(keep).map(|evidence| evidence.estimates())
-    }
-
-    pub(super) fn evidence(&self, keep: impl Fn(&str) -> bool) -> Option<Evidence> {
-        if self.ruled() == 0 && !self.candidates.iter().all(Candidate::is_labelled)
-            || self.candidates.is_empty()
-        {
+    pub fn evidence(&self, keep: impl Fn(&str) -> bool) -> Option<Evidence> {
+        let has_begun = self.ruled() > 0 || self.candidates.iter().all(Candidate::is_labelled);
+        if !has_begun || self.candidates.is_empty() {
             return None;
         }
         let mut evidence = Evidence { scanners: self.scanners.len(), ..Evidence::default() };
@@ -205,8 +188,8 @@ impl Pool {
         }
         for (scanners, ruling) in &self.mended {
             let reports = scanners.iter().map(|scanner| (*scanner, Candidate::ALWAYS)).collect();
-            evidence.kinds.entry(Kind { reports, judged_real: None }).or_default().drawn
-                [*ruling as usize] += 1;
+            let counts = evidence.kinds.entry(Kind { reports, judged_real: None }).or_default();
+            counts.drawn[*ruling as usize] += 1;
         }
         for (candidate, reports) in self.flaws() {
             if let Some((ruling, _)) = candidate.ruling.filter(|_| keep(&candidate.project)) {

@@ -43,8 +43,8 @@ impl<'a> Term<'a> {
             _ => (Self::Agreement, (kind.reports.len() as f64).ln()),
         });
         if let Some(is_real) = kind.judged_real {
-            terms
-                .extend([(Self::Judge, if is_real { 1.0 } else { -1.0 }), (Self::Kind(kind), 1.0)]);
+            terms.push((Self::Judge, if is_real { 1.0 } else { -1.0 }));
+            terms.push((Self::Kind(kind), 1.0));
         }
         terms
     }

@@ -9,8 +9,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::case::cwe::Cwe;
-use crate::case::parse_lines;
-use crate::case::{Candidate, Pool, Ruling};
+use crate::case::{Candidate, Pool, Ruling, parse_lines};
 use crate::disk::files;
 use crate::error::{Error, Result};
 use crate::formats::spreadsheet::{csv, guard, unguard};

@@ -71,9 +71,8 @@ impl<'a> Sites<'a> {
 
     /// The line that has this id now. `hint` is where it most likely is.
     pub fn find(&self, id: &str, cwe: Option<Cwe>, hint: Option<u32>) -> Option<u32> {
-        hint.into_iter()
-            .chain(1..=self.lines.len() as u32)
-            .find(|line| self.id(Some(*line), cwe) == id)
+        let mut lines = hint.into_iter().chain(1..=self.lines.len() as u32);
+        lines.find(|line| self.id(Some(*line), cwe) == id)
     }
 }
 
@@ -91,10 +90,8 @@ mod tests {
         let first = id("def find(q):\n    run(q)\n", 2);
         // Computed in Python.
         assert_eq!(first, "c-e492e3de11b1");
-        assert_eq!(
-            id("import os\ndef other(q):\n\trun(q)\ndef find(q):\n\n\trun( q )\n", 6),
-            first
-        );
+        let moved = "import os\ndef other(q):\n\trun(q)\ndef find(q):\n\n\trun( q )\n";
+        assert_eq!(id(moved, 6), first);
         assert_ne!(id("def find(q):\n    run(escape(q))\n", 2), first);
         assert_ne!(id("def other(q):\n    run(q)\n", 2), first);
         assert_ne!(id("def find(q):\n    run(q)\n    run(q)\n", 3), first);

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Review;
 use super::rulings::{Row, ruling_in};
-use crate::case::{Basis, Ruling};
+use crate::case::Basis;
 use crate::error::{Error, Result};
 use crate::formats::spreadsheet::{csv, guard, unguard};
 use crate::formats::table::Table;
@@ -42,11 +42,8 @@ impl Review {
                 "",
                 "",
             ];
-            rows.push(
-                cells
-                    .map(|cell| guard(&printable(&shorten(cell, LONGEST_CELL))).into_owned())
-                    .to_vec(),
-            );
+            let safe = |cell| guard(&printable(&shorten(cell, LONGEST_CELL))).into_owned();
+            rows.push(cells.map(safe).to_vec());
         }
         csv(&rows)
     }
@@ -57,25 +54,19 @@ impl Review {
         Table::open(path)?.read(&["candidate", "ruling"], |row| {
             let Some(ruling) = ruling_in(row)? else { return Ok(()) };
             let index = self.pool.index_of(&row.required("candidate")?.to_lowercase());
-            let index = index.ok_or_else(|| {
-                row.invalid(
-                    "candidate",
-                    "an id that `--draw` gave; if its code has changed since, delete the row",
-                )
-            })?;
+            let expected =
+                "an id that `--draw` gave; if its code has changed since, delete the row";
+            let index = index.ok_or_else(|| row.invalid("candidate", expected))?;
             let mut new = Row::new(&self.pool, index, ruling, by, unguard(row.raw("note").trim()));
             new.same_as = row.get("same_as").unwrap_or_default().to_lowercase();
             if !new.same_as.is_empty() && self.pool.index_of(&new.same_as).is_none() {
                 return Err(row.invalid("same_as", "another candidate's id"));
             }
-            let earlier: Option<Ruling> = rows.insert(index, new).map(|earlier| earlier.ruling);
-            match earlier.filter(|earlier| *earlier != ruling) {
-                Some(earlier) => {
-                    Err(row
-                        .error(format!("an earlier row calls this candidate {}", earlier.name())))
-                }
-                None => Ok(()),
+            if let Some(earlier) = rows.insert(index, new).filter(|it| it.ruling != ruling) {
+                let name = earlier.ruling.name();
+                return Err(row.error(format!("an earlier row calls this candidate {name}")));
             }
+            Ok(())
         })?;
         if rows.is_empty() {
             return Err(Error::in_file(path, "no row has a `ruling`; write real, false or unsure"));

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::Rule;
 use crate::case::{Case, Run, Scan, Target, Task};
 
@@ -78,6 +80,7 @@ pub(crate) fn is_by_project(results: &[CaseResult]) -> bool {
 }
 
 /// The cases, and how scores on them are grouped.
+#[derive(Default)]
 pub(crate) struct Grouping<'a> {
     pub task: Task,
     pub targets: &'a [Target],
@@ -141,35 +144,19 @@ impl<'a> Grouping<'a> {
         let categories = members_by(cases, |case| Some(&case.category));
         for (category, mut members) in categories.into_values().enumerate() {
             members.sort_by_key(|case| cases[*case].vulnerable);
-            blanks.extend(members.into_iter().map(|case| {
-                let (vulnerable, pair) = (cases[case].vulnerable, pair_of[case]);
-                let project = unit_of[case];
-                CaseResult {
-                    case,
-                    category,
-                    vulnerable,
-                    pair,
-                    project,
-                    flaw: flaw_of[case],
-                    ..CaseResult::default()
-                }
+            blanks.extend(members.into_iter().map(|case| CaseResult {
+                case,
+                category,
+                vulnerable: cases[case].vulnerable,
+                pair: pair_of[case],
+                project: unit_of[case],
+                flaw: flaw_of[case],
+                ..CaseResult::default()
             }));
         }
         let rules = Rule::all(task != Task::Fix && cases.iter().any(|case| !case.cwes.is_empty()));
         let is_placed = task != Task::Fix && cases.iter().any(|case| !case.places.is_empty());
-        let (targets, by, unlabelled_projects) = Default::default();
-        Self {
-            task,
-            targets,
-            cases,
-            by,
-            rules,
-            is_placed,
-            projects,
-            unlabelled_projects,
-            blanks,
-            false_pairs,
-        }
+        Self { task, cases, rules, is_placed, projects, blanks, false_pairs, ..Self::default() }
     }
 
     pub fn headline(&self) -> Rule {
@@ -187,11 +174,8 @@ impl<'a> Grouping<'a> {
         let mut first = vec![None; scan.attempts.len()];
         scan.rows.iter().rev().for_each(|row| first[row.attempt] = Some(row.case));
         let own = |target: usize| self.projects[&*self.targets[target].id][0];
-        scan.attempts
-            .iter()
-            .zip(first)
-            .map(|(a, case)| case.unwrap_or_else(|| own(a.target)))
-            .collect()
+        let attempts = scan.attempts.iter().zip(first);
+        attempts.map(|(attempt, case)| case.unwrap_or_else(|| own(attempt.target))).collect()
     }
 
     /// How many cases `keep` is true for.
@@ -206,11 +190,8 @@ impl<'a> Grouping<'a> {
 
     /// Whether the results hold some of a project's cases but not all.
     pub fn splits_a_project(&self, results: &[CaseResult]) -> bool {
-        let mut counts = BTreeMap::<&str, usize>::new();
-        for id in results.iter().filter_map(|it| self.cases[it.case].subject().project_id()) {
-            *counts.entry(id).or_default() += 1;
-        }
-        counts.into_iter().any(|(id, count)| count < self.projects[id].len())
+        let ids = results.iter().filter_map(|it| self.cases[it.case].subject().project_id());
+        ids.counts().into_iter().any(|(id, count)| count < self.projects[id].len())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -122,18 +123,15 @@ impl Gate {
         let is_named =
             |name: &String| *name == self.scanner || self.not_worse_than.as_ref() == Some(name);
         let mut named = summary.scanners.iter().filter(|scanner| is_named(&scanner.name));
-        if let Some(ScannerSummary { name, status, .. }) =
-            named.find(|it| it.status.without_reply() > 0)
-        {
-            let lacking = count(status.without_reply(), "failed or missing answer");
-            return Some(format!("that leaves out {lacking} of {name}"));
+        if let Some(scanner) = named.find(|it| it.status.without_reply() > 0) {
+            let lacking = count(scanner.status.without_reply(), "failed or missing answer");
+            return Some(format!("that leaves out {lacking} of {}", scanner.name));
         }
         let figure = self.metric.as_ref().unwrap_or(&summary.rank_by);
         let is_count =
             ["review.candidates", "review.unique", "review.cost_usd"].contains(&&**figure);
-        if let Some(gap) =
-            summary.gap_in_review().filter(|_| figure.starts_with("review.") && !is_count)
-        {
+        let is_estimate = figure.starts_with("review.") && !is_count;
+        if let Some(gap) = summary.gap_in_review().filter(|_| is_estimate) {
             return Some(gap);
         }
         if summary.lacks_verdicts() {
@@ -149,9 +147,8 @@ impl Gate {
         }
         let metric = self.metric.as_deref().unwrap_or_default();
         let mut scanner = in_run(summary, &self.scanner)?.clone();
-        if let Some(why) =
-            metric.starts_with("against.").then(|| uncompared(summary, &scanner)).flatten()
-        {
+        let is_change = metric.starts_with("against.");
+        if let Some(why) = uncompared(summary, &scanner).filter(|_| is_change) {
             return Err(format!("{metric} is unknown, because {why}"));
         }
         if let Some(triage) = &mut scanner.triage {
@@ -160,7 +157,7 @@ impl Gate {
         let (scanner, metrics) = (&scanner, metrics(&scanner));
         let bounds = [("at least", self.min), ("at most", self.max)];
         let bounds = bounds.map(|(words, bound)| bound.map(|bound| format!("{words} {bound}")));
-        let expected = bounds.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+        let expected = bounds.into_iter().flatten().join(" and ");
         let value = match metrics.get(metric) {
             Some(Some(value)) => *value,
             None if !metrics.keys().any(|path| metric.starts_with(&format!("{path}."))) => {
@@ -322,9 +319,9 @@ fn metrics(scanner: &ScannerSummary) -> BTreeMap<String, Option<f64>> {
     fn collect(path: String, value: &Value, found: &mut BTreeMap<String, Option<f64>>) {
         match value {
             Value::Object(fields) => {
-                fields
-                    .iter()
-                    .for_each(|(key, value)| collect(format!("{path}.{key}"), value, found));
+                for (key, value) in fields {
+                    collect(format!("{path}.{key}"), value, found);
+                }
             }
             _ if path.ends_with("_ci") => {
                 found.insert(format!("{path}.low"), value[0].as_f64());

@@ -19,11 +19,8 @@ const NAMES_LISTED: usize = 12;
 pub(super) fn of_settings(Settings { notes, unfetched, .. }: &Settings) -> Vec<Note> {
     let (lacking, ids) = (count(unfetched.len(), "project"), unfetched.join(", "));
     let gap = format!("This run lacks {lacking} that could not be fetched: {ids}.");
-    notes
-        .iter()
-        .cloned()
-        .chain((!unfetched.is_empty()).then(|| NoteCode::ProjectsUnfetched.note(gap)))
-        .collect()
+    let gap = (!unfetched.is_empty()).then(|| NoteCode::ProjectsUnfetched.note(gap));
+    notes.iter().cloned().chain(gap).collect()
 }
 
 /// What the cases themselves mean for every score.
@@ -116,9 +113,8 @@ pub(super) fn of_scanner(grouping: &Grouping, scan: &Scan, tally: &Tally) -> Vec
     if grouping.cases.is_empty() && scan.answers().any(|answer| answer.status.is_scored()) {
         return Vec::new();
     } else if results.is_empty() {
-        return vec![
-            NoteCode::NotRanked.note(format!("{name} has no scored answer, so it is not ranked.")),
-        ];
+        let text = format!("{name} has no scored answer, so it is not ranked.");
+        return vec![NoteCode::NotRanked.note(text)];
     }
     let mut notes = Vec::new();
     let missing = scan.answers().filter(|answer| answer.status == Status::Missing).count();
@@ -170,10 +166,8 @@ pub(super) fn of_scanner(grouping: &Grouping, scan: &Scan, tally: &Tally) -> Vec
             )));
         }
     } else if scan.rows.iter().any(rates_on_another_scale) {
-        notes.push(
-            NoteCode::ConfidenceDoubtful
-                .note(format!("{name} has no AUC, since its `confidence` is not from 0 to 1.")),
-        );
+        let text = format!("{name} has no AUC, since its `confidence` is not from 0 to 1.");
+        notes.push(NoteCode::ConfidenceDoubtful.note(text));
     }
     notes
 }

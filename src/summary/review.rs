@@ -1,5 +1,6 @@
 //! The figures that come from a person's rulings.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
@@ -138,7 +139,7 @@ impl ReviewScores {
 pub(super) fn add(summary: &mut Summary, run: &Run, measure: Option<Measure>, rules: &[Rule]) {
     let Some(pool) = &run.pool else { return };
     let costs: Vec<_> = pool.scanners.iter().map(|it| cost(run, pool, &it.name)).collect();
-    let estimates = pool.estimates(|_| true).map(|estimates| estimates.at(costs.clone()));
+    let estimates = pool.evidence(|_| true).map(|it| it.estimates().at(&costs));
     let flaws = pool.flaws();
     for (index, reporter) in pool.scanners.iter().enumerate() {
         let own = || flaws.iter().filter(|(_, reports)| reports.iter().any(|r| r.0 == index));
@@ -199,14 +200,11 @@ type Flaws<'a> = [(&'a Candidate, Vec<(usize, u32)>)];
 fn of_pool(pool: &Pool, flaws: &Flaws<'_>, estimates: Option<&Estimates>) -> ReviewSummary {
     let number = |keep: fn(&Candidate) -> bool| pool.candidates.iter().filter(|c| keep(c)).count();
     let name = |scanner: usize| pool.scanners[scanner].name.clone();
-    let overlap = |(a, b): (usize, usize)| {
+    let overlap = |[a, b]: [usize; 2]| {
         let has_both =
             |reports: &[(usize, u32)]| [a, b].iter().all(|s| reports.iter().any(|r| r.0 == *s));
-        Overlap {
-            a: name(a),
-            b: name(b),
-            candidates: flaws.iter().filter(|(_, r)| has_both(r)).count(),
-        }
+        let candidates = flaws.iter().filter(|(_, reports)| has_both(reports)).count();
+        Overlap { a: name(a), b: name(b), candidates }
     };
     let confirmed = |(flaw, reports): &(&Candidate, Vec<(usize, u32)>)| ConfirmedFlaw {
         candidate: flaw.id.clone(),
@@ -220,7 +218,7 @@ fn of_pool(pool: &Pool, flaws: &Flaws<'_>, estimates: Option<&Estimates>) -> Rev
     let (compared, agreed) =
         (agreements.clone().count(), agreements.filter(|agrees| *agrees).count());
     let (real, real_ci) = parts(estimates.map(Estimates::flaws));
-    let scanners = pool.scanners.len();
+    let unlabelled = flaws.iter().filter(|(flaw, _)| !flaw.is_labelled());
     ReviewSummary {
         projects: pool.projects.len(),
         candidates: pool.candidates.len(),
@@ -239,17 +237,9 @@ fn of_pool(pool: &Pool, flaws: &Flaws<'_>, estimates: Option<&Estimates>) -> Rev
             missing: judge.missing,
             usage: judge.usage,
         }),
-        overlap: pairs(scanners).map(overlap).collect(),
-        confirmed: flaws
-            .iter()
-            .filter(|(f, _)| f.is_confirmed_flaw() && !f.is_labelled())
-            .map(confirmed)
-            .collect(),
+        overlap: (0..pool.scanners.len()).array_combinations().map(overlap).collect(),
+        confirmed: unlabelled.filter(|(flaw, _)| flaw.is_confirmed_flaw()).map(confirmed).collect(),
     }
-}
-
-fn pairs(scanners: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..scanners).flat_map(move |a| (a + 1..scanners).map(move |b| (a, b)))
 }
 
 fn ranking(
@@ -263,19 +253,16 @@ fn ranking(
         let index = pool.scanners.iter().position(|it| it.name == scanner.name)?;
         let figure = figure(estimates.and_then(|all| all.of(index, measure)));
         let ScannerSummary { name, any, typed, exact, .. } = scanner.clone();
-        Some(Ranked {
-            name,
-            any,
-            typed,
-            exact,
-            figures: ByRule::from_fn(|_| figure),
-            ..Ranked::default()
-        })
+        let figures = ByRule::from_fn(|_| figure);
+        Some(Ranked { name, any, typed, exact, figures, ..Ranked::default() })
     };
     let (candidates, projects) = (pool.candidates.len(), pool.projects.len());
-    let scope = format!("{} in {}", count(candidates, "candidate"), count(projects, "project"));
     let entries = summary.scanners.iter().filter_map(entry).collect();
-    Ranking::of_review(scope, [candidates, projects], measure, rule, entries)
+    Ranking::of_review(scope(candidates, projects), [candidates, projects], measure, rule, entries)
+}
+
+fn scope(candidates: usize, projects: usize) -> String {
+    format!("{} in {}", count(candidates, "candidate"), count(projects, "project"))
 }
 
 /// No rule changes a ruling, so each has the same comparisons.
@@ -287,17 +274,14 @@ fn comparisons(
     rules: &[Rule],
 ) -> Vec<Comparison> {
     let mut comparisons = Vec::new();
-    for (a, b) in pairs(pool.scanners.len()) {
+    for [a, b] in (0..pool.scanners.len()).array_combinations() {
         let lead = |estimates: Option<&Estimates>| figure(estimates?.lead(a, b, measure));
         let both = [&pool.scanners[a], &pool.scanners[b]];
         let mut without = Vec::new();
         if both.iter().any(|scanner| !scanner.unanswered.is_empty()) {
-            let answered =
-                pool.estimates(|project| both.iter().all(|s| !s.unanswered.contains(project)));
-            without.push((
-                Unknown::Unanswered,
-                lead(answered.map(|it| it.at(costs.to_vec())).as_ref()),
-            ));
+            let is_answered = |project: &str| both.iter().all(|s| !s.unanswered.contains(project));
+            let answered = pool.evidence(is_answered).map(|it| it.estimates().at(costs));
+            without.push((Unknown::Unanswered, lead(answered.as_ref())));
         }
         let (names, measured) = (both.map(|scanner| &*scanner.name), lead(estimates));
         let under = |rule: &Rule| {
@@ -321,21 +305,15 @@ fn notes(review: &ReviewSummary, pool: &Pool, run: &Run) -> Vec<Note> {
         format!("Left out as lapsed, since the code changed or nobody reports it now: {lapsed}.");
     note(pool.lapsed, NoteCode::RulingsLapsed, text);
     let left_out = run.targets.len() - review.projects;
-    let text = format!(
-        "The review leaves out {} that not every scanner covers.",
-        count(left_out, "project")
-    );
+    let projects = count(left_out, "project");
+    let text = format!("The review leaves out {projects} that not every scanner covers.");
     note(left_out, NoteCode::ProjectsUnreviewed, text);
     let is_open = ruled + review.labelled < review.candidates;
-    let text = format!(
-        "{} came out of turn, and each counts only for its own candidate.",
-        count(ruled - drawn, "ruling")
-    );
+    let picked = count(ruled - drawn, "ruling");
+    let text = format!("{picked} came out of turn, and each counts only for its own candidate.");
     note(if is_open { ruled - drawn } else { 0 }, NoteCode::RulingsPicked, text);
-    let text = format!(
-        "The sample has {}, and the intervals need {LEAST_SAMPLE} to hold.",
-        count(drawn, "ruling")
-    );
+    let sample = count(drawn, "ruling");
+    let text = format!("The sample has {sample}, and the intervals need {LEAST_SAMPLE} to hold.");
     note(usize::from(is_open && (1..LEAST_SAMPLE).contains(&drawn)), NoteCode::FewRulings, text);
     notes
 }
@@ -368,11 +346,7 @@ impl Summary {
 impl ReviewSummary {
     /// The verdict while there is nothing to rank by.
     pub(super) fn invitation(&self) -> String {
-        let found = format!(
-            "{} in {}",
-            count(self.candidates, "candidate"),
-            count(self.projects, "project")
-        );
+        let found = scope(self.candidates, self.projects);
         match (self.candidates, self.ruled) {
             (0, _) => format!("There is nothing to rule on: {found}"),
             (_, 0) => format!(

@@ -74,7 +74,11 @@ impl ScannerSummary {
 
     /// Its scores under a rule, where that rule applies.
     pub fn scores(&self, rule: Rule) -> Option<&Scores> {
-        Scores::under(rule, &self.any, &self.typed, &self.exact)
+        match rule {
+            Rule::Any => Some(&self.any),
+            Rule::Typed => self.typed.as_ref(),
+            Rule::Exact => self.exact.as_ref(),
+        }
     }
 }
 

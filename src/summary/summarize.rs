@@ -1,8 +1,8 @@
 //! Putting every figure of a run into one [`Summary`].
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::review;
@@ -36,14 +36,13 @@ pub(crate) fn summarize(run: &Run, rank_by: &RankBy) -> Summary {
     let (cases, scans, judge) = (&run.cases(), &run.scans, &Judge::of(run));
     let Settings { task, prevalence, ref unfetched, .. } = run.settings;
     let grouping = &Grouping::new(run, cases);
-    let is_triage = grouping.task == Task::Triage;
     let tallies: Vec<Tally> =
         scans.par_iter().map(|scan| Tally::of_scan(grouping, scan, judge)).collect();
     let sprayer = sprayer(run);
-    let mut baselines = match is_triage {
-        _ if task == Task::Fix => Vec::new(),
-        true => triage::baselines(grouping),
-        false => vec![
+    let mut baselines = match task {
+        Task::Fix => Vec::new(),
+        Task::Triage => triage::baselines(grouping),
+        Task::Find => vec![
             Tally::of_baseline(grouping, "always vulnerable", |_| true),
             Tally::of_baseline(grouping, "never vulnerable", |_| false),
         ],
@@ -86,12 +85,10 @@ pub(crate) fn summarize(run: &Run, rank_by: &RankBy) -> Summary {
             (rule, rank_by.metric(grouping, &grouping.blanks).path(rule))
         }
     };
-    let (vulnerable, projects) =
-        (cases.iter().filter(|case| case.vulnerable).count(), grouping.projects.len());
     let notes = [
         notes::of_settings(&run.settings),
         notes::of_dataset(grouping, rank_by),
-        notes::of_run(&scanners, projects > 0),
+        notes::of_run(&scanners, !grouping.projects.is_empty()),
     ];
     let (notes, note_codes) = notes::split(notes.concat());
     let mut summary = Summary {
@@ -105,12 +102,7 @@ pub(crate) fn summarize(run: &Run, rank_by: &RankBy) -> Summary {
         verdict: String::new(),
         verdicts: Vec::new(),
         prevalence,
-        dataset: DatasetSummary {
-            cases: cases.len(),
-            vulnerable,
-            projects,
-            ..dataset(&run.settings)
-        },
+        dataset: dataset(grouping, &run.settings),
         review: None,
         scanners,
         baselines: baselines.par_iter().map(|it| baseline(grouping, own(it))).collect(),
@@ -127,9 +119,11 @@ pub(crate) fn summarize(run: &Run, rank_by: &RankBy) -> Summary {
     summary
 }
 
-fn dataset(settings: &Settings) -> DatasetSummary {
+fn dataset(grouping: &Grouping, settings: &Settings) -> DatasetSummary {
     let Settings { dataset: name, digest, view, context, alerts, .. } = settings.clone();
-    DatasetSummary { name, digest, view, context, alerts, ..DatasetSummary::default() }
+    let (cases, projects) = (grouping.cases.len(), grouping.projects.len());
+    let vulnerable = grouping.cases.iter().filter(|case| case.vulnerable).count();
+    DatasetSummary { cases, vulnerable, projects, alerts, name, digest, view, context }
 }
 
 /// The verdict and the notes under each rule. Those under the `leading` rule are the run's own.
@@ -255,12 +249,8 @@ fn statuses(scan: &Scan) -> StatusCounts {
 
 /// Of the findings that give no CWE: the commonest names that mean nothing, and how many are lists.
 fn read_names(scan: &Scan, weaknesses: &Weaknesses) -> (Vec<NameCount>, usize) {
-    let mut counts = BTreeMap::<&str, usize>::new();
-    for finding in scan.findings() {
-        if given_cwes(finding).next().is_none() {
-            *counts.entry(finding.vulnerability.trim()).or_default() += 1;
-        }
-    }
+    let named = scan.findings().filter(|finding| given_cwes(finding).next().is_none());
+    let counts = named.map(|finding| finding.vulnerability.trim()).counts();
     let (mut unmatched, mut lists) = (Vec::new(), 0);
     for (name, count) in counts {
         match weaknesses.meant_by(name).len() {
@@ -269,7 +259,7 @@ fn read_names(scan: &Scan, weaknesses: &Weaknesses) -> (Vec<NameCount>, usize) {
             _ => {}
         }
     }
-    unmatched.sort_by_key(|(_, count)| Reverse(*count));
+    unmatched.sort_by_key(|&(name, count)| (Reverse(count), name));
     unmatched.truncate(UNMATCHED_NAMES_SHOWN);
     let shown = |(name, count)| NameCount { name: shorten(name, 200).into_owned(), count };
     (unmatched.into_iter().map(shown).collect(), lists)

@@ -1,5 +1,8 @@
 //! The result of a run in plain words.
 
+use indexmap::IndexMap;
+use itertools::Itertools;
+
 use super::{Ranked, Ranking, ScannerSummary, Summary};
 use crate::case::Task;
 use crate::note::NoteCode;
@@ -38,26 +41,20 @@ pub(crate) fn verdict(summary: &Summary, rule: Rule) -> String {
         (None, _) => sentences.push("No answer was scored".to_owned()),
     }
     let said = sentences.join(". ");
-    match summary.scanners.iter().map(|scanner| scanner.status.without_reply()).sum() {
-        0 if summary.complete => format!("{said}."),
-        0 if summary.lacks_verdicts() => {
-            format!("{said}; the run is incomplete, as not every fix has been tested.")
-        }
-        0 if summary.lacks_opinions() => format!(
-            "{said}; the run is incomplete, as the judge has not answered for every candidate."
-        ),
-        0 => format!("{said}; the run is incomplete, as not every project could be fetched."),
-        lacking => format!(
-            "{said}; the run is incomplete, with {} failed or missing.",
-            count(lacking, "answer")
-        ),
-    }
+    let why = match summary.scanners.iter().map(|scanner| scanner.status.without_reply()).sum() {
+        0 if summary.complete => return format!("{said}."),
+        0 if summary.lacks_verdicts() => "as not every fix has been tested",
+        0 if summary.lacks_opinions() => "as the judge has not answered for every candidate",
+        0 => "as not every project could be fetched",
+        lacking => &format!("with {} failed or missing", count(lacking, "answer")),
+    };
+    format!("{said}; the run is incomplete, {why}.")
 }
 
 /// What follows "every answer of" for the scanners none of whose replies holds a verdict. Their
 /// scores look like those of a scanner that finds nothing, but most likely the setup is at fault.
 pub(crate) fn without_verdicts(scanners: &[ScannerSummary]) -> Vec<String> {
-    let mut groups: Vec<((String, &str), Vec<&str>)> = Vec::new();
+    let mut groups = IndexMap::<(String, &str), Vec<&str>>::new();
     for ScannerSummary { name, status, .. } in scanners {
         let mut kinds = vec![
             (status.refused, "refused", "the model declines the prompt, or it is too large"),
@@ -68,12 +65,8 @@ pub(crate) fn without_verdicts(scanners: &[ScannerSummary]) -> Vec<String> {
         let Some((_, _, cause)) = kinds.iter().max_by_key(|(answers, ..)| *answers) else {
             continue;
         };
-        let words: Vec<&str> = kinds.iter().map(|(_, word, _)| *word).collect();
-        let fault = (words.join(" or "), *cause);
-        match groups.iter_mut().find(|(known, _)| *known == fault) {
-            Some((_, names)) => names.push(name),
-            None => groups.push((fault, vec![name])),
-        }
+        let words = kinds.iter().map(|(_, word, _)| word).join(" or ");
+        groups.entry((words, cause)).or_default().push(name);
     }
     let sentence = |((kinds, cause), names): ((String, &str), Vec<&str>)| {
         format!("{} is {kinds}, most likely because {cause}", list(&names, 3))
@@ -285,10 +278,9 @@ fn of_triage(summary: &Summary, ranking: &Ranking, entry: &Ranked) -> Option<Str
     };
     let removes = share("removes", triage.alarms_removed, triage.alarms_removed_ci, "false alarms");
     let loses = share("loses", triage.flaws_lost, triage.flaws_lost_ci, "real flaws");
-    let does: Vec<String> = removes.into_iter().chain(loses).collect();
+    let (name, does) = (&entry.name, removes.into_iter().chain(loses).join(" and "));
     let beats = scanner.triage.as_ref()?.beats_rule_alone;
     let standing = if beats { "beats" } else { "is not shown to beat" };
-    let (name, does) = (&entry.name, does.join(" and "));
     Some(match scanner.any.answers() > entry.any.answers() {
         true => format!(
             "On {}, {name} {does}; on all that it answered, it {standing} the rule alone",
@@ -308,9 +300,9 @@ impl Metric {
             Self::LocatedPrecision => "located precision",
             Self::Tpr => "TPR",
             Self::Fpr => "FPR",
-            Self::Precision => "precision",
+            Self::Precision | Self::Review(Measure::Precision) => "precision",
             Self::Accuracy => "accuracy",
-            Self::F1 => "F1",
+            Self::F1 | Self::Review(Measure::F1) => "F1",
             Self::Mcc => "MCC",
             Self::Auc => "AUC",
             Self::PairAccuracy => "pair accuracy",
@@ -319,9 +311,7 @@ impl Metric {
             Self::FlawsLost => "share of flaws lost",
             Self::AlarmsRemoved => "share of false alarms removed",
             Self::FixRate => "fix rate",
-            Self::Review(Measure::Precision) => "precision",
             Self::Review(Measure::Share) => "share of the known flaws",
-            Self::Review(Measure::F1) => "F1",
             Self::Review(Measure::UniqueFlaws) => "number of unique flaws",
             Self::Review(Measure::CostPerFlaw) => "cost per flaw",
             Self::Scorer(name) => return format!("mean {name}"),

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::case::{Case, CheckResult, Match, Row, Run, Scan, Spend, Status, Target, Task};
 use crate::score::Rule;
+use crate::score::figures::funnel::verdict_of;
 
 /// What changed for a scanner since an earlier run. With samples, most of them decide.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -124,10 +125,7 @@ impl<'a> Entry<'a> {
             let is_fixing = self.run.settings.task == Task::Fix;
             let is_right = |row: &&Row| {
                 if is_fixing {
-                    return row
-                        .fix
-                        .as_ref()
-                        .is_some_and(|fix| fix.checked == Some(CheckResult::Verified));
+                    return verdict_of(row) == Some(CheckResult::Verified);
                 }
                 row.answer.status == Status::Answered
                     && row.judgement.flags(rule) == case.vulnerable
@@ -158,10 +156,13 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// A project, a file, a CWE and a line.
+type Spot<'a> = (&'a str, &'a str, u32, u32);
+
 /// A scanner's findings that fit no label, in projects where that makes them false.
 struct Strays<'a> {
-    /// Each as its project, file, CWE, line and sample.
-    found: BTreeSet<(&'a str, &'a str, u32, u32, u32)>,
+    /// Each with its sample.
+    found: BTreeSet<(Spot<'a>, u32)>,
     /// How many answers each project has.
     samples: HashMap<&'a str, usize>,
 }
@@ -175,7 +176,7 @@ impl<'a> Strays<'a> {
             for (finding, matches) in attempt.answer.findings.iter().zip(&attempt.matches) {
                 if matches.under(rule) == Match::Unlabelled && projects.contains(project) {
                     let (cwe, line) = (finding.cwe.map_or(0, |it| it.0), finding.line.unwrap_or(0));
-                    all.found.insert((project, &finding.file, cwe, line, attempt.sample));
+                    all.found.insert(((project, &finding.file, cwe, line), attempt.sample));
                 }
             }
         }
@@ -183,21 +184,16 @@ impl<'a> Strays<'a> {
     }
 
     /// Whether most samples report this weakness near this line.
-    fn has(
-        &self,
-        (project, file, cwe, line): (&'a str, &'a str, u32, u32),
-        tolerance: u32,
-    ) -> bool {
-        let first = (project, file, cwe, line.saturating_sub(tolerance), 0);
-        let last = (project, file, cwe, line.saturating_add(tolerance), u32::MAX);
-        let samples: HashSet<u32> = self.found.range(first..=last).map(|it| it.4).collect();
+    fn has(&self, (project, file, cwe, line): Spot<'a>, tolerance: u32) -> bool {
+        let first = ((project, file, cwe, line.saturating_sub(tolerance)), 0);
+        let last = ((project, file, cwe, line.saturating_add(tolerance)), u32::MAX);
+        let samples: HashSet<u32> = self.found.range(first..=last).map(|it| it.1).collect();
         2 * samples.len() > self.samples.get(project).copied().unwrap_or(0)
     }
 
     /// The ids of those that the other run lacks. Findings near each other are one.
     fn beyond(&self, other: &Self, tolerance: u32) -> Vec<String> {
-        let all =
-            self.found.iter().map(|&(project, file, cwe, line, _)| (project, file, cwe, line));
+        let all = self.found.iter().map(|(spot, _)| *spot);
         let mut new: Vec<_> =
             all.filter(|it| self.has(*it, tolerance) && !other.has(*it, tolerance)).collect();
         new.dedup_by(|b, a| (a.0, a.1, a.2) == (b.0, b.1, b.2) && b.3 - a.3 <= tolerance);

@@ -28,10 +28,8 @@ impl Disagreement {
 impl Serialize for Disagreement {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(Some(2))?;
-        for (key, order) in [("only_a_cases", Ordering::Greater), ("only_b_cases", Ordering::Less)]
-        {
-            map.serialize_entry(key, &self.cases(order).collect::<Vec<_>>())?;
-        }
+        map.serialize_entry("only_a_cases", &Vec::from_iter(self.cases(Ordering::Greater)))?;
+        map.serialize_entry("only_b_cases", &Vec::from_iter(self.cases(Ordering::Less)))?;
         map.end()
     }
 }

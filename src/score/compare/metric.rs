@@ -1,7 +1,9 @@
 //! The figures that scanners can be ranked by.
 //!
-//! To add one, give it a variant, a [`Metric::key`] and a [`Metric::estimate`], and a name in the
-//! summary's words. It then ranks, compares and gates like any other.
+//! To add one, give it a variant, a [`Metric::estimate`] and a name in the summary's words, and say
+//! whether it [`Metric::depends_on_rule`]. It then ranks, compares and gates like any other.
+
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
 use crate::review::Measure;
 use crate::score::figures::confidence::Curve;
@@ -14,11 +16,15 @@ use crate::score::figures::scoresheet::{Evidence, mean_estimate};
 use crate::score::figures::stats::Level;
 use crate::score::{Figure, Rule, Scores};
 
-#[derive(Debug, Clone, PartialEq)]
+/// As a string, each is its key in `summary.json`.
+#[derive(Debug, Clone, PartialEq, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Metric {
     OwaspScore,
     Informedness,
+    #[strum(serialize = "located.f1")]
     LocatedF1,
+    #[strum(serialize = "located.precision")]
     LocatedPrecision,
     Tpr,
     Fpr,
@@ -28,96 +34,58 @@ pub(crate) enum Metric {
     Mcc,
     Auc,
     PairAccuracy,
-    /// The precision on code of which this share is flawed.
-    PrecisionAtPrevalence(f64),
     /// In triage, the informedness with each flaw counted once.
+    #[strum(serialize = "triage.informedness")]
     TriageInformedness,
+    #[strum(serialize = "triage.flaws_lost")]
     FlawsLost,
+    #[strum(serialize = "triage.alarms_removed")]
     AlarmsRemoved,
     /// The share of provable flaws that have a verified fix.
+    #[strum(serialize = "fixes.rate")]
     FixRate,
     /// A figure that comes from a person's rulings. Its intervals come with it.
     Review(Measure),
+    /// The precision on code of which this share is flawed.
+    PrecisionAtPrevalence(f64),
     /// The mean of the user's scorer with this name.
     Scorer(String),
 }
 
-/// Where a figure stands in a scanner's entry in the summary.
-enum Key {
-    /// Among the scores under each rule.
-    UnderRule(&'static str),
-    /// At this path, whatever the rule.
-    Path(String),
-}
-
 impl Metric {
-    /// All that take no setting.
-    pub const PLAIN: &[Self] = &[
-        Self::OwaspScore,
-        Self::Informedness,
-        Self::LocatedF1,
-        Self::LocatedPrecision,
-        Self::Tpr,
-        Self::Fpr,
-        Self::Precision,
-        Self::Accuracy,
-        Self::F1,
-        Self::Mcc,
-        Self::Auc,
-        Self::PairAccuracy,
-        Self::TriageInformedness,
-        Self::FlawsLost,
-        Self::AlarmsRemoved,
-        Self::FixRate,
-        Self::Review(Measure::Precision),
-        Self::Review(Measure::Share),
-        Self::Review(Measure::F1),
-        Self::Review(Measure::UniqueFlaws),
-        Self::Review(Measure::CostPerFlaw),
-    ];
-
-    fn key(&self) -> Key {
-        match self {
-            Self::OwaspScore => Key::UnderRule("owasp_score"),
-            Self::Informedness => Key::UnderRule("informedness"),
-            Self::LocatedF1 => Key::UnderRule("located.f1"),
-            Self::LocatedPrecision => Key::UnderRule("located.precision"),
-            Self::Tpr => Key::UnderRule("tpr"),
-            Self::Fpr => Key::UnderRule("fpr"),
-            Self::Precision => Key::UnderRule("precision"),
-            Self::Accuracy => Key::UnderRule("accuracy"),
-            Self::F1 => Key::UnderRule("f1"),
-            Self::Mcc => Key::UnderRule("mcc"),
-            Self::Auc => Key::UnderRule("auc"),
-            Self::PairAccuracy => Key::UnderRule("pair_accuracy"),
-            Self::PrecisionAtPrevalence(_) => Key::UnderRule("precision_at_prevalence"),
-            Self::TriageInformedness => Key::Path("triage.informedness".into()),
-            Self::FlawsLost => Key::Path("triage.flaws_lost".into()),
-            Self::AlarmsRemoved => Key::Path("triage.alarms_removed".into()),
-            Self::FixRate => Key::Path("fixes.rate".into()),
-            Self::Review(measure) => Key::Path(format!("review.{}", measure.key())),
-            Self::Scorer(name) => Key::Path(format!("scores.{name}.mean")),
-        }
+    /// Every figure of a run with this prevalence and these scorers.
+    pub fn all(prevalence: f64, scorers: &[&str]) -> impl Iterator<Item = Self> {
+        Self::iter().flat_map(move |metric| match metric {
+            Self::Review(_) => Measure::iter().map(Self::Review).collect(),
+            Self::PrecisionAtPrevalence(_) => vec![Self::PrecisionAtPrevalence(prevalence)],
+            Self::Scorer(_) => scorers.iter().map(|it| Self::Scorer((*it).to_owned())).collect(),
+            plain => vec![plain],
+        })
     }
 
     /// Its dotted path in a scanner's entry, as `rank_by` gives it.
     pub fn path(&self, rule: Rule) -> String {
-        match self.key() {
-            Key::UnderRule(key) => format!("{}.{key}", rule.name()),
-            Key::Path(path) => path,
+        let key: &str = self.into();
+        match self {
+            Self::Review(measure) => format!("review.{measure}"),
+            Self::Scorer(name) => format!("scores.{name}.mean"),
+            _ if self.depends_on_rule() => format!("{}.{key}", rule.name()),
+            _ => key.to_owned(),
         }
     }
 
+    /// Whether it stands among the scores under each rule.
     pub fn depends_on_rule(&self) -> bool {
-        matches!(self.key(), Key::UnderRule(_))
+        let is_of_triage =
+            matches!(self, Self::TriageInformedness | Self::FlawsLost | Self::AlarmsRemoved);
+        !is_of_triage && !matches!(self, Self::FixRate | Self::Review(_) | Self::Scorer(_))
     }
 
     /// 1 where higher is better, and −1 where lower is.
     pub fn sign(&self) -> f64 {
-        if matches!(self, Self::Fpr | Self::FlawsLost | Self::Review(Measure::CostPerFlaw)) {
-            -1.0
-        } else {
-            1.0
+        match self {
+            Self::Fpr | Self::FlawsLost | Self::Review(Measure::CostPerFlaw) => -1.0,
+            _ => 1.0,
         }
     }
 

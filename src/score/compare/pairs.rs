@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -162,18 +163,15 @@ pub(crate) fn compare_all(
         return Vec::new();
     }
     let ids: Arc<[String]> = grouping.cases.iter().map(|case| case.id.clone()).collect();
-    let pairs = (0..tallies.len()).flat_map(|a| (a + 1..tallies.len()).map(move |b| (a, b)));
-    let pairs: Vec<(usize, usize)> = pairs.collect();
+    let pairs: Vec<[usize; 2]> = (0..tallies.len()).array_combinations().collect();
     let mut comparisons = Vec::new();
     for &rule in grouping.rules {
         let side = |index: usize, other: usize| {
-            Side::new(
-                Evidence::new(grouping, tallies[index], rule, &tallies[other].scored),
-                rank_by,
-            )
+            let evidence = Evidence::new(grouping, tallies[index], rule, &tallies[other].scored);
+            Side::new(evidence, rank_by)
         };
         let own: Vec<Side<'_>> = (0..tallies.len()).into_par_iter().map(|i| side(i, i)).collect();
-        comparisons.par_extend(pairs.par_iter().filter_map(|&(a, b)| {
+        comparisons.par_extend(pairs.par_iter().filter_map(|&[a, b]| {
             let right = [own[a].right.clone(), own[b].right.clone()];
             let cases = Disagreement { ids: ids.clone(), right };
             match tallies[a].scored == tallies[b].scored {
@@ -198,13 +196,8 @@ impl<'a> Side<'a> {
             let wrong = result.answers - result.right() + left.map_or(0, |left| left.unlabelled);
             *mistakes.entry(project).or_default() += f64::from(wrong) / f64::from(result.answers);
         }
-        Self {
-            right: right.into(),
-            mistakes,
-            estimate: metric.estimate(&evidence),
-            metric,
-            evidence,
-        }
+        let estimate = metric.estimate(&evidence);
+        Self { evidence, right: right.into(), mistakes, metric, estimate }
     }
 }
 

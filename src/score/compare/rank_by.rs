@@ -1,5 +1,7 @@
 //! Which figure ranks the scanners: the one that the config names, or the one that suits the cases.
 
+use indexmap::IndexMap;
+
 use crate::case::{Case, Task};
 use crate::error::unknown;
 use crate::review::Measure;
@@ -30,27 +32,20 @@ impl RankBy {
         task: Task,
         cases: &[Case],
     ) -> Result<Self, String> {
-        let mut metrics = Metric::PLAIN.to_vec();
-        metrics.push(Metric::PrecisionAtPrevalence(prevalence.unwrap_or_default()));
-        metrics.extend(scorers.iter().map(|name| Metric::Scorer((*name).to_owned())));
-        let mut known = Vec::new();
-        for metric in metrics {
-            match metric.depends_on_rule() {
-                true => known.extend(Rule::all(true).iter().map(|it| (metric.clone(), Some(*it)))),
-                false => known.push((metric, None)),
+        let mut known = IndexMap::new();
+        for metric in Metric::all(prevalence.unwrap_or_default(), scorers) {
+            for &rule in Rule::all(true) {
+                let its_rule = metric.depends_on_rule().then_some(rule);
+                known.insert(metric.path(rule), (metric.clone(), its_rule));
             }
         }
-        let path_of =
-            |(metric, rule): &(Metric, Option<Rule>)| metric.path(rule.unwrap_or(Rule::Any));
-        let Some((metric, rule)) = known.iter().find(|option| path_of(option) == path).cloned()
-        else {
-            let paths: Vec<String> = known.iter().map(path_of).collect();
+        let Some((metric, rule)) = known.get(path).cloned() else {
             let longer = [format!("typed.{path}"), format!("scores.{path}.mean")];
-            return Err(match longer.iter().find(|longer| paths.contains(longer)) {
+            return Err(match longer.iter().find(|longer| known.contains_key(*longer)) {
                 Some(longer) => {
                     format!("{path:?} is only part of a path; did you mean {longer:?}?")
                 }
-                None => unknown("figure", path, paths),
+                None => unknown("figure", path, known.keys()),
             });
         };
         let grouping = Grouping::of_cases(Task::Find, cases);
@@ -121,18 +116,16 @@ impl RankBy {
     }
 }
 
-/// The default figure. It is chosen for each set of cases anew, because the few that two scanners share may be unlike
-/// the dataset.
+/// The default figure. It is chosen for each set of cases anew, because the few that two scanners
+/// share may be unlike the dataset.
 pub(crate) fn suited(grouping: &Grouping, results: &[CaseResult]) -> Metric {
     let flaws = || results.iter().filter(|result| result.vulnerable);
     let left_out: usize =
         by_category(results).filter(|c| !has_both_labels(c)).map(<[_]>::len).sum();
+    let has_lone_flaw = || flaws().any(|flaw| flaw.pair.is_none());
     if grouping.task == Task::Fix {
         Metric::FixRate
-    } else if grouping.is_placed
-        && is_by_project(results)
-        && flaws().any(|flaw| flaw.pair.is_none())
-    {
+    } else if grouping.is_placed && is_by_project(results) && has_lone_flaw() {
         Metric::LocatedF1
     } else if flaws().any(|alert| alert.flaw != alert.case) && flaws().count() < results.len() {
         Metric::TriageInformedness

@@ -1,6 +1,6 @@
 //! What a scanner's confidence is worth at every threshold: the ROC curve and the area under it.
 
-use super::estimate::{Estimate, Part, Scale, allow_for_own_pull};
+use super::estimate::{Estimate, Part, Scale};
 use super::tally::ValuesByCase;
 use crate::score::grouping::{CaseResult, is_by_project};
 
@@ -27,12 +27,8 @@ impl<'a> Curve<'a> {
             values.sort_by(f64::total_cmp);
             values
         });
-        (!flawed.is_empty() && !safe.is_empty()).then_some(Self {
-            results,
-            confidences,
-            flawed,
-            safe,
-        })
+        let has_both = !flawed.is_empty() && !safe.is_empty();
+        has_both.then_some(Self { results, confidences, flawed, safe })
     }
 
     /// The chance that a flawed case is rated above a safe one, where a tie counts half. Its
@@ -53,11 +49,8 @@ impl<'a> Curve<'a> {
                 weight: values.len() as f64 / peers / 2.0,
             }
         };
-        let mut parts: Vec<Part> = self.results.iter().map(part).collect();
-        if is_by_project(self.results) {
-            allow_for_own_pull(&mut parts);
-        }
-        Estimate::new(auc, Scale::Share, parts, is_by_project(self.results))
+        let parts = self.results.iter().map(part).collect();
+        Estimate::of_mean(auc, Scale::Share, parts, is_by_project(self.results))
     }
 
     /// The share of flaws that are missed at the lowest threshold with few enough false alarms.

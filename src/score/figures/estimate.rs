@@ -64,6 +64,14 @@ impl Estimate {
         Self { value, scale, size: 1.0 / sum_of_squares(weights), parts, items, by_project }
     }
 
+    /// The same, where the errors are measured from a mean of these very cases.
+    pub fn of_mean(value: f64, scale: Scale, mut parts: Vec<Part>, by_project: bool) -> Self {
+        if by_project {
+            allow_for_own_pull(&mut parts);
+        }
+        Self::new(value, scale, parts, by_project)
+    }
+
     /// All hits over all tries, from each case's. `None` if there are no tries.
     pub fn ratio(cases: impl Iterator<Item = (CaseResult, (f64, f64))> + Clone) -> Option<Self> {
         let (mut all_hits, mut all_tries, mut items, mut by_project) = (0.0, 0.0, 0.0, false);
@@ -81,11 +89,8 @@ impl Estimate {
             error: (hits - value * tries) / all_tries,
             weight: tries / all_tries,
         };
-        let mut parts: Vec<Part> = cases.map(part).collect();
-        if by_project {
-            allow_for_own_pull(&mut parts);
-        }
-        Some(Self { items, ..Self::new(value, Scale::Share, parts, by_project) })
+        let parts = cases.map(part).collect();
+        Some(Self { items, ..Self::of_mean(value, Scale::Share, parts, by_project) })
     }
 
     pub fn figure(&self, level: Level) -> Figure {

@@ -67,9 +67,8 @@ pub(crate) fn judge_by_verdicts(run: &mut Run) {
 /// judge has its verdict.
 pub(crate) fn verified_by_case(cases: &[Case], scan: &Scan) -> Option<Vec<u32>> {
     let mut counts = vec![0; cases.len()];
-    for row in
-        scan.rows.iter().filter(|row| cases[row.case].is_provable && row.fix_on_target().is_some())
-    {
+    let provable = scan.rows.iter().filter(|row| cases[row.case].is_provable);
+    for row in provable.filter(|row| row.fix_on_target().is_some()) {
         counts[row.case] += u32::from(verdict_of(row)? == CheckResult::Verified);
     }
     (scan.fixes_assessed && cases.iter().any(|case| case.is_provable)).then_some(counts)
@@ -105,6 +104,7 @@ pub(crate) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, FunnelGaps) {
     let is_counted =
         |row: &&&Row| is_verified(row) && (provable == 0 || cases[row.case].is_provable);
     let verified = checked.then(|| vulnerable.iter().filter(is_counted).count());
+    let successes = verified.filter(|n| *n > 0);
     let broken =
         safe.iter().filter_map(|row| verdict_of(row)).filter(|v| *v != CheckResult::Verified);
     let (on_target, unparsed) = (aimed(&|_| true), aimed(&|fix| fix.parses.is_none()));
@@ -127,11 +127,7 @@ pub(crate) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, FunnelGaps) {
         timed_out: ended(CheckResult::TimedOut),
         safe_broken: checked.then(|| broken.count()),
         provable,
-        cost_per_verified: scan
-            .usage
-            .cost_usd
-            .zip(verified.filter(|n| *n > 0))
-            .map(|(usd, n)| usd / n as f64),
+        cost_per_verified: scan.usage.cost_usd.zip(successes).map(|(usd, n)| usd / n as f64),
         ..Fixes::default()
     };
 
@@ -146,7 +142,7 @@ pub(crate) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, FunnelGaps) {
     (funnel, gaps)
 }
 
-fn verdict_of(row: &Row) -> Option<CheckResult> {
+pub(crate) fn verdict_of(row: &Row) -> Option<CheckResult> {
     row.fix.as_ref()?.checked
 }
 
@@ -154,6 +150,6 @@ fn is_verified(row: &Row) -> bool {
     row.judgement.typed && verdict_of(row) == Some(CheckResult::Verified)
 }
 
-fn offers_fix(row: &Row) -> bool {
+pub(crate) fn offers_fix(row: &Row) -> bool {
     row.judgement.any && row.shown().is_some_and(crate::fix::offered)
 }

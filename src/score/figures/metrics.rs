@@ -1,6 +1,6 @@
 //! From results to the confusion matrix and the metrics that follow from it.
 
-use super::estimate::{Estimate, Part, Scale, allow_for_own_pull};
+use super::estimate::{Estimate, Part, Scale};
 use super::owasp::owasp_score;
 use super::stats::{Level, share, square};
 use crate::score::grouping::{CaseResult, is_by_project};
@@ -141,11 +141,8 @@ pub(crate) fn mcc(results: &[CaseResult]) -> Option<Estimate> {
             weight: ((tp + fn_) / vulnerable + (tn + fp) / safe) / 2.0,
         }
     };
-    let mut parts: Vec<Part> = results.iter().map(part).collect();
-    if is_by_project(results) {
-        allow_for_own_pull(&mut parts);
-    }
-    Some(Estimate::new(value, Scale::Signed, parts, is_by_project(results)))
+    let parts = results.iter().map(part).collect();
+    Some(Estimate::of_mean(value, Scale::Signed, parts, is_by_project(results)))
 }
 
 /// The hits and tries of each pair. With samples, a pair counts by the chance that one answer to

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::stats::square;
-use crate::score::TriageScores;
-use crate::score::{ByRule, Rule};
+use crate::score::{ByRule, Rule, TriageScores};
 
 /// A 95% interval: its low and high end.
 pub type Interval = [f64; 2];
@@ -130,19 +129,6 @@ pub struct Scores {
 }
 
 impl Scores {
-    pub(crate) fn under<'a>(
-        rule: Rule,
-        any: &'a Self,
-        typed: &'a Option<Self>,
-        exact: &'a Option<Self>,
-    ) -> Option<&'a Self> {
-        match rule {
-            Rule::Any => Some(any),
-            Rule::Typed => typed.as_ref(),
-            Rule::Exact => exact.as_ref(),
-        }
-    }
-
     pub(crate) fn answers(&self) -> usize {
         self.tp + self.fp + self.tn + self.fn_
     }
@@ -226,6 +212,10 @@ impl Ranked {
 
     /// Its scores under a rule, where that rule applies.
     pub fn scores(&self, rule: Rule) -> Option<&Scores> {
-        Scores::under(rule, &self.any, &self.typed, &self.exact)
+        match rule {
+            Rule::Any => Some(&self.any),
+            Rule::Typed => self.typed.as_ref(),
+            Rule::Exact => self.exact.as_ref(),
+        }
     }
 }

@@ -32,18 +32,13 @@ pub(crate) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     /// On the scanner's scored cases that `keep` is true for.
-    pub fn new(
-        grouping: &'a Grouping<'a>,
-        tally: &'a Tally<'a>,
-        rule: Rule,
-        keep: &[bool],
-    ) -> Self {
+    pub fn new(grouping: &'a Grouping, tally: &'a Tally, rule: Rule, keep: &[bool]) -> Self {
         Self {
             grouping,
             tally,
             rule,
             results: tally.results(grouping, rule, keep),
-            unlabelled_projects: tally.with_unlabelled_projects(grouping, &[], keep),
+            unlabelled_projects: tally.unlabelled_projects(grouping, keep),
             leftovers: Cow::Borrowed(&tally.under(rule).leftovers),
         }
     }

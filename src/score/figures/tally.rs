@@ -103,14 +103,12 @@ impl<'a> Tally<'a> {
         for &rule in grouping.rules {
             let rated =
                 rows().map(|row| (row.case, confidence(judge, &cases[row.case], row, rule)));
+            let is_flagged = |row: &Row| match is_silent(row) {
+                true => !cases[row.case].vulnerable,
+                false => row.judgement.flags(rule),
+            };
             rules[rule] = RuleTally {
-                flagged: count(&|row| {
-                    if is_silent(row) {
-                        !cases[row.case].vulnerable
-                    } else {
-                        row.judgement.flags(rule)
-                    }
-                }),
+                flagged: count(&is_flagged),
                 leftovers: leftovers(grouping, scan, &slots, rule),
                 confidences: has_confidence.then(|| ValuesByCase::new(cases.len(), rated)),
             };
@@ -170,13 +168,8 @@ impl<'a> Tally<'a> {
         results
     }
 
-    /// Those results and one for each project with no label, whose findings count all the same.
-    pub fn with_unlabelled_projects(
-        &self,
-        grouping: &Grouping,
-        results: &[CaseResult],
-        keep: &[bool],
-    ) -> Vec<CaseResult> {
+    /// A result for each project with no label, whose findings count all the same.
+    pub fn unlabelled_projects(&self, grouping: &Grouping, keep: &[bool]) -> Vec<CaseResult> {
         let slots =
             (grouping.cases.len()..self.answers.len()).filter(|s| keep[*s] && self.scored[*s]);
         let result = |slot: usize| CaseResult {
@@ -188,7 +181,7 @@ impl<'a> Tally<'a> {
             silent: self.silent[slot],
             ..CaseResult::default()
         };
-        results.iter().copied().chain(slots.map(result)).collect()
+        slots.map(result).collect()
     }
 }
 

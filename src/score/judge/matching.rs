@@ -7,6 +7,8 @@
 use std::cmp::Reverse;
 use std::collections::{HashSet, VecDeque};
 
+use itertools::izip;
+
 use super::fit::{Fit, Judge, region};
 use super::labels::Entry;
 use crate::case::{Finding, Match, Matches};
@@ -34,21 +36,16 @@ pub(crate) fn match_findings(
     }
     let candidates = candidates(judge, labels, findings);
     let is_copy = copies(judge, findings);
-    let mut pairing = Pairing::new(labels.len(), findings.len());
+    let mut pairing =
+        Pairing { finding_of: vec![None; labels.len()], label_of: vec![None; findings.len()] };
     let [exact, typed, any] = [Rule::Exact, Rule::Typed, Rule::Any].map(|rule| {
         let passing = candidates.iter().filter(|candidate| candidate.fit.passes(rule));
-        pairing.extend(
-            passing.clone().filter(|c| labels[c.label].label.vulnerable && !is_copy[c.finding]),
-        );
+        let of_flaws = passing.clone().filter(|candidate| labels[candidate.label].label.vulnerable);
+        pairing.extend(of_flaws.filter(|candidate| !is_copy[candidate.finding]));
         settle(labels, &pairing, passing)
     });
-    let of = |index: usize| Matches {
-        any: any[index],
-        typed: typed[index],
-        exact: exact[index],
-        made_up: false,
-    };
-    (0..findings.len()).map(of).collect()
+    let matches = |(any, typed, exact)| Matches { any, typed, exact, made_up: false };
+    izip!(any, typed, exact).map(matches).collect()
 }
 
 fn candidates(judge: &Judge<'_>, labels: &[Entry<'_>], findings: &[Finding]) -> Vec<Candidate> {
@@ -101,10 +98,6 @@ struct Pairing {
 }
 
 impl Pairing {
-    fn new(labels: usize, findings: usize) -> Self {
-        Self { finding_of: vec![None; labels], label_of: vec![None; findings] }
-    }
-
     /// Pairs the closest first, then as many more as possible. No flaw loses its finding.
     fn extend<'a>(&mut self, candidates: impl Iterator<Item = &'a Candidate>) {
         let mut choices = vec![Vec::new(); self.finding_of.len()];

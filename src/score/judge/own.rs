@@ -6,6 +6,7 @@ use std::sync::Arc;
 use minijinja::value::{Serde, ValueKind};
 use minijinja::{Value, context};
 use rayon::prelude::*;
+use regex::regex;
 use serde::Deserialize;
 
 use super::scorer::{ScoredAnswer, ScoredCase, Scorer};
@@ -53,22 +54,15 @@ impl OwnScorer {
                 [variable, field, ..] => {
                     let known = fields[variable].as_object();
                     if let Some(known) = known.filter(|known| !known.contains_key(field)) {
-                        return Err(unknown(
-                            &format!("field of `{variable}`"),
-                            field,
-                            known.keys(),
-                        ));
+                        let what = format!("field of `{variable}`");
+                        return Err(unknown(&what, field, known.keys()));
                     }
                 }
                 _ => {}
             }
         }
         // Jinja looks a filter up only when it gets there. Other errors may not befall real answers.
-        let is_sure = |cause: &str| {
-            ["filter", "test", "function"]
-                .iter()
-                .any(|w| cause.starts_with(&format!("unknown {w}")))
-        };
+        let is_sure = |cause: &str| regex!("^unknown (filter|test|function)").is_match(cause);
         match evaluate(&expression, &case, &answer) {
             Ok(value) => number(&value).map(|_| Self::Jinja(expression)),
             Err(cause) if is_sure(&cause) => Err(cause),

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 
 use crate::case::{Finding, Tree, plain_path};
@@ -27,7 +28,7 @@ impl<'a> Paths<'a> {
         };
         let named = |name: &str| {
             let alike = self.ending_with(tree, name).take_while(|path| path.len() == name.len());
-            alike.clone().find(|path| *path == name).or_else(|| only(alike))
+            alike.clone().find(|path| *path == name).or_else(|| alike.exactly_one().ok())
         };
         // A log's paths were read together, which tells more than one path can.
         if finding.is_line_settled {
@@ -36,7 +37,7 @@ impl<'a> Paths<'a> {
         let decoded = percent_decode_str(&written).decode_utf8_lossy();
         let shorter = || {
             let end = format!("/{decoded}");
-            only(self.ending_with(tree, &end).filter(|path| path.ends_with(&end)))
+            self.ending_with(tree, &end).filter(|path| path.ends_with(&end)).exactly_one().ok()
         };
         // `tests/app.py` may be made up, so it takes a quote to show that it means `app.py`.
         let longer = || {
@@ -69,8 +70,4 @@ impl<'a> Paths<'a> {
 /// In lower case, from the last byte to the first.
 fn backwards(path: &str) -> Vec<u8> {
     path.bytes().rev().map(|byte| byte.to_ascii_lowercase()).collect()
-}
-
-fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|_| items.next().is_none())
 }

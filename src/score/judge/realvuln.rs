@@ -8,8 +8,7 @@ use rayon::prelude::*;
 
 use super::fit::{distance, given_cwes};
 use super::labels::{Entry, Labels};
-use crate::case::RealVulnScores;
-use crate::case::{Attempt, Finding, Place, Scan, plain_path};
+use crate::case::{Attempt, Finding, Place, RealVulnScores, Scan, plain_path};
 
 const TOLERANCE: u32 = 10;
 

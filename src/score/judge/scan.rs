@@ -62,11 +62,9 @@ impl Judge<'_> {
                 Match::Unlabelled if index == 0 => outcome,
                 _ => Match::Unselected,
             };
-            let own = |m: &Matches| Matches {
-                any: own(m.any),
-                typed: own(m.typed),
-                exact: own(m.exact),
-                ..*m
+            let own = |m: &Matches| {
+                let [any, typed, exact] = [m.any, m.typed, m.exact].map(own);
+                Matches { any, typed, exact, ..*m }
             };
             attempt.matches = matches.iter().map(own).collect();
         }
@@ -78,7 +76,7 @@ impl Judge<'_> {
 fn same_answers_to_one_file<'a>(
     attempts: &'a mut [Attempt],
     targets: &[Target],
-) -> impl Iterator<Item = Vec<&'a mut Attempt>> + use<'a> {
+) -> Vec<Vec<&'a mut Attempt>> {
     let mut by_file = HashMap::<_, Vec<Vec<&mut Attempt>>>::new();
     for attempt in attempts.iter_mut().filter(|a| a.label.is_none() && !a.matches.is_empty()) {
         let Target { focus, labels, digest, .. } = &targets[attempt.target];
@@ -91,8 +89,7 @@ fn same_answers_to_one_file<'a>(
             None => groups.push(vec![attempt]),
         }
     }
-    let groups: Vec<_> = by_file.into_values().flatten().filter(|group| group.len() > 1).collect();
-    groups.into_iter()
+    by_file.into_values().flatten().filter(|group| group.len() > 1).collect()
 }
 
 /// Gives each finding the file and the line that it means, where places count, and sorts them.

@@ -3,7 +3,10 @@
 //! Located F1 has no fixed score for guessing. The sprayer shows what guessing gets, by reporting
 //! the dataset's commonest weakness in every stretch of 20 lines.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+use itertools::Itertools;
 
 use super::fit::Judge;
 use super::labels::Labels;
@@ -19,12 +22,9 @@ pub(crate) fn sprayer(run: &Run) -> Option<Scan> {
     }
     let labels = Labels::new(&run.targets);
     labels.cases.first()?;
-    let mut counts = BTreeMap::<Cwe, usize>::new();
     let flaws = labels.cases.iter().filter(|case| case.vulnerable);
-    flaws
-        .filter_map(|flaw| flaw.cwes.first())
-        .for_each(|cwe| *counts.entry(*cwe).or_default() += 1);
-    let cwe = counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(cwe, _)| cwe);
+    let counts = flaws.filter_map(|flaw| flaw.cwes.first()).counts();
+    let cwe = counts.into_iter().max_by_key(|&(cwe, n)| (n, Reverse(cwe))).map(|(cwe, _)| *cwe);
 
     // A project with no label counts only where some scanner has answered it.
     let mut is_due: Vec<bool> = run.targets.iter().map(|t| t.cases().next().is_some()).collect();

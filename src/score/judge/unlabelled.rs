@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -57,10 +58,8 @@ pub(crate) fn shared_first(
     }
     let groups = by_target.into_par_iter().flat_map_iter(|(project, findings)| {
         alike(judge, findings).into_iter().map(move |group| {
-            let mut scanners: Vec<&str> = group.iter().map(|((name, _), _)| *name).collect();
-            scanners.sort_unstable();
-            scanners.dedup();
-            (project, group[0], scanners)
+            let scanners = group.iter().map(|((name, _), _)| *name);
+            (project, group[0], scanners.sorted_unstable().dedup().collect_vec())
         })
     });
     let mut groups: Vec<_> = groups.collect();
