@@ -1,5 +1,6 @@
 //! What changed since an earlier run, worded once for the terminal, `summary.md` and the page.
 
+use itertools::{Itertools, chain};
 use serde::Serialize;
 
 use super::grid::{Cell, Grid, GridBuilder, GridRow, RowKind};
@@ -66,9 +67,7 @@ pub(super) fn list(summary: &Summary, most: usize) -> Option<ChangeList> {
 /// The scanners that both runs have, those that lost most first.
 fn compared(summary: &Summary) -> impl Iterator<Item = (&str, &Changes)> {
     let all = summary.scanners.iter().filter_map(|it| Some((&*it.name, it.against.as_ref()?)));
-    let mut all: Vec<_> = all.collect();
-    all.sort_by_key(|(_, it)| std::cmp::Reverse((it.lost, it.new_false_alarms)));
-    all.into_iter()
+    all.sorted_by_key(|(_, it)| std::cmp::Reverse((it.lost, it.new_false_alarms)))
 }
 
 fn sentence(name: &str, changes: &Changes) -> String {
@@ -105,9 +104,8 @@ fn remark(against: &Against) -> Option<String> {
         cases.iter().filter(|(n, _)| *n > 0).map(|(n, how)| format!("{} {how}", count(*n, "case")));
     let added = against.added_scanners.iter().map(|name| format!("{name} is new"));
     let removed = against.removed_scanners.iter().map(|name| format!("{name} is not in this run"));
-    let all: Vec<_> =
-        against.settings.iter().cloned().chain(cases).chain(added).chain(removed).collect();
-    (!all.is_empty()).then(|| format!("Changed: {}.", all.join("; ")))
+    let all = chain!(against.settings.iter().cloned(), cases, added, removed).join("; ");
+    (!all.is_empty()).then(|| format!("Changed: {all}."))
 }
 
 /// The counts, each of which leads to its cases.

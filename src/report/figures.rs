@@ -1,30 +1,29 @@
 //! Figures and fixed sentences, worded once for every output.
 
+use itertools::Itertools;
+
 use crate::summary::{Interval, NoteCode, Rule, ScannerSummary, StatusCounts, Summary};
 use crate::text::{count, dollars, shorten, two_places};
 
 /// Stands for a figure that is undefined or was not measured.
 pub(super) const NONE: &str = "-";
 
-fn optional<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
-    value.map_or(NONE.to_owned(), show)
+pub(super) fn score(value: impl Into<Option<f64>>) -> String {
+    value.into().map_or(NONE.to_owned(), two_places)
 }
 
-pub(super) fn score(value: Option<f64>) -> String {
-    optional(value, two_places)
-}
-
-pub(super) fn interval(ends: Option<Interval>) -> String {
-    optional(ends, |[low, high]| format!("{} to {}", score(Some(low)), score(Some(high))))
+pub(super) fn interval(ends: impl Into<Option<Interval>>) -> String {
+    ends.into().map_or(NONE.to_owned(), |ends| ends.map(two_places).join(" to "))
 }
 
 /// Only none is 0.0%, and only all is 100.0%.
-pub(super) fn percent(rate: Option<f64>) -> String {
-    optional(rate, |rate| match rate {
-        1e-12..0.0005 => "<0.1%".to_owned(),
-        0.9995..0.999_999_999 => ">99.9%".to_owned(),
-        _ => format!("{:.1}%", rate * 100.0),
-    })
+pub(super) fn percent(rate: impl Into<Option<f64>>) -> String {
+    match rate.into() {
+        None => NONE.to_owned(),
+        Some(1e-12..0.0005) => "<0.1%".to_owned(),
+        Some(0.9995..0.999_999_999) => ">99.9%".to_owned(),
+        Some(rate) => format!("{:.1}%", rate * 100.0),
+    }
 }
 
 /// The price of one thing, which on a cheap model would round to nothing.
@@ -121,13 +120,12 @@ pub(super) fn unanswered(summary: &Summary) -> Option<String> {
     let of_scanner = |scanner: &ScannerSummary| {
         let StatusCounts { refused, truncated, unreadable, .. } = scanner.status;
         let kinds = [(refused, "refused"), (truncated, "truncated"), (unreadable, "unreadable")];
-        let kinds: Vec<String> =
-            kinds.iter().filter(|(n, _)| *n > 0).map(|(n, kind)| format!("{n} {kind}")).collect();
-        (!kinds.is_empty()).then(|| format!("{} has {}", scanner.name, kinds.join(", ")))
+        let kinds = kinds.iter().filter(|(n, _)| *n > 0);
+        let kinds = kinds.map(|(n, kind)| format!("{n} {kind}")).join(", ");
+        (!kinds.is_empty()).then(|| format!("{} has {kinds}", scanner.name))
     };
-    let all: Vec<String> = summary.scanners.iter().filter_map(of_scanner).collect();
-    (!all.is_empty())
-        .then(|| format!("Answers that {}: {}.", without_a_verdict(summary), all.join("; ")))
+    let all = summary.scanners.iter().filter_map(of_scanner).join("; ");
+    (!all.is_empty()).then(|| format!("Answers that {}: {all}.", without_a_verdict(summary)))
 }
 
 /// The run's notes, then the scanners', and last a rule's, which a leaderboard shows too. A note
@@ -176,8 +174,7 @@ pub(super) fn unmatched_names(summary: &Summary) -> impl Iterator<Item = String>
     let affected = |s: &&ScannerSummary| s.typed.is_some() && !s.unmatched_names.is_empty();
     summary.scanners.iter().filter(affected).map(|scanner| {
         let names = scanner.unmatched_names.iter().take(LISTED);
-        let names: Vec<String> =
-            names.map(|n| format!("\"{}\" ({})", shorten(&n.name, 40), n.count)).collect();
-        format!("{} gave names that match no known weakness: {}.", scanner.name, names.join(", "))
+        let names = names.map(|n| format!("\"{}\" ({})", shorten(&n.name, 40), n.count)).join(", ");
+        format!("{} gave names that match no known weakness: {names}.", scanner.name)
     })
 }

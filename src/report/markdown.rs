@@ -1,12 +1,13 @@
 //! `summary.md`: the verdict and the tables, short enough for a pull request comment.
 
 use std::io::{self, Write};
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use itertools::Itertools;
+use regex::{Captures, regex};
 
 use super::grid::{Grid, RowKind};
-use super::{PAGE, changes, figures, tables};
+use super::tables::{self, accounts, breakdowns, measures, review};
+use super::{PAGE, changes, figures};
 use crate::run::Outcome;
 use crate::summary::Summary;
 use crate::text::{one_line, shorten};
@@ -18,10 +19,7 @@ const MOST_CHANGES: usize = 40;
 const LONGEST_TEXT: usize = 1_000;
 
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-    out.write_all(render(&outcome.summary).as_bytes())
-}
-
-pub(super) fn render(summary: &Summary) -> String {
+    let summary = &outcome.summary;
     let mut page = Page::default();
     page.add("## vulneval\n".to_owned());
     add_changes(&mut page, summary);
@@ -29,11 +27,8 @@ pub(super) fn render(summary: &Summary) -> String {
     if let Some(warning) = figures::incomplete(summary) {
         page.add(format!("> **{warning}**\n"));
     }
-    page.add(format!(
-        "Scored by vulneval {} on {}.\n",
-        summary.version,
-        text(&figures::dataset(summary))
-    ));
+    let dataset = text(&figures::dataset(summary));
+    page.add(format!("Scored by vulneval {} on {dataset}.\n", summary.version));
     let gates = summary.gates.iter().map(|gate| {
         let mark = if gate.passed { "Passed" } else { "**Failed**" };
         format!("{mark}: {}: {}", text(&gate.scanner), prose(&gate.detail))
@@ -42,21 +37,15 @@ pub(super) fn render(summary: &Summary) -> String {
     tables::results(summary).iter().for_each(|each| page.add(table(each)));
     let notes = figures::notes(summary, figures::own_rule(summary), |_| true);
     page.add(list("Notes", notes.iter().map(|note| prose(note))));
-    page.fold("Confirmed flaws", |page| page.add(table(&tables::review::confirmed(summary))));
-    page.fold("Unlabelled findings", |page| {
-        page.add(table(&tables::measures::unlabelled(summary)))
-    });
-    page.fold("Answers, fixes and cost", |page| {
-        tables::accounts::all(summary).iter().for_each(|each| page.add(table(each)));
-        page.add(list("Unmatched names", figures::unmatched_names(summary).map(|n| text(&n))));
-    });
-    page.fold("TP, TN, FP and FN", |page| {
-        tables::breakdowns::all(summary).iter().for_each(|each| page.add(table(each)));
-    });
+    page.fold("Confirmed flaws", [table(&review::confirmed(summary))]);
+    page.fold("Unlabelled findings", [table(&measures::unlabelled(summary))]);
+    let names = list("Unmatched names", figures::unmatched_names(summary).map(|it| text(&it)));
+    page.fold("Answers, fixes and cost", accounts::all(summary).iter().map(table).chain([names]));
+    page.fold("TP, TN, FP and FN", breakdowns::all(summary).iter().map(table));
     if page.is_cut {
         page.text += &format!("Some tables are left out, to fit a comment. See `{PAGE}`.\n");
     }
-    format!("{}\n", page.text.trim_end())
+    writeln!(out, "{}", page.text.trim_end())
 }
 
 fn add_changes(page: &mut Page, summary: &Summary) {
@@ -87,9 +76,9 @@ impl Page {
         }
     }
 
-    fn fold(&mut self, title: &str, fill: impl FnOnce(&mut Self)) {
+    fn fold(&mut self, title: &str, blocks: impl IntoIterator<Item = String>) {
         let start = self.text.len();
-        fill(self);
+        blocks.into_iter().for_each(|block| self.add(block));
         if self.text.len() > start {
             self.text.insert_str(start, &format!("<details><summary>{title}</summary>\n\n"));
             self.text += "</details>\n\n";
@@ -121,8 +110,8 @@ fn table(table: &Grid) -> String {
             RowKind::Total => format!("**{label}**"),
             RowKind::Part => format!("&emsp;{label}"),
         };
-        let cells: Vec<&str> = row.cells.iter().map(|cell| &*cell.text).collect();
-        block += &format!("| {label} | {} |\n", cells.join(" | "));
+        let cells = row.cells.iter().map(|cell| &cell.text).join(" | ");
+        block += &format!("| {label} | {cells} |\n");
     }
     if !table.caption.is_empty() {
         block += &format!("\n{}\n", prose(&table.caption));
@@ -134,21 +123,19 @@ fn table(table: &Grid) -> String {
 /// would not stop GitHub from making a link, a mention or an emoji of it.
 fn text(text: &str) -> String {
     let line = one_line(&shorten(text, LONGEST_TEXT));
-    line.split_whitespace().enumerate().map(word).collect::<Vec<_>>().join(" ")
+    line.split_whitespace().enumerate().map(word).join(" ")
 }
 
 /// One of our own sentences, which may quote outside text. Its code spans stay as they are: a
 /// whole span is inert, whoever wrote it.
 fn prose(sentences: &str) -> String {
-    static PIECES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(\(?`[^`]+`[).,;:]*)(?:\s|$)|\S+").expect("the pattern is a constant")
-    });
+    let pieces = regex!(r"(\(?`[^`]+`[).,;:]*)(?:\s|$)|\S+");
     let line = one_line(&shorten(sentences, LONGEST_TEXT));
     let piece = |(index, found): (usize, Captures)| match found.get(1) {
         Some(span) => span.as_str().to_owned(),
         None => word((index, &found[0])),
     };
-    PIECES.captures_iter(&line).enumerate().map(piece).collect::<Vec<_>>().join(" ")
+    pieces.captures_iter(&line).enumerate().map(piece).join(" ")
 }
 
 /// A word, with its place in its line.

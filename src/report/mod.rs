@@ -50,21 +50,21 @@ impl Outcome {
             let problem = "it is an input, which the output would replace; choose another folder";
             return Err(Error::in_file(input, problem));
         }
-        FILES.par_iter().try_for_each(|(name, fill)| {
-            files::replace(&folder.join(name), |out| {
-                self.own_keys.filter(out, |out| fill(self, out))
-            })
-        })?;
-        files::replace(&folder.join(stored::RUN), |out| {
-            self.own_keys.filter(out, |out| stored::write(&self.run, folder, out))
-        })?;
+        let save =
+            |(name, fill): &(&str, Writer)| self.save(&folder.join(name), |out| fill(self, out));
+        FILES.par_iter().try_for_each(save)?;
+        self.save(&folder.join(stored::RUN), |out| stored::write(&self.run, folder, out))?;
         let charts = chart::all_files(&self.summary);
         for (name, svg) in &charts {
-            let fill = |out: &mut dyn Write| out.write_all(svg.as_bytes());
-            files::replace(&folder.join(name), |out| self.own_keys.filter(out, fill))?;
+            self.save(&folder.join(name), |out| out.write_all(svg.as_bytes()))?;
         }
         chart::remove_others(folder, &charts)?;
         triaged::write(self, folder)
+    }
+
+    /// Replaces one file, and keeps the user's own keys out of it.
+    fn save(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        files::replace(path, |out| self.own_keys.filter(out, fill))
     }
 
     /// A result file that was scored, and that writing into this folder would replace.

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::figures::{is_fix, is_triage};
 use super::link::Link;
-use crate::review::Measure;
 use crate::summary::{Figure, Metric, Ranked, Ranking, Rule, ScannerSummary, Scores, Summary};
 
 /// A chart shows this many scanners, the best first. More could not be told apart.
@@ -37,9 +36,16 @@ impl Standing<'_> {
         self.scanner?.usage.cost_usd
     }
 
-    /// One of its figures in the review.
-    pub fn reviewed(&self, measure: Measure) -> Option<Figure> {
-        self.scanner?.review.as_ref()?.figure(measure)
+    /// One of its figures beside the score.
+    pub fn read(&self, metric: &Metric) -> Option<Figure> {
+        let triage = self.ranked.triage.as_ref();
+        let (value, interval) = match metric {
+            Metric::Review(measure) => return self.scanner?.review.as_ref()?.figure(*measure),
+            Metric::FlawsLost => (triage?.flaws_lost, triage?.flaws_lost_ci),
+            Metric::AlarmsRemoved => (triage?.alarms_removed, triage?.alarms_removed_ci),
+            _ => return metric.read(self.scores),
+        };
+        Some(Figure { value: value?, interval })
     }
 }
 

@@ -3,14 +3,12 @@
 //! suppressions and would show them as open.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Write;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use crate::case::{Row, Scan, Severity, Status};
 use crate::dataset::alerts::AlertLog;
-use crate::disk::files;
 use crate::error::Result;
 use crate::import::log::{Alert, Location, Log, ToolRun, is_suppressed};
 use crate::run::Outcome;
@@ -59,8 +57,7 @@ fn folder_name(part: &str) -> String {
 fn save(outcome: &Outcome, folder: &Path, name: &str, mut sarif: Value) -> Result<()> {
     tell_runs_apart(&mut sarif);
     let write = |kind: &str, sarif: &Value| {
-        let fill = |out: &mut dyn Write| writeln!(out, "{sarif:#}");
-        files::replace(&folder.join(kind).join(name), |out| outcome.own_keys.filter(out, fill))
+        outcome.save(&folder.join(kind).join(name), |out| writeln!(out, "{sarif:#}"))
     };
     write("triaged", &sarif)?;
     for results in runs(&mut sarif).filter_map(|run| run.get_mut("results")?.as_array_mut()) {
@@ -114,8 +111,8 @@ fn triaged(log: &AlertLog, dismissed: &HashMap<&str, String>) -> Value {
             continue;
         };
         // SARIF wants `suppressions` on every result of a run, or on none.
-        for result in results.iter_mut().filter(|r| r.is_object() && !r["suppressions"].is_array())
-        {
+        let lacks_them = |it: &&mut Value| it.is_object() && !it["suppressions"].is_array();
+        for result in results.iter_mut().filter(lacks_them) {
             result["suppressions"] = json!([]);
         }
         for (position, alert) in run.alerts.iter().enumerate() {

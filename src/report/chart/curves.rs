@@ -1,5 +1,7 @@
 //! Charts with a line for each scanner.
 
+use itertools::Itertools;
+
 use super::Chart;
 use super::plot::{Axis, DIAGONAL, Plot, Point, ticks, upright};
 use super::ranking::in_words;
@@ -53,8 +55,8 @@ pub(super) fn trend(standings: &Standings, column: &str) -> Option<Chart> {
             let aside = rank as f64 * (high - low) / 160.0;
             let intervals =
                 figures.iter().filter_map(|(x, m)| Some(upright(x + aside, m.interval?))).collect();
-            let values = figures.iter().map(|(x, figure)| format!("{} at {x}", in_words(*figure)));
-            let detail = values.collect::<Vec<_>>().join(", ");
+            let detail =
+                figures.iter().map(|(x, it)| format!("{} at {x}", in_words(*it))).join(", ");
             let (name, at) = (&entry.ranked.name, *curve.last()?);
             Some(Point { scanner, name, at, intervals, curve, detail })
         })

@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::plot::SIZE;
 use super::{Chart, STYLE, Svg, all, marker, ranking, width_of};
 use crate::disk::files;
@@ -96,11 +98,11 @@ fn alone(name: &str, chart: &Chart, summary: &Summary, standings: Option<&Standi
         is_cut.then(|| format!("It shows the best {MOST_CHARTED} of {scanners} scanners.")),
         Some(format!("The data is {}.", figures::dataset(summary))),
     ];
-    sheet.paragraph("soft", 0.0, &sentences.into_iter().flatten().collect::<Vec<_>>().join(" "));
+    sheet.paragraph("soft", 0.0, &sentences.into_iter().flatten().join(" "));
 
     let size = (sheet.width + 2.0 * MARGIN, sheet.y + MARGIN);
     let mut svg = Svg(format!("<style>{}</style>", with_lf(STYLE.to_owned())));
-    svg.background(size);
+    svg.add(format!(r#"<rect class="paper" width="{:.1}" height="{:.1}"/>"#, size.0, size.1));
     svg.add(sheet.svg.0);
     svg.finish(&title, size).replacen("<svg", &signature(name), 1) + "\n"
 }

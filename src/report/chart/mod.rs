@@ -88,10 +88,6 @@ impl Svg {
         self.add(format!(r#"<path class="{class}" d="M{x1:.1} {y1:.1} {x2:.1} {y2:.1}"/>"#));
     }
 
-    fn background(&mut self, (width, height): (f64, f64)) {
-        self.add(format!(r#"<rect class="paper" width="{width:.1}" height="{height:.1}"/>"#));
-    }
-
     /// `y` is the middle of the line.
     fn text(&mut self, class: &str, (x, y): (f64, f64), text: &str) {
         let (y, text) = (y + 4.0, escaped(text));

@@ -1,5 +1,7 @@
 //! A plot: two axes, and for each scanner a labelled point, perhaps on a curve.
 
+use itertools::Itertools;
+
 use super::labels::{self, Area, Obstacles};
 use super::{Svg, colour, escaped, marker, width_of};
 use crate::report::figures::{capitalised, score};
@@ -27,12 +29,12 @@ impl Axis {
             ends.chain(curves).map(|(_, y)| *y)
         };
         let ticks = ticks(values().fold(0.0, f64::min), values().fold(0.1, f64::max));
-        let ticks = ticks.into_iter().map(|value| (value, score(Some(value)))).collect();
+        let ticks = ticks.into_iter().map(|value| (value, score(value))).collect();
         Self { title: capitalised(name), ticks }
     }
 
     /// The line of zero along this axis.
-    pub fn floor(&self) -> [(f64, f64); 2] {
+    pub fn floor(&self) -> Line {
         [(self.ticks[0].0, 0.0), (self.ticks[self.ticks.len() - 1].0, 0.0)]
     }
 
@@ -51,7 +53,7 @@ pub(super) fn ticks(low: f64, high: f64) -> Vec<f64> {
 }
 
 /// Where guessing lies when both axes are rates.
-pub(super) const DIAGONAL: [(f64, f64); 2] = [(0.0, 0.0), (1.0, 1.0)];
+pub(super) const DIAGONAL: Line = [(0.0, 0.0), (1.0, 1.0)];
 
 /// From one spot to another.
 pub(super) type Line = [(f64, f64); 2];
@@ -116,7 +118,7 @@ impl Plot {
     }
 
     /// Draws any line that guessing would lie on, the points, and a label for each.
-    pub fn finish(mut self, guessing: Option<[(f64, f64); 2]>, points: &[Point]) -> Svg {
+    pub fn finish(mut self, guessing: Option<Line>, points: &[Point]) -> Svg {
         let guessing = guessing.map(|ends| ends.map(|end| self.spot(end)));
         if let Some([from, to]) = guessing {
             self.svg.line("guess", from, to);
@@ -150,15 +152,9 @@ impl Plot {
             self.svg.line(&format!("interval {colour}"), from, to);
             self.taken.lines.push(Area::along(from, to));
         }
-        let mut corners: Vec<String> = point
-            .curve
-            .iter()
-            .map(|at| self.spot(*at))
-            .map(|(x, y)| format!("{x:.0},{y:.0}"))
-            .collect();
-        corners.dedup();
+        let corners = point.curve.iter().map(|at| self.spot(*at));
+        let corners = corners.map(|(x, y)| format!("{x:.0},{y:.0}")).dedup().join(" ");
         if !corners.is_empty() {
-            let corners = corners.join(" ");
             self.svg.add(format!(r#"<polyline class="curve {colour}" points="{corners}"/>"#));
         }
         self.taken.solid.push(Area::around(self.spot(point.at)));

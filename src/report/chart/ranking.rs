@@ -28,7 +28,7 @@ pub(super) fn ranking(standings: &Standings) -> Option<Chart> {
     for tick in ticks {
         let class = if tick == 0.0 && metric.is_zero_for_guessing() { "guess" } else { "grid" };
         svg.line(class, (along(tick), 0.0), (along(tick), bottom));
-        svg.text("soft middle", (along(tick), bottom + 12.0), &score(Some(tick)));
+        svg.text("soft middle", (along(tick), bottom + 12.0), &score(tick));
     }
     let title = capitalised(&metric.name());
     svg.text("middle", (left + PLOT_WIDTH / 2.0, bottom + 32.0), &title);
@@ -54,6 +54,6 @@ pub(super) fn ranking(standings: &Standings) -> Option<Chart> {
 
 /// "0.71 (0.62 to 0.78)".
 pub(super) fn in_words(figure: Figure) -> String {
-    let ends = figure.interval.map(|ends| format!(" ({})", interval(Some(ends))));
-    score(Some(figure.value)) + &ends.unwrap_or_default()
+    let ends = figure.interval.map(|ends| format!(" ({})", interval(ends)));
+    score(figure.value) + &ends.unwrap_or_default()
 }

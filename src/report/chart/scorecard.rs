@@ -6,6 +6,7 @@ use super::ranking::in_words;
 use crate::report::figures::{is_fix, is_triage, percent};
 use crate::report::standings::{Standing, Standings};
 use crate::review::Measure;
+use crate::summary::Metric::Review;
 use crate::summary::{Figure, Metric, Scores};
 
 /// What a scorecard plots.
@@ -21,7 +22,7 @@ struct Scorecard {
 const POOLED: Scorecard = Scorecard {
     title: "Scorecard",
     axes: ["False positive rate", "True positive rate"],
-    at: |it| Some([Metric::Fpr.read(it.scores)?, Metric::Tpr.read(it.scores)?]),
+    at: |it| Some([it.read(&Metric::Fpr)?, it.read(&Metric::Tpr)?]),
     has_diagonal: true,
     caption: "Rates are over all cases, and lines are their 95% intervals. The top left corner is \
               perfect.",
@@ -40,7 +41,7 @@ const TRIAGE: Scorecard = Scorecard { axes: ["False alarms kept", "Real flaws ke
 const LOCATED: Scorecard = Scorecard {
     title: "Flaws found against precision",
     axes: ["Precision", "Flaws found"],
-    at: |it| Some([Metric::LocatedPrecision.read(it.scores)?, Metric::Tpr.read(it.scores)?]),
+    at: |it| Some([it.read(&Metric::LocatedPrecision)?, it.read(&Metric::Tpr)?]),
     has_diagonal: false,
     caption: "Precision counts unlabelled findings as false. Lines are 95% intervals. The top \
               right corner is perfect.",
@@ -49,7 +50,7 @@ const LOCATED: Scorecard = Scorecard {
 const REVIEW: Scorecard = Scorecard {
     title: "Share of the known flaws against precision",
     axes: ["Precision", "Share of the known flaws"],
-    at: |it| Some([it.reviewed(Measure::Precision)?, it.reviewed(Measure::Share)?]),
+    at: |it| Some([it.read(&Review(Measure::Precision))?, it.read(&Review(Measure::Share))?]),
     has_diagonal: false,
     caption: "The known flaws are the real ones that any scanner found. Lines are 95% intervals. \
               The top right corner is perfect.",
@@ -60,7 +61,7 @@ pub(super) fn scorecard(standings: &Standings) -> Option<Chart> {
     let card = match standings.ranking.metric {
         _ if is_fix(standings.summary) => return None,
         _ if is_triage(standings.summary) => TRIAGE,
-        Metric::Review(_) => REVIEW,
+        Review(_) => REVIEW,
         Metric::OwaspScore => OWASP,
         Metric::LocatedF1 => LOCATED,
         _ => POOLED,
@@ -70,8 +71,7 @@ pub(super) fn scorecard(standings: &Standings) -> Option<Chart> {
         let level = x.interval.map(|ends| ends.map(|end| (end, y.value)));
         let intervals = level.into_iter().chain(y.interval.map(|ends| upright(x.value, ends)));
         let [across, up] = card.axes.map(str::to_lowercase);
-        let mut detail =
-            format!("{up} {}, {across} {}", percent(Some(y.value)), percent(Some(x.value)));
+        let mut detail = format!("{up} {}, {across} {}", percent(y.value), percent(x.value));
         detail.extend(entry.figure.map(|figure| format!(", score {}", in_words(figure))));
         let (at, intervals) = ((x.value, y.value), intervals.collect());
         Some(Point { scanner, name, at, intervals, curve: Vec::new(), detail })

@@ -19,7 +19,7 @@ use super::standings::{MOST_CHARTED, Standings};
 use super::tables::{self, accounts, breakdowns, comparisons, measures};
 use super::{changes, chart, figures};
 use crate::run::Outcome;
-use crate::summary::{Rule, RuleVerdict, ScannerSummary, Summary};
+use crate::summary::{Ranking, Rule, RuleVerdict, ScannerSummary, Summary};
 use crate::text::{printable, with_lf};
 
 const TEMPLATE: &str = include_str!("assets/report.html");
@@ -106,12 +106,11 @@ fn under(summary: &Summary, verdict: &RuleVerdict) -> Value {
     let rule = verdict.rule;
     // The page opens with each ranking as the terminal shows it, which for one that holds a
     // yes-or-no scanner is under `any`.
-    let stays_any = |own: Rule| own == Rule::Any && rule == figures::own_rule(summary);
-    let standings: Vec<Standings> = (summary.rankings.iter().enumerate())
-        .map(|(n, it)| {
-            Standings::new(summary, n, if stays_any(it.rule) { Rule::Any } else { rule })
-        })
-        .collect();
+    let is_opening = rule == figures::own_rule(summary);
+    let rule_of = |it: &Ranking| if is_opening && it.rule == Rule::Any { Rule::Any } else { rule };
+    let rankings = summary.rankings.iter().enumerate();
+    let standings: Vec<_> =
+        rankings.map(|(n, it)| Standings::new(summary, n, rule_of(it))).collect();
     let scope = |standings: &Standings| {
         let columns = [None].into_iter().chain(standings.columns().map(Some));
         let maps: Vec<_> = columns.map(|column| breakdowns::heat_map(standings, column)).collect();
@@ -119,14 +118,13 @@ fn under(summary: &Summary, verdict: &RuleVerdict) -> Value {
         let charts: Value = chart::all(standings).into_iter().map(drawn).collect();
         context! { charts, maps => Serde(maps) }
     };
-    let notes = figures::notes(summary, rule, |_| true)
-        .into_iter()
-        .chain(figures::unmatched_names(summary));
+    let mut notes = figures::notes(summary, rule, |_| true);
+    notes.extend(figures::unmatched_names(summary));
     context! {
         name => rule.name(),
         meaning => figures::meaning(rule),
         verdict => verdict.verdict.as_str(),
-        notes => notes.collect::<Value>(),
+        notes => Serde(notes),
         leaderboards => Serde(standings.iter().map(leaderboard::of).collect::<Vec<_>>()),
         caption => match summary.is_ranked_by_review() {
             true => Some(tables::review::caption(summary)),

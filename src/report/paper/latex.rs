@@ -2,19 +2,20 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
+
 use super::columns;
-use crate::report::figures::{self, capitalised, percent, score};
-use crate::report::grid::{Grid, GridBuilder, GridRow, RowKind};
-use crate::report::standings::{Standing, Standings};
+use crate::report::figures::{self, percent, score};
+use crate::report::grid::{Grid, RowKind};
+use crate::report::standings::Standings;
 use crate::report::tables::leaderboard;
 use crate::run::Outcome;
 use crate::text::{dollars, one_line};
 
 pub(in crate::report) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "% Written by vulneval {}.", env!("CARGO_PKG_VERSION"))?;
-    for Grid { title, corner, columns, rows, caption } in
-        Standings::all(&outcome.summary).map(|standings| table(&standings))
-    {
+    for standings in Standings::all(&outcome.summary) {
+        let Grid { title, corner, columns, rows, caption } = table(&standings);
         writeln!(out, "\\begin{{table}}\n\\centering\\small")?;
         writeln!(out, "\\caption{{{}}}", escaped(&format!("{title}. {caption}")))?;
         writeln!(out, "\\begin{{tabular}}{{l{}}}\n\\hline", "r".repeat(columns.len()))?;
@@ -36,18 +37,11 @@ pub(in crate::report) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Re
 }
 
 fn table(standings: &Standings) -> Grid {
-    let row = |entry: &Standing| {
-        let kind = if entry.ranked.baseline { RowKind::Baseline } else { RowKind::Plain };
-        GridRow::new(kind, &entry.ranked.name)
-    };
-    let metric = capitalised(&standings.ranking.metric.name());
-    let rows = standings.entries.iter().map(|entry| (row(entry), entry));
-    let mut table = GridBuilder::new(format!("{metric} on {}", standings.scope()), "Scanner", rows)
-        .column("Score", |it| Some(score(it.figure.map(|figure| figure.value))))
-        .column("95% interval", |it| Some(figures::interval(Some(it.figure?.interval?))));
-    for column in columns(standings.summary) {
-        let show = if column.is_rate { percent } else { score };
-        table = table.column(column.title, |it| Some(show(Some((column.read)(it)?.value))));
+    let mut table = leaderboard::scores(standings);
+    for (key, title, metric) in columns(standings.summary) {
+        // All the others are rates, which a reader expects in per cent.
+        let show: fn(f64) -> String = if key == "f1" { score } else { percent };
+        table = table.column(title, |it| Some(show(it.read(&metric)?.value)));
     }
     let sentences = [
         figures::incomplete(standings.summary),
@@ -61,7 +55,7 @@ fn table(standings: &Standings) -> Grid {
         Some(format!("The data is {}.", figures::dataset(standings.summary))),
     ];
     let table = table.column("Cost", |it| it.cost().filter(|usd| *usd > 0.0).map(dollars));
-    table.finish(sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    table.finish(sentences.into_iter().flatten().join(" "))
 }
 
 /// Text that LaTeX prints as it is.

@@ -82,6 +82,7 @@ pub(super) fn of<'a>(run: &'a Run, cases: &[Case<'a>]) -> Vec<(String, Column<'a
     let owns_project = has_places || has_alerts;
     let has_projects =
         owns_project && cases.iter().any(|case| case.subject().project_id().is_some());
+    let has_extras = scans.iter().flat_map(Scan::answers).any(|answer| answer.extra.is_some());
     let any_row = |has: fn(&Row) -> bool| scans.iter().flat_map(|scan| &scan.rows).any(has);
     let where_used: [(&str, bool, ReadCell); 10] = [
         ("project", has_projects, |line| {
@@ -103,11 +104,7 @@ pub(super) fn of<'a>(run: &'a Run, cases: &[Case<'a>]) -> Vec<(String, Column<'a
             Cell::Flag(Some(line.scan.is_yes_or_no))
         }),
         ("alert", has_alerts, |line| Cell::Alert(line.case.target.alert().map(|alert| &**alert))),
-        (
-            "extra",
-            scans.iter().flat_map(Scan::answers).any(|answer| answer.extra.is_some()),
-            |line| Cell::Fields(line.whole().and_then(|answer| answer.extra.as_deref())),
-        ),
+        ("extra", has_extras, |line| Cell::Fields(line.whole().and_then(|it| it.extra.as_deref()))),
     ];
     let used = where_used.into_iter().filter(|column| column.1).map(|(name, _, cell)| (name, cell));
     let ours = ALWAYS.into_iter().chain(used).map(|(name, cell)| (name.into(), Column::Ours(cell)));

@@ -7,6 +7,7 @@ mod columns;
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use serde::ser::{SerializeMap, Serializer};
 
 use crate::case::{Attempt, Case, Run, Scan};
@@ -15,10 +16,8 @@ use crate::import::own::{StoredAnswer, StoredRealVuln};
 use crate::run::Outcome;
 use columns::{Cell, ResultLine};
 
-fn scans(outcome: &Outcome) -> Vec<&Scan> {
-    let mut scans: Vec<&Scan> = outcome.run.scans.iter().collect();
-    scans.sort_by_key(|scan| &scan.name);
-    scans
+fn scans(outcome: &Outcome) -> impl Iterator<Item = &Scan> {
+    outcome.run.scans.iter().sorted_by_key(|scan| &scan.name)
 }
 
 fn lines<'a>(
@@ -41,7 +40,7 @@ pub(super) fn csv(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let (run, cases) = (&outcome.run, &outcome.run.cases());
     let (columns, mut writer) = (columns::of(run, cases), csv::Writer::from_writer(out));
     writer.write_record(columns.iter().map(|(name, _)| guard(name).into_owned()))?;
-    for line in scans(outcome).into_iter().flat_map(|scan| lines(run, cases, scan, false)) {
+    for line in scans(outcome).flat_map(|scan| lines(run, cases, scan, false)) {
         for (_, column) in &columns {
             match line.cell(column) {
                 Cell::Text(text) => writer.write_field(&*guard(text)),
@@ -51,9 +50,7 @@ pub(super) fn csv(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
                 Cell::Fields(Some(fields)) => writer.write_field(serde_json::to_string(fields)?),
                 Cell::Alert(Some(alert)) => writer.write_field(serde_json::to_string(alert)?),
                 Cell::List(items) => writer.write_field(&*guard(&items.join(";"))),
-                Cell::Cwes(cwes) => writer.write_field(
-                    cwes.iter().map(|cwe| cwe.0.to_string()).collect::<Vec<_>>().join(" "),
-                ),
+                Cell::Cwes(cwes) => writer.write_field(cwes.iter().map(|cwe| cwe.0).join(" ")),
                 Cell::Flag(None)
                 | Cell::Count(None)
                 | Cell::Number(None)

@@ -34,13 +34,14 @@ pub(in crate::report) fn answers(summary: &Summary) -> Grid {
         .column("Findings/answer", |s| {
             s.findings_per_case.filter(|_| are_files).map(|mean| format!("{mean:.2}"))
         })
-        .column("Flip rate", |s| Some(percent(Some(s.headline().flip_rate?))))
+        .column("Flip rate", |s| s.headline().flip_rate.map(percent))
         .finish("")
 }
 
 pub(in crate::report) fn unanswered(summary: &Summary) -> Grid {
     let some =
         |s: &ScannerSummary, count, status| (count > 0).then(|| with_status(s, count, status));
+    let consequence = without_a_verdict(summary);
     let title = match asks_about_projects(summary) {
         false => format!("Unanswered{}", in_answers(summary)),
         true => "Unanswered, counting each sample of a project once".to_owned(),
@@ -51,10 +52,7 @@ pub(in crate::report) fn unanswered(summary: &Summary) -> Grid {
         .column("Unreadable", |s| some(s, s.status.unreadable, "unreadable"))
         .column("Failed", |s| some(s, s.status.failed, "failed"))
         .column("Missing", |s| some(s, s.status.missing, "missing"))
-        .finish(format!(
-            "Failed and missing answers are not scored; the others {}.",
-            without_a_verdict(summary)
-        ))
+        .finish(format!("Failed and missing answers are not scored; the others {consequence}."))
 }
 
 /// To a scanner's fixes for vulnerable cases that reached a step.
@@ -120,9 +118,7 @@ pub(in crate::report) fn fixes(summary: &Summary) -> [Grid; 2] {
 
 pub(in crate::report) fn cost(summary: &Summary, rule: Rule) -> Grid {
     let if_any = |n: u64| (n > 0).then(|| n.to_string());
-    let has_spent = |s: &ScannerSummary| {
-        s.usage.input_tokens > 0 || s.usage.cost_usd.is_some_and(|usd| usd > 0.0)
-    };
+    let has_spent = |s: &ScannerSummary| s.usage.input_tokens > 0 || s.usage.cost_usd > Some(0.0);
     let converses =
         |s: &ScannerSummary| s.usage.turns > (s.status.answered + s.status.without_answer()) as u64;
     let has_turns = summary.scanners.iter().any(converses);
@@ -132,10 +128,8 @@ pub(in crate::report) fn cost(summary: &Summary, rule: Rule) -> Grid {
         .column("Tokens out", |s| if_any(s.usage.output_tokens))
         .column("Cost", |s| Some(s.usage.cost_usd.map_or("unknown".to_owned(), dollars)))
         .column("Per true finding", |s| {
-            s.scores(rule)?
-                .cost_per_true_finding
-                .filter(|usd| *usd > 0.0 && !is_fix(summary))
-                .map(unit_price)
+            let usd = s.scores(rule)?.cost_per_true_finding?;
+            (usd > 0.0 && !is_fix(summary)).then(|| unit_price(usd))
         })
         .finish("")
 }

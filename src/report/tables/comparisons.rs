@@ -105,7 +105,7 @@ pub(in crate::report) fn table(summary: &Summary, rule: Rule, most_in_full: usiz
 fn with_leads(table: GridBuilder<Duel<'_>>) -> GridBuilder<Duel<'_>> {
     table
         .column("Lead", |d| Some(score(d.lead().map(|lead| lead.value))))
-        .column("95% interval", |d| Some(interval(Some(d.lead()?.interval?))))
+        .column("95% interval", |d| d.lead()?.interval.map(interval))
 }
 
 /// A review has no cases to win or lose, and before any ruling no leads.

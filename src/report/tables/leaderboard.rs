@@ -6,65 +6,71 @@ use super::review;
 use crate::report::figures::{self, capitalised, interval, percent, score};
 use crate::report::grid::{Cell, Grid, GridBuilder, GridRow, RowKind};
 use crate::report::standings::{Standing, Standings};
-use crate::summary::{Interval, Metric, Summary};
+use crate::summary::{Metric, Summary};
 use crate::text::dollars;
 
 type Board<'a> = GridBuilder<&'a Standing<'a>>;
 
-/// The columns that matter most come first, since a terminal may have no room for the rest.
-pub(in crate::report) fn columns<'a>(standings: &'a Standings<'a>) -> Board<'a> {
-    let Standings { summary, ranking, entries, .. } = standings;
+/// A row for each entry, and no column yet.
+fn board<'a>(standings: &'a Standings<'a>, title: String) -> Board<'a> {
     let row = |entry: &'a Standing<'a>| {
         let kind = if entry.ranked.baseline { RowKind::Baseline } else { RowKind::Plain };
         (GridRow::new(kind, &entry.ranked.name), entry)
     };
-    if let Metric::Review(_) = ranking.metric {
-        let board = GridBuilder::new(review::title(summary), "Scanner", entries.iter().map(row));
+    GridBuilder::new(title, "Scanner", standings.entries.iter().map(row))
+}
+
+/// Only the ranked figure and its interval.
+pub(in crate::report) fn scores<'a>(standings: &'a Standings<'a>) -> Board<'a> {
+    let metric = capitalised(&standings.ranking.metric.name());
+    board(standings, format!("{metric} on {}", standings.scope()))
+        .column("Score", |e| Some(score(e.figure.map(|figure| figure.value))))
+        .column("95% interval", |e| e.figure?.interval.map(interval))
+}
+
+/// The columns that matter most come first, since a terminal may have no room for the rest.
+pub(in crate::report) fn columns<'a>(standings: &'a Standings<'a>) -> Board<'a> {
+    let Standings { summary, entries, .. } = standings;
+    if standings.is_review() {
+        let board = board(standings, review::title(summary));
         return review::columns(board, |entry| entry.scanner?.review.as_ref());
     }
-    let metric = capitalised(&ranking.metric.name());
-    let title = format!("{metric} on {}", standings.scope());
-    let board = GridBuilder::new(title, "Scanner", entries.iter().map(row))
-        .column("Score", |e| Some(score(e.figure.map(|figure| figure.value))))
-        .column("95% interval", |e| Some(interval(Some(e.figure?.interval?))));
+    let board = scores(standings);
     let mut board = if figures::is_triage(summary) {
         of_alerts(board)
     } else if figures::is_fix(summary) {
         of_fixes(board)
     } else {
-        let costs = entries.iter().filter_map(|entry| entry.scanner?.usage.cost_usd);
-        let has_costs = costs.sum::<f64>() > 0.0;
+        let has_costs = entries.iter().filter_map(Standing::cost).sum::<f64>() > 0.0;
         let board = board
-            .column("Cost", |e| e.scanner?.usage.cost_usd.filter(|_| has_costs).map(dollars))
-            .column("TPR", |e| Some(counting(e, percent(Some(e.scores.tpr?)), "outcome", "tp")))
-            .column("FPR", |e| Some(counting(e, percent(Some(e.scores.fpr?)), "outcome", "fp")));
+            .column("Cost", |e| e.cost().filter(|_| has_costs).map(dollars))
+            .column("TPR", |e| Some(counting(e, percent(e.scores.tpr?), "outcome", "tp")))
+            .column("FPR", |e| Some(counting(e, percent(e.scores.fpr?), "outcome", "fp")));
         if summary.dataset.projects > 0 { of_projects(board, summary) } else { of_files(board) }
     };
     board = board
-        .column("Pairs", |e| Some(percent(Some(e.scores.pair_accuracy?))))
-        .column("AUC", |e| Some(score(Some(e.scores.auc?))));
+        .column("Pairs", |e| e.scores.pair_accuracy.map(percent))
+        .column("AUC", |e| e.scores.auc.map(score));
     let scorers: BTreeSet<&String> = entries.iter().flat_map(|e| e.ranked.scores.keys()).collect();
     for name in scorers {
-        board = board.column(name, |e| Some(score(Some(e.ranked.scores.get(name)?.mean?))));
+        board = board.column(name, |e| e.ranked.scores.get(name)?.mean.map(score));
     }
     board
 }
 
 fn of_files(board: Board<'_>) -> Board<'_> {
-    board
-        .column("F1", |e| Some(score(Some(e.scores.f1?))))
-        .column("MCC", |e| Some(score(Some(e.scores.mcc?))))
+    board.column("F1", |e| e.scores.f1.map(score)).column("MCC", |e| e.scores.mcc.map(score))
 }
 
 fn of_projects<'a>(board: Board<'a>, summary: &Summary) -> Board<'a> {
     // Beside rates, a sum over three samples would pass for one run's count.
     let is_one_run = !figures::has_samples(summary);
-    board
-        .column("Precision", |e| Some(percent(Some(e.scores.located.as_ref()?.precision?))))
-        .column("Unlabelled", |e| {
-            let located = e.scores.located.as_ref().filter(|_| is_one_run)?;
-            Some(counting(e, located.unlabelled, "findings", "unlabelled"))
-        })
+    let unlabelled = |e: &&Standing| {
+        let located = e.scores.located.as_ref().filter(|_| is_one_run)?;
+        Some(counting(e, located.unlabelled, "findings", "unlabelled"))
+    };
+    let precision = |e: &&Standing| e.scores.located.as_ref()?.precision.map(percent);
+    board.column("Precision", precision).column("Unlabelled", unlabelled)
 }
 
 fn of_fixes(board: Board<'_>) -> Board<'_> {
@@ -74,25 +80,20 @@ fn of_fixes(board: Board<'_>) -> Board<'_> {
             let text = format!("{} of {}", e.scores.tp, e.scores.tp + e.scores.fn_);
             e.figure.map(|_| counting(e, text, "outcome", "tp"))
         })
-        .column("Cost", |e| paid(e.scanner?.usage.cost_usd).map(dollars))
+        .column("Cost", |e| paid(e.cost()).map(dollars))
         .column("Per fix", |e| paid(e.scanner?.fixes.cost_per_verified).map(figures::unit_price))
 }
 
 fn of_alerts(board: Board<'_>) -> Board<'_> {
-    fn dismissed(share: Option<f64>, ends: Option<Interval>) -> Option<String> {
-        let ends = ends.map(|[low, high]| format!(" ({:.0}-{:.0})", 100.0 * low, 100.0 * high));
-        Some(percent(Some(share?)) + &ends.unwrap_or_default())
-    }
+    let dismissed = |entry: &Standing, metric, outcome| {
+        let share = entry.read(&metric)?;
+        let ends = share.interval.map(|ends| ends.map(|end| 100.0 * end));
+        let ends = ends.map(|[low, high]| format!(" ({low:.0}-{high:.0})"));
+        Some(counting(entry, percent(share.value) + &ends.unwrap_or_default(), "outcome", outcome))
+    };
     board
-        .column("Flaws lost", |e| {
-            let triage = e.ranked.triage.as_ref()?;
-            Some(counting(e, dismissed(triage.flaws_lost, triage.flaws_lost_ci)?, "outcome", "fn"))
-        })
-        .column("Alarms removed", |e| {
-            let triage = e.ranked.triage.as_ref()?;
-            let removed = dismissed(triage.alarms_removed, triage.alarms_removed_ci)?;
-            Some(counting(e, removed, "outcome", "tn"))
-        })
+        .column("Flaws lost", |e| dismissed(e, Metric::FlawsLost, "fn"))
+        .column("Alarms removed", |e| dismissed(e, Metric::AlarmsRemoved, "tn"))
         .column("Per alert", |e| figures::cost_of_an_answer(e.scanner?).map(figures::unit_price))
 }
 
@@ -103,7 +104,7 @@ fn counting(entry: &Standing, text: impl ToString, filter: &str, value: &str) ->
 
 /// The table, with a warning where a scanner's cost is of more answers than its row's.
 pub(in crate::report) fn table(standings: &Standings) -> Grid {
-    if let Metric::Review(_) = standings.ranking.metric {
+    if standings.is_review() {
         return columns(standings).finish(review::caption(standings.summary));
     }
     let paid_for_more = |entry: &Standing| {
@@ -119,7 +120,7 @@ pub(in crate::report) fn table(standings: &Standings) -> Grid {
 /// How to read the table.
 pub(in crate::report) fn caption(standings: &Standings) -> String {
     let Standings { summary, ranking, rule, entries } = standings;
-    if let Metric::Review(_) = ranking.metric {
+    if standings.is_review() {
         return String::new();
     }
     let is_bound = summary.dataset.projects > 0
@@ -141,12 +142,9 @@ pub(in crate::report) fn caption(standings: &Standings) -> String {
              removed the share of false alarms, each with its 95% interval."
         );
     }
-    let bound = match is_bound {
-        true => {
-            " Unlabelled findings count as false, so precision and located F1 are lower bounds."
-        }
-        false => "",
-    };
+    let bound =
+        " Unlabelled findings count as false, so precision and located F1 are lower bounds.";
+    let bound = if is_bound { bound } else { "" };
     let mean = match ranking.metric {
         Metric::OwaspScore => "It is a mean over categories, while TPR and FPR pool all cases. ",
         _ => "",

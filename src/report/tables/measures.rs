@@ -43,8 +43,8 @@ fn checked_fixes(summary: &Summary) -> Grid {
         Cell::linked(format!("{count} of {all}"), link_to_fixes(s, step))
     };
     of_scanners(summary, "Fixes for the right weakness", is_shown)
-        .column("Fix rate", |s| Some(score(Some(s.fixes.rate?))))
-        .column("95% interval", |s| Some(interval(Some(s.fixes.rate_ci?))))
+        .column("Fix rate", |s| s.fixes.rate.map(score))
+        .column("95% interval", |s| s.fixes.rate_ci.map(interval))
         .column("Verified", |s| {
             Some(some_of(s, s.fixes.rate.and(s.fixes.verified)?, s.fixes.provable, "verified"))
         })
@@ -57,10 +57,9 @@ fn at_prevalence(summary: &Summary, rule: Rule) -> Grid {
     let share = summary.prevalence.unwrap_or_default() * 100.0;
     let title = format!("On code of which {}% is flawed", (share * 1e6).round() / 1e6);
     of_scanners(summary, title, |_| summary.prevalence.is_some())
-        .column("Precision", |s| Some(percent(Some(s.scores(rule)?.precision_at_prevalence?))))
+        .column("Precision", |s| s.scores(rule)?.precision_at_prevalence.map(percent))
         .column("95% interval", |s| {
-            let [low, high] = s.scores(rule)?.precision_at_prevalence_ci?.map(Some).map(percent);
-            Some(format!("{low} to {high}"))
+            Some(s.scores(rule)?.precision_at_prevalence_ci?.map(percent).join(" to "))
         })
         .column("False alarms per find", |s| {
             Some(format!("{:.1}", s.scores(rule)?.false_alarms_per_true_finding?))
@@ -148,8 +147,8 @@ fn findings(summary: &Summary, rule: Rule) -> Grid {
         .column("Repeats", |s| counted(s, "repeats", |located| located.repeats))
         .column("Unlabelled", |s| counted(s, "unlabelled", |located| located.unlabelled))
         .column("No such file", |s| made_up(s))
-        .column("Precision", |s| Some(percent(Some(rate(s, |located| located.precision)?))))
-        .column("Located F1", |s| Some(score(Some(rate(s, |located| located.f1)?))))
+        .column("Precision", |s| rate(s, |located| located.precision).map(percent))
+        .column("Located F1", |s| rate(s, |located| located.f1).map(score))
         .finish(caption)
 }
 
@@ -167,11 +166,10 @@ pub(in crate::report) fn unlabelled(summary: &Summary) -> Grid {
         let Unlabelled { project, file, line, vulnerability, .. } = found;
         let place = format!("{project} {file}");
         let line_number = line.map(|line| format!(":{line}")).unwrap_or_default();
+        let at = format!("{file}:{}", line.unwrap_or(0));
         let link = match summary.dataset.projects {
             0 => Link::default().with("case", project),
-            _ => Link::default()
-                .with("open", project)
-                .with("at", &format!("{file}:{}", line.unwrap_or(0))),
+            _ => Link::default().with("open", project).with("at", &at),
         };
         // A long name is a rule's id or a sentence, and would bury the place.
         let name = if vulnerability.len() <= LONGEST_NAME { vulnerability.as_str() } else { "" };

@@ -2,17 +2,12 @@
 
 use super::of_scanners;
 use crate::report::figures::{interval, percent, score, unit_price};
-use crate::report::grid::{Cell, Grid, GridBuilder, GridRow, RowKind};
+use crate::report::grid::{Grid, GridBuilder, GridRow, RowKind};
 use crate::report::link::Link;
 use crate::summary::{ConfirmedFlaw, ReviewScores, ScannerSummary, Summary};
 use crate::text::{count, dollars};
 
 const MOST_LISTED: usize = 1000;
-
-/// A column's cells, from each scanner's part in the review.
-fn of<T>(cell: impl Fn(&ReviewScores) -> Option<T>) -> impl Fn(&&ScannerSummary) -> Option<T> {
-    move |scanner| cell(scanner.review.as_ref()?)
-}
 
 pub(super) fn title(summary: &Summary) -> String {
     let (ruled, all) =
@@ -26,18 +21,14 @@ pub(super) fn columns<T>(
     own: impl Fn(&T) -> Option<&ReviewScores>,
 ) -> GridBuilder<T> {
     board
-        .column("F1", |it| own(it)?.f1.map(|f1| score(Some(f1))))
-        .column("95% interval", |it| {
-            own(it)?.f1.and(own(it)?.f1_ci).map(|ends| interval(Some(ends)))
-        })
-        .column("Precision", |it| own(it)?.precision.map(|rate| percent(Some(rate))))
-        .column("Share", |it| own(it)?.share.map(|rate| percent(Some(rate))))
+        .column("F1", |it| own(it)?.f1.map(score))
+        .column("95% interval", |it| own(it)?.f1.and(own(it)?.f1_ci).map(interval))
+        .column("Precision", |it| own(it)?.precision.map(percent))
+        .column("Share", |it| own(it)?.share.map(percent))
         .column("Unique", |it| own(it)?.unique_flaws.map(|flaws| format!("{flaws:.0}")))
         .column("Per flaw", |it| own(it)?.cost_per_flaw.map(unit_price))
         .column("Candidates", |it| Some(own(it)?.candidates.to_string()))
-        .column("Alone", |it| {
-            own(it).filter(|own| own.f1.is_none()).map(|own| own.unique.to_string())
-        })
+        .column("Alone", |it| Some(own(it).filter(|own| own.f1.is_none())?.unique.to_string()))
         .column("Cost", |it| own(it)?.cost_usd.map(dollars))
 }
 
@@ -65,17 +56,13 @@ pub(in crate::report) fn beside_labels(summary: &Summary) -> Grid {
 
 pub(in crate::report) fn intervals(summary: &Summary) -> Grid {
     let rates = |[low, high]: [f64; 2]| format!("{:.0}% to {:.0}%", low * 100.0, high * 100.0);
+    let counts = |[low, high]: [f64; 2]| format!("{low:.0} to {high:.0}");
+    let prices = |ends: [f64; 2]| ends.map(unit_price).join(" to ");
     of_scanners(summary, "95% intervals of the review", |scanner| scanner.review.is_some())
-        .column("Precision", of(|it| it.precision_ci.map(rates)))
-        .column("Share", of(|it| it.share_ci.map(rates)))
-        .column(
-            "Unique",
-            of(|it| it.unique_flaws_ci.map(|[low, high]| format!("{low:.0} to {high:.0}"))),
-        )
-        .column(
-            "Per flaw",
-            of(|it| it.cost_per_flaw_ci.map(|ends| ends.map(unit_price).join(" to "))),
-        )
+        .column("Precision", |s| s.review.as_ref()?.precision_ci.map(rates))
+        .column("Share", |s| s.review.as_ref()?.share_ci.map(rates))
+        .column("Unique", |s| s.review.as_ref()?.unique_flaws_ci.map(counts))
+        .column("Per flaw", |s| s.review.as_ref()?.cost_per_flaw_ci.map(prices))
         .finish("")
 }
 
@@ -107,10 +94,9 @@ pub(in crate::report) fn confirmed(summary: &Summary) -> Grid {
     });
     let mut table = GridBuilder::new(count(review.confirmed.len(), "confirmed flaw"), "Flaw", rows);
     for scanner in summary.scanners.iter().filter(|scanner| scanner.review.is_some()) {
-        let found = |flaw: &&ConfirmedFlaw| {
-            if flaw.scanners.contains(&scanner.name) { "found" } else { "" }
-        };
-        table = table.column(&scanner.name, |flaw| Some(Cell::from(found(flaw).to_owned())));
+        table = table.column(&scanner.name, |flaw| {
+            Some(if flaw.scanners.contains(&scanner.name) { "found" } else { "" }.to_owned())
+        });
     }
     table.finish("`vulneval review --export` writes them all as SARIF.")
 }

@@ -3,9 +3,9 @@
 mod screen;
 
 use std::path::Path;
-use std::ptr;
 
 use console::Style;
+use itertools::chain;
 use unicode_width::UnicodeWidthStr;
 
 use super::figures::own_rule;
@@ -33,22 +33,18 @@ pub(crate) fn brief(summary: &Summary, folder: &Path, colour: bool) -> String {
     screen.paragraph("", &shorten(&summary.verdict, LONGEST_VERDICT), &verdict_style(summary));
     screen.text.push('\n');
     screen.paragraph("", &shorten(&figures::dataset(summary), LONGEST_NOTE), &Style::new());
-    (0..=CHANGES_END)
-        .rev()
-        .any(|room| screen.draw_within(CHANGES_END, |it| draw_changes(it, summary, room)));
+    let mut most_first = (0..=CHANGES_END).rev();
+    most_first.any(|room| screen.draw_within(CHANGES_END, |it| draw_changes(it, summary, room)));
     let mut leaderboards = tables::leaderboards(summary);
     let told = telling_ranking(&summary.rankings);
-    if let Some(index) =
-        summary.rankings.iter().position(|it| told.is_some_and(|told| ptr::eq(it, told)))
-    {
+    if let Some(index) = told.and_then(|told| summary.rankings.element_offset(told)) {
         best_rows(&mut screen, leaderboards.remove(index));
     }
     let mut draw =
         |table: &Grid| screen.draw_within(TABLES_END, |screen| screen.first_columns(table));
     let leaderboards_left = leaderboards.iter().filter(|table| !draw(table)).count();
-    let fixes = accounts::fixes(summary)
-        .into_iter()
-        .filter(|it| figures::is_fix(summary) && !it.is_empty());
+    let is_shown = |table: &Grid| figures::is_fix(summary) && !table.is_empty();
+    let fixes = accounts::fixes(summary).into_iter().filter(is_shown);
     for table in fixes.chain(measures::all(summary, own_rule(summary))) {
         draw(&table);
     }
@@ -113,9 +109,9 @@ pub(crate) fn verbose(summary: &Summary, folder: &Path, colour: bool) -> String 
 fn draw_changes(screen: &mut Screen, summary: &Summary, room: usize) {
     let Some(list) = changes::list(summary, room) else { return };
     screen.heading(&list.title);
-    list.remark
-        .iter()
-        .for_each(|it| screen.paragraph("", &shorten(it, LONGEST_NOTE), &Style::new()));
+    if let Some(remark) = &list.remark {
+        screen.paragraph("", &shorten(remark, LONGEST_NOTE), &Style::new());
+    }
     for scanner in list.scanners.iter().take(room.max(1)) {
         screen.paragraph("", &shorten(&scanner.sentence, LONGEST_NOTE), &Style::new());
         for (kind, case) in &scanner.items {
@@ -153,11 +149,7 @@ fn concerns(summary: &Summary) -> Vec<Concern> {
     let failed = summary.gates.iter().filter(|gate| !gate.passed).map(gate);
     let notes = figures::notes(summary, own_rule(summary), NoteCode::needs_attention);
     let notes = figures::unanswered(summary).into_iter().chain(notes);
-    incomplete
-        .into_iter()
-        .chain(failed)
-        .chain(notes.map(|note| ("- ", note, Style::new())))
-        .collect()
+    chain!(incomplete, failed, notes.map(|note| ("- ", note, Style::new()))).collect()
 }
 
 fn gate(gate: &GateResult) -> Concern {

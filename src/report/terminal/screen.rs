@@ -22,15 +22,11 @@ pub(super) struct Screen {
 }
 
 impl Screen {
-    pub fn height(&self) -> usize {
-        self.text.lines().count()
-    }
-
     /// Draws only if the screen then has at most `limit` lines. Returns whether it did.
     pub fn draw_within(&mut self, limit: usize, draw: impl FnOnce(&mut Self)) -> bool {
         let before = self.text.len();
         draw(self);
-        let fits = self.height() <= limit;
+        let fits = self.text.lines().count() <= limit;
         if !fits {
             self.text.truncate(before);
         }

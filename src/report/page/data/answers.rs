@@ -114,8 +114,6 @@ fn extras(
 ) -> FieldsData {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let extra = extra.into_iter().flatten().map(|(name, value)| (name.as_str(), text(value)));
-    fields(
-        confidence.map(|value| ("confidence", value.to_string())).into_iter().chain(extra),
-        lines,
-    )
+    let confidence = confidence.map(|value| ("confidence", value.to_string()));
+    fields(confidence.into_iter().chain(extra), lines)
 }

@@ -92,11 +92,8 @@ pub(super) fn prepare<'a>(
         let target = first.map(|row| scan.attempts[scan.rows[row].attempt].target);
         let prompt = target.and_then(|n| outcome.prompt(&scan.name, n)).unwrap_or_default();
         let answer = |row: usize| PreparedAnswer { row, findings: findings_of(&scan.rows[row]) };
-        PreparedScan {
-            scan,
-            prompt,
-            answers: rows_of(scan, index).take(samples).map(answer).collect(),
-        }
+        let answers = rows_of(scan, index).take(samples).map(answer).collect();
+        PreparedScan { scan, prompt, answers }
     };
     outcome.run.scans.iter().map(of_scan).collect()
 }

@@ -1,7 +1,7 @@
 //! An answer to a case as one number, with a bit for each tag that the page's filters know.
 
 use crate::case::{CheckResult, Fix, Row, Scan, Status};
-use crate::fix;
+use crate::score::figures::funnel::{offers_fix, verdict_of};
 
 type Test = fn(&Row, &Scan) -> bool;
 
@@ -23,7 +23,7 @@ pub(super) const TAGS: [(&str, Test); 28] = [
     ("unseen", |row, _| row.lines_seen == Some(false) && row.answer.status.is_scored()),
     ("offered", |row, scan| match scan.fixes_assessed {
         true => row.fix.is_some(),
-        false => row.judgement.any && row.shown().is_some_and(fix::offered),
+        false => offers_fix(row),
     }),
     ("quoted", |row, _| has_fix(row, |fix| fix.quoted)),
     ("applies", |row, _| has_fix(row, |fix| fix.applies)),
@@ -32,12 +32,12 @@ pub(super) const TAGS: [(&str, Test); 28] = [
     ("builds", |row, _| has_fix(row, |fix| fix.builds == Some(true))),
     ("parses", |row, _| has_fix(row, |fix| fix.parses == Some(true))),
     ("unparsed", |row, _| has_fix(row, |fix| fix.parses == Some(false))),
-    ("verified", |row, _| checked(row) == Some(CheckResult::Verified)),
-    ("fails", |row, _| checked(row).is_some_and(|result| result != CheckResult::Verified)),
-    ("does_not_build", |row, _| checked(row) == Some(CheckResult::DoesNotBuild)),
-    ("breaks_behaviour", |row, _| checked(row) == Some(CheckResult::BreaksBehaviour)),
-    ("still_vulnerable", |row, _| checked(row) == Some(CheckResult::StillVulnerable)),
-    ("timed_out", |row, _| checked(row) == Some(CheckResult::TimedOut)),
+    ("verified", |row, _| verdict_of(row) == Some(CheckResult::Verified)),
+    ("fails", |row, _| verdict_of(row).is_some_and(|result| result != CheckResult::Verified)),
+    ("does_not_build", |row, _| verdict_of(row) == Some(CheckResult::DoesNotBuild)),
+    ("breaks_behaviour", |row, _| verdict_of(row) == Some(CheckResult::BreaksBehaviour)),
+    ("still_vulnerable", |row, _| verdict_of(row) == Some(CheckResult::StillVulnerable)),
+    ("timed_out", |row, _| verdict_of(row) == Some(CheckResult::TimedOut)),
 ];
 
 pub(super) fn of(row: &Row, scan: &Scan) -> u32 {
@@ -46,8 +46,4 @@ pub(super) fn of(row: &Row, scan: &Scan) -> u32 {
 
 fn has_fix(row: &Row, test: fn(&Fix) -> bool) -> bool {
     row.fix.as_deref().is_some_and(test)
-}
-
-fn checked(row: &Row) -> Option<CheckResult> {
-    row.fix.as_ref()?.checked
 }

@@ -63,11 +63,8 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
 
 /// The ids of a scanner's cases that changed since the earlier run, by the kind of change.
 fn changes(scanner: &ScannerSummary) -> Value {
-    let lists = scanner
-        .against
-        .iter()
-        .flat_map(|it| KINDS.map(|(name, _, _, cases)| (name, json!(cases(it)))));
-    lists.collect()
+    let lists = |changes| KINDS.map(|(name, _, _, cases)| (name, json!(cases(changes))));
+    scanner.against.iter().flat_map(lists).collect()
 }
 
 /// A ranking's cases are those that all of its scanners have a scored answer to.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
@@ -57,8 +58,8 @@ pub(super) fn write<'a, S: Serializer>(
     }
 
     let (mut list, mut findings, mut lacking) = (out.serialize_seq(None)?, 0, BTreeSet::new());
-    for (index, target) in outcome.run.targets.iter().enumerate().filter(|(_, it)| it.is_project())
-    {
+    let targets = outcome.run.targets.iter().enumerate();
+    for (index, target) in targets.filter(|(_, target)| target.is_project()) {
         let mut answers = answers.remove(&index).unwrap_or_default();
         if findings > MOST_FINDINGS || lines.bytes > MOST_BYTES {
             lacking.insert("findings");
@@ -137,5 +138,5 @@ fn spend(usage: &Spend) -> String {
         (input_tokens > 0).then(|| format!("{input_tokens} tokens in, {output_tokens} out")),
         cost_usd.filter(|usd| *usd > 0.0).map(dollars),
     ];
-    pieces.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    pieces.into_iter().flatten().join(" · ")
 }
