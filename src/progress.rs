@@ -63,6 +63,16 @@ impl Progress {
         bar.tick();
         Bar { progress: self, bar, logged: Mutex::new(Instant::now()) }
     }
+
+    /// A function that moves a new progress bar on by one, from any thread.
+    pub fn counter<'a>(&'a self, label: &str, total: usize) -> impl Fn() + Sync + use<'a> {
+        let (bar, done) = (self.bar(label, total), Mutex::new(0));
+        move || {
+            let mut done = locked(&done);
+            *done += 1;
+            bar.set(*done, String::new());
+        }
+    }
 }
 
 /// It is cleared when dropped.
@@ -82,17 +92,5 @@ impl Bar<'_> {
         }
         self.bar.set_position(done as u64);
         self.bar.set_message(detail);
-    }
-}
-
-impl Progress {
-    /// A function that moves a new progress bar on by one, from any thread.
-    pub fn counter<'a>(&'a self, label: &str, total: usize) -> impl Fn() + Sync + use<'a> {
-        let (bar, done) = (self.bar(label, total), std::sync::Mutex::new(0));
-        move || {
-            let mut done = crate::sync::locked(&done);
-            *done += 1;
-            bar.set(*done, String::new());
-        }
     }
 }

@@ -94,10 +94,9 @@ fn show(root: &Path, wanted: &str, progress: &Progress) -> Result<String> {
         })?);
     }
     if text.is_empty() {
-        Err(Error::input(unknown("case or key", wanted, cases)))
-    } else {
-        Ok(text)
+        return Err(Error::input(unknown("case or key", wanted, cases)));
     }
+    Ok(text)
 }
 
 fn describe(recording: &Recording) -> String {

@@ -124,10 +124,8 @@ pub(super) fn init(folder: &Path, example: Example, progress: &Progress) -> Resu
     let differs =
         |(path, bytes): &&(PathBuf, &[u8])| fs::read(path).is_ok_and(|there| there != *bytes);
     if let Some((path, _)) = wanted.iter().rev().find(differs) {
-        return Err(Error::in_file(
-            path,
-            "it already exists, so nothing was written; name a new folder",
-        ));
+        let problem = "it already exists, so nothing was written; name a new folder";
+        return Err(Error::in_file(path, problem));
     }
     if let Example::Fresh = example {
         generate::write(&Recipe::private(), &folder.join("fresh"), progress)?;

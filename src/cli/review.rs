@@ -104,10 +104,8 @@ fn write_exports(
     let path = config.path.with_extension("reviewed.yaml");
     match std::fs::read(&path) {
         Ok(there) if there != labelled.as_bytes() => {
-            progress.say(&format!(
-                "{} is kept as it is; delete it to have it written anew.",
-                path.display()
-            ));
+            let path = path.display();
+            progress.say(&format!("{path} is kept as it is; delete it to have it written anew."));
             Ok(())
         }
         _ => write(path, labelled.as_bytes(), "your config, with those labels"),

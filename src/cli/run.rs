@@ -54,20 +54,10 @@ pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {
 
 pub(super) fn score(args: ScoreArgs, progress: &Progress) -> Result<Exit> {
     let ScoreArgs { files, labels, language, weaknesses, rule, rank_by, partial, output } = args;
-    let outcome = score_files(
-        &files,
-        FileOptions {
-            labels,
-            weaknesses,
-            language,
-            by: output.by.clone(),
-            rule,
-            rank_by,
-            is_partial: partial,
-        },
-        progress,
-    )?;
-    finish(&outcome, &output, progress)
+    let by = output.by.clone();
+    let options =
+        FileOptions { labels, weaknesses, language, by, rule, rank_by, is_partial: partial };
+    finish(&score_files(&files, options, progress)?, &output, progress)
 }
 
 /// Finds out before anything is spent.
