@@ -25,10 +25,8 @@ fn a_fix_is_carried_back_around_comments_and_line_ends() {
     ] {
         assert_eq!(carry::by_lines(real.as_bytes(), seen, new), expected.as_bytes(), "{new}");
     }
-    assert_eq!(
-        carry::by_lines(b"\xe9\r\na\r\n", "\u{fffd}\na\n", "\u{fffd}\nb\n"),
-        b"\xe9\r\nb\r\n"
-    );
+    let carried = carry::by_lines(b"\xe9\r\na\r\n", "\u{fffd}\na\n", "\u{fffd}\nb\n");
+    assert_eq!(carried, b"\xe9\r\nb\r\n");
 }
 
 #[test]
@@ -97,10 +95,8 @@ fn a_projects_row_may_have_its_own_commands() {
         ("env", r#"{"A":"1","B":"x=y"}"#),
     ];
     assert_eq!(with(&json).as_ref(), Ok(&typed));
-    assert_eq!(
-        (typed.test.len(), typed.build.len(), typed.needs.len(), &*typed.env["B"]),
-        (3, 1, 3, "x=y")
-    );
+    assert_eq!([&typed.test, &typed.build, &typed.needs].map(Vec::len), [3, 1, 3]);
+    assert_eq!(typed.env["B"], "x=y");
     for (cell, words) in [
         (("test", "pytest"), "{report}"),
         (("test", "'a"), "no command line"),
@@ -115,12 +111,10 @@ fn a_projects_row_may_have_its_own_commands() {
 fn a_proofs_key_is_pinned() {
     let side =
         |commit: &str| Arc::new(Checkout::new("".into(), BTreeSet::new(), Some(commit.into())));
+    let test = vec!["t".into(), "{report}".into()];
     let suite = Suite {
         case: "any".into(),
-        commands: Arc::new(Commands {
-            test: vec!["t".into(), "{report}".into()],
-            ..Commands::default()
-        }),
+        commands: Arc::new(Commands { test, ..Commands::default() }),
         flawed: side("1"),
         fixed: Ok(side("2")),
         file: "a.py".into(),
@@ -128,8 +122,6 @@ fn a_proofs_key_is_pinned() {
         places: ["a.py".to_owned()].into(),
         tests_count: true,
     };
-    assert_eq!(
-        suite.key().unwrap(),
-        "132ba212d6abc4812197afd093fd17ddacbaf140ba91df448e13349014eb01f3"
-    );
+    let key = "132ba212d6abc4812197afd093fd17ddacbaf140ba91df448e13349014eb01f3";
+    assert_eq!(suite.key().unwrap(), key);
 }

@@ -5,21 +5,21 @@ use std::collections::HashMap;
 use std::process::Command;
 
 use super::*;
-use crate::case::Example;
+use crate::case::{Case, Example, Project, Tree};
 
 fn case(language: &str, source: &str) -> Example {
-    let language = Some(language.into());
-    Example {
-        id: "x".into(),
-        vulnerable: true,
-        language,
-        source: source.into(),
-        ..Example::default()
-    }
+    let (language, source) = (Some(language.into()), source.into());
+    Example { id: "x".into(), vulnerable: true, language, source, ..Example::default() }
 }
 
-fn seen(case: crate::case::Case<'_>) -> Sources<'_> {
+fn seen(case: Case<'_>) -> Sources<'_> {
     Sources { case, are_real: false }
+}
+
+/// A flaw in a project with these files.
+fn project(tree: Tree) -> Sources<'static> {
+    let project = Some(Project { tree: tree.into(), ..Project::default() }.into());
+    seen(Example { vulnerable: true, project, ..Example::default() }.case())
 }
 
 fn finding(quote: &str, fix: &str) -> Finding {
@@ -30,7 +30,7 @@ pub(super) fn quoted_lines(source: &str, quote: &str) -> Option<(usize, usize)> 
     Quotes::new(source).lines(quote, None)
 }
 
-/// An [`Assessment`] single file.
+/// The [`Assessment`] of a single file.
 #[derive(Debug, PartialEq)]
 pub(super) struct OneFile {
     pub fix: Fix,
@@ -165,41 +165,38 @@ fn quotes_are_found_or_made_up() {
 
 #[test]
 fn seams_are_neither_doubled_nor_cut() {
-    let call = "join(ROOT, name)";
-    assert_changes(
-        "java",
-        JAVA,
-        &[
-            (call, "safe(name)", call, "safe(name)"),
-            (call, "safe(name);", call, "safe(name)"),
-            (call, "safe(name) // checked", call, "safe(name)"),
-            (call, "String path = safe(name);", call, "safe(name)"),
-            (
-                call,
-                "check(name);\nString path = 1;",
-                "String path = join(ROOT, name)",
-                "check(name);\n        String path = 1",
-            ),
-            (
-                "reopen(name);",
-                "if (a) {\n} else {\n}",
-                "reopen(name);",
-                "if (a) {\n            } else {\n            }",
-            ),
-            (call, "Here:\n```java\nsafe(name)\n```\nDone.", call, "safe(name)"),
-            ("ROOT, name", "ROOT, base(name)", call, "join(ROOT, base(name))"),
-            ("join(...)", "safe(name)", call, "safe(name)"),
-            ("join(...)", "safe(...)", "join", "safe"),
-            ("log(\"a b\");", "log(\"ab\");", "a b", "ab"),
-            (
-                "log(\"a b\");",
-                "if (ok) {\n    log(1);\n}",
-                "log(\"a b\");",
-                "if (ok) {\n                log(1);\n            }",
-            ),
-            ("log(\"a b\");", "if (name != null) {\n    log(1);\n} else {", "\"a b\"", "1"),
-        ],
-    );
+    let (call, log) = ("join(ROOT, name)", "log(\"a b\");");
+    let rows = [
+        (call, "safe(name)", call, "safe(name)"),
+        (call, "safe(name);", call, "safe(name)"),
+        (call, "safe(name) // checked", call, "safe(name)"),
+        (call, "String path = safe(name);", call, "safe(name)"),
+        (
+            call,
+            "check(name);\nString path = 1;",
+            "String path = join(ROOT, name)",
+            "check(name);\n        String path = 1",
+        ),
+        (
+            "reopen(name);",
+            "if (a) {\n} else {\n}",
+            "reopen(name);",
+            "if (a) {\n            } else {\n            }",
+        ),
+        (call, "Here:\n```java\nsafe(name)\n```\nDone.", call, "safe(name)"),
+        ("ROOT, name", "ROOT, base(name)", call, "join(ROOT, base(name))"),
+        ("join(...)", "safe(name)", call, "safe(name)"),
+        ("join(...)", "safe(...)", "join", "safe"),
+        (log, "log(\"ab\");", "a b", "ab"),
+        (
+            log,
+            "if (ok) {\n    log(1);\n}",
+            log,
+            "if (ok) {\n                log(1);\n            }",
+        ),
+        (log, "if (name != null) {\n    log(1);\n} else {", "\"a b\"", "1"),
+    ];
+    assert_changes("java", JAVA, &rows);
 }
 
 #[test]
@@ -207,27 +204,14 @@ fn dots_in_a_fix_keep_the_code_they_stand_for() {
     let wrapped = "try:\n        path = 1\n        if name:\n            log(name)\n            note = open(path)\n        return 2\n    finally:\n        pass";
     let body = PYTHON[PYTHON.find("path = ").unwrap()..].trim_end();
     let quote = "path = os.path.join(ROOT, name)\n...\nreturn note";
-    assert_changes(
-        "python",
-        PYTHON,
-        &[
-            (
-                quote,
-                "path = base(name)\n# ...\nreturn note",
-                "os.path.join(ROOT, name)",
-                "base(name)",
-            ),
-            (quote, "try:\n    path = 1\n    ...\n    return 2\nfinally:\n    pass", body, wrapped),
-            (
-                body,
-                "log(0)\npath = os.path.join(ROOT, name)\n...\nreturn note",
-                "path =",
-                "log(0)\n    path =",
-            ),
-            ("log(name)", "...\nlog(1)\n...", "log(name)", "log(1)"),
-            ("log(name)", "if name:\n    ...", "log(name)", "..."),
-        ],
-    );
+    let rows = [
+        (quote, "path = base(name)\n# ...\nreturn note", "os.path.join(ROOT, name)", "base(name)"),
+        (quote, "try:\n    path = 1\n    ...\n    return 2\nfinally:\n    pass", body, wrapped),
+        (body, &format!("log(0)\n{quote}"), "path =", "log(0)\n    path ="),
+        ("log(name)", "...\nlog(1)\n...", "log(name)", "log(1)"),
+        ("log(name)", "if name:\n    ...", "log(name)", "..."),
+    ];
+    assert_changes("python", PYTHON, &rows);
     assert_changes("javascript", "f(a);\n", &[("f(a);", "f(...a, `${b}`);", "a", "...a, `${b}`")]);
 }
 
@@ -243,28 +227,17 @@ fn python_lines_move_to_their_place() {
     assert_changes("python", PYTHON, &rows.map(|fix| (old, fix, old, new)));
     let tabs = |text: &str| text.replace("    ", "\t");
     assert_changes("python", &tabs(PYTHON), &rows.map(|fix| (old, fix, old, &*tabs(new).leak())));
-    assert_changes(
-        "python",
-        PYTHON,
-        &[
-            (old, "note = '''a\n b'''\nlog(1)", old, "note = '''a\n b'''\n        log(1)"),
-            ("note = open(path)\nreturn note", "note = 1\nreturn note", old, "note = 1"),
-            (
-                "note = open(path)\n    return note",
-                "note = 1\n    return 2",
-                "open(path)\n    return note",
-                "1\n    return 2",
-            ),
-            (
-                old,
-                "note = 1\nif bad:\n    return note",
-                old,
-                "note = 1\n        if bad:\n            return note",
-            ),
-            ("open(path)", "check(1)\nnote = 1", old, "check(1)\n        note = 1"),
-            ("open(path)", "# Safe\nsafe(path)", "open(path)", "safe(path)"),
-        ],
-    );
+    let two_lines = "note = open(path)\n    return note";
+    let nested = "note = 1\n        if bad:\n            return note";
+    let rows = [
+        (old, "note = '''a\n b'''\nlog(1)", old, "note = '''a\n b'''\n        log(1)"),
+        ("note = open(path)\nreturn note", "note = 1\nreturn note", old, "note = 1"),
+        (two_lines, "note = 1\n    return 2", two_lines, "note = 1\n    return 2"),
+        (old, "note = 1\nif bad:\n    return note", old, nested),
+        ("open(path)", "check(1)\nnote = 1", old, "check(1)\n        note = 1"),
+        ("open(path)", "# Safe\nsafe(path)", "open(path)", "safe(path)"),
+    ];
+    assert_changes("python", PYTHON, &rows);
 }
 
 #[test]
@@ -332,25 +305,14 @@ fn a_whole_function_replaces_its_namesake() {
     assert_changes("java", JAVA, &[("open(name);", fix, method, &fix.replace('\n', "\n    "))]);
     let function = PYTHON[PYTHON.find("def read").unwrap()..].trim_end();
     let fix = "def read(name):\n    return 1";
-    assert_changes(
-        "python",
-        PYTHON,
-        &[
-            ("open(path)", fix, function, fix),
-            (
-                "def read(name):",
-                "def read(name):\n    check(name)",
-                "read(name):",
-                "read(name):\n    check(name)",
-            ),
-            (
-                "log(name)",
-                "def tidy(x):\n    return x\nlog(tidy(name))",
-                "log(name)",
-                "def tidy(x):\n            return x\n        log(tidy(name))",
-            ),
-        ],
-    );
+    let (header, checked) = ("def read(name):", "def read(name):\n    check(name)");
+    let helper = "def tidy(x):\n    return x\nlog(tidy(name))";
+    let rows = [
+        ("open(path)", fix, function, fix),
+        (header, checked, header, checked),
+        ("log(name)", helper, "log(name)", &helper.replace('\n', "\n        ")),
+    ];
+    assert_changes("python", PYTHON, &rows);
 }
 
 #[test]
@@ -409,11 +371,8 @@ fn the_sources_own_faults_are_not_held_against_a_fix() {
     assert_eq!(parses("gets(s);", "fgets(s, 9, stdin);"), Some(true));
     assert_eq!(parses("gets(s);", "fgets(s, 9, stdin;"), Some(false));
     assert_eq!(parses("CAST(int *, 1 2)", "CAST(long, if 3 4 5)"), None);
-    assert_changes(
-        "java",
-        "public void f() {\n    g(a);\n}\n",
-        &[("g(a);", "h(a);", "g(a)", "h(a)")],
-    );
+    let method = "public void f() {\n    g(a);\n}\n";
+    assert_changes("java", method, &[("g(a);", "h(a);", "g(a)", "h(a)")]);
 }
 
 #[test]
@@ -496,11 +455,9 @@ const TWO_SINKS: &str = "import os\n\ndef f(a, b):\n    run(a)\n    log(a, b)\n 
 fn merged(source: &str, edits: &[(&str, &str)]) -> String {
     let findings: Vec<Finding> = edits.iter().map(|(quote, fix)| finding(quote, fix)).collect();
     let assessed = assess(seen(case("python", source).case()), &Vec::from_iter(&findings)).unwrap();
-    assert_eq!(
-        patched_by(source, &assessed.fix.patch.unwrap()),
-        assessed.files[""].clone().unwrap()
-    );
-    assessed.files[""].clone().unwrap()
+    let text = assessed.files[""].clone().unwrap();
+    assert_eq!(patched_by(source, &assessed.fix.patch.unwrap()), text);
+    text
 }
 
 #[test]
@@ -536,24 +493,19 @@ fn the_occurrence_nearest_to_the_findings_line_is_taken() {
 
 #[test]
 fn a_projects_fix_may_change_several_files() {
-    use crate::case::{Project, Tree};
     let go = "package b\n\nfunc f() {\n\trun(a)\n}\n";
-    let tree = Tree::from_iter([("a.py", "run(a)\nrun(a)\n"), ("b/b.go", go)]).into();
-    let project = Some(Project { tree, ..Project::default() }.into());
-    let case = Example { vulnerable: true, project, ..Example::default() }.case();
+    let sources = project(Tree::from_iter([("a.py", "run(a)\nrun(a)\n"), ("b/b.go", go)]));
     let at =
         |file: &str, fix| Finding { file: file.into(), line: Some(2), ..finding("run(a)", fix) };
 
     let Assessment { fix, files } =
-        assess(seen(case), &[&at("./a.py", "log(a)"), &at("b/b.go", "log(a)")]).unwrap();
+        assess(sources, &[&at("./a.py", "log(a)"), &at("b/b.go", "log(a)")]).unwrap();
     assert_eq!((fix.lines, fix.parses), (Some((2, 2)), Some(true)));
-    assert_eq!(
-        Vec::from_iter(files.values().flatten()),
-        ["run(a)\nlog(a)\n", &go.replace("run", "log")]
-    );
+    let texts = Vec::from_iter(files.values().flatten());
+    assert_eq!(texts, ["run(a)\nlog(a)\n", &go.replace("run", "log")]);
     let patch = fix.patch.unwrap();
     assert!(patch.starts_with("--- a/a.py\n") && patch.contains("\n--- a/b/b.go\n"), "{patch}");
 
-    assert_eq!(assess(seen(case), &[&at("b/b.go", "log(a")]).unwrap().fix.parses, Some(false));
-    assert_eq!(assess(seen(case), &[&at("absent.py", "log(a)")]), Some(Assessment::default()));
+    assert_eq!(assess(sources, &[&at("b/b.go", "log(a")]).unwrap().fix.parses, Some(false));
+    assert_eq!(assess(sources, &[&at("absent.py", "log(a)")]), Some(Assessment::default()));
 }

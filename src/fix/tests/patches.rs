@@ -4,15 +4,10 @@ use super::*;
 
 /// What a diff or some edits make of a small project, or why they do not apply.
 fn whole(patch: Patch) -> Result<Vec<(String, Option<String>)>, String> {
-    use crate::case::{Project, Tree};
     let files = [("a.py", "x = 1\ny = 1\n"), ("src/b.py", "b = 1\n")];
-    let tree = Tree::new(
-        files.map(|(p, text)| (p.into(), text.into())).into(),
-        ["test_a.py".into()].into(),
-    );
-    let project = Some(Project { tree: tree.into(), ..Project::default() }.into());
-    let case = Example { vulnerable: true, project, ..Example::default() }.case();
-    let Assessment { fix, files } = assess_patch(seen(case), &patch);
+    let files = files.map(|(path, text)| (path.into(), text.into()));
+    let tree = Tree::new(files.into(), ["test_a.py".into()].into());
+    let Assessment { fix, files } = assess_patch(project(tree), &patch);
     if fix.applies { Ok(files.into_iter().collect()) } else { Err(fix.output) }
 }
 
@@ -25,11 +20,9 @@ fn a_diff_may_add_delete_and_rename_files() {
     let (hunk, changed) = ("@@ -1 +1 @@\n-b = 1\n+b = 2\n", [("src/b.py", Some("b = 2\n"))]);
     let rename = "diff --git a/src/b.py b/c.py\nrename from src/b.py\nrename to c.py\n";
     let hidden_test = diff::as_git("test_a.py", None, Some("t\n"));
+    let new_file = diff::as_git("src/n.py", None, Some("n\n"));
     for (text, expected) in [
-        (
-            diff::as_git("src/n.py", None, Some("n\n")) + &hidden_test,
-            &[("src/n.py", Some("n\n"))][..],
-        ),
+        (new_file + &hidden_test, &[("src/n.py", Some("n\n"))][..]),
         (diff::as_git("src/b.py", Some("b = 1\n"), None), &[("src/b.py", None)]),
         (
             format!("{rename}--- a/src/b.py\n+++ b/c.py\n{hunk}"),
@@ -75,9 +68,7 @@ fn edits_are_made_in_order_and_may_delete_code_or_write_a_file() {
     };
     let made = edits(&[["a.py", "x = 1\n", ""], ["./a.py", "y=1", "y = 2"], ["n.py", "", "n\n"]]);
     assert_eq!(made, files(&[("a.py", Some("y = 2\n")), ("n.py", Some("n\n"))]));
-    assert_eq!(
-        edits(&[["a.py", "x = 1", "x = 2"], ["a.py", "z", "y"]]).unwrap_err(),
-        "the code that edit 2 quotes is not in a.py"
-    );
+    let misquoted = edits(&[["a.py", "x = 1", "x = 2"], ["a.py", "z", "y"]]);
+    assert_eq!(misquoted.unwrap_err(), "the code that edit 2 quotes is not in a.py");
     assert!(edits(&[["../n.py", "", "n"]]).unwrap_err().contains("not a path inside"));
 }

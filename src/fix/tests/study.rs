@@ -1,12 +1,10 @@
 //! The funnel of the published GPT-4 and GPT-3.5 fixes on the BenchmarkJava sources, as
 //! docs/evidence.md reports it.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::{env, fs};
 
 use super::*;
-use crate::case::Example;
 
 const GPT_4: &str = "results-gpt-4-temp-0-July23-2023.csv";
 const GPT_35: &str = "results-gpt-3.5-turbo-temp-0-July23-2023.csv";
@@ -22,19 +20,9 @@ fn published(file: &str) -> Vec<(Example, Finding)> {
         .map(|(row, number)| {
             let id = format!("BenchmarkTest{number:05}");
             let source = fs::read_to_string(sources.join(format!("{id}.java"))).unwrap();
-            let case = Example {
-                id,
-                vulnerable: row["metadata_vulnerability_exists"] == "True",
-                language: Some("java".into()),
-                source: source.replace("\r\n", "\n"),
-                ..Example::default()
-            };
-            let finding = Finding {
-                vulnerable_code: row["vulnerable code"].clone(),
-                code_fix: row["code fix"].clone(),
-                ..Finding::default()
-            };
-            (case, finding)
+            let vulnerable = row["metadata_vulnerability_exists"] == "True";
+            let case = Example { id, vulnerable, ..case("java", &source.replace("\r\n", "\n")) };
+            (case, finding(&row["vulnerable code"], &row["code fix"]))
         })
         .collect()
 }
@@ -52,10 +40,8 @@ fn funnel(file: &str) -> [usize; 5] {
 #[test]
 #[ignore = "needs VULNEVAL_DATA and VULNEVAL_OWASP_JAVA"]
 fn owasp_funnel_of_the_published_fixes() {
-    assert_eq!(
-        [funnel(GPT_4), funnel(GPT_35)],
-        [[1415, 1415, 1397, 1373, 1314], [1195, 1073, 1059, 1056, 1054]]
-    );
+    assert_eq!(funnel(GPT_4), [1415, 1415, 1397, 1373, 1314]);
+    assert_eq!(funnel(GPT_35), [1195, 1073, 1059, 1056, 1054]);
 }
 
 #[test]

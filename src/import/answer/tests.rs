@@ -5,6 +5,7 @@ use super::*;
 use crate::case::Severity;
 use crate::case::cwe::Cwe;
 use crate::provider::chat::Call;
+use crate::provider::chat::Finish::{Complete, Malformed, Refused, Truncated};
 use crate::testing::seeded;
 
 const SQLI: &str = r#"{"findings":[{"vulnerability":"SQL injection","cwe":89}]}"#;
@@ -17,7 +18,7 @@ fn read_text(text: &str, finish: Finish) -> Answer {
 
 /// The number of findings, or `None` where there is no answer.
 fn findings(text: &str) -> Option<usize> {
-    let answer = read_text(text, Finish::Complete);
+    let answer = read_text(text, Complete);
     (answer.status == Status::Answered).then_some(answer.findings.len())
 }
 
@@ -137,7 +138,7 @@ fn the_weakness_is_found_wherever_it_stands() {
         (r#"{"findings": [{"issue": "XSS", "description": "So"}]}"#.into(), "XSS", None),
         (r#"{"vulnerability": true}"#.into(), "", None),
     ] {
-        let found = read_text(&text, Finish::Complete).findings;
+        let found = read_text(&text, Complete).findings;
         let found: Vec<_> = found.iter().map(|f| (&*f.vulnerability, f.cwe)).collect();
         assert_eq!(found, [(name, cwe.map(Cwe))], "{text}");
     }
@@ -185,7 +186,7 @@ fn a_finding_that_says_there_is_none_is_none() {
 
 #[test]
 fn places_and_confidence_are_read_and_other_fields_are_kept() {
-    let read = |reply: serde_json::Value| read_text(&reply.to_string(), Finish::Complete);
+    let read = |reply: serde_json::Value| read_text(&reply.to_string(), Complete);
     let answer = read(json!({"Step 1": "Look", "confidence": "85%", "findings": [
         {"cwe": 79, "file": "./app\\a.py", "line": "12", "confidence": 0.5, "Severity": "high"},
         {"cweId": "CWE-22", "path": "b.py:7", "confidence": "high"},
@@ -217,7 +218,7 @@ fn a_place_is_read_as_models_write_it() {
         (json!({"location": "In the handler"}), "", None),
     ] {
         finding["cwe"] = 89.into();
-        let found = &read_text(&finding.to_string(), Finish::Complete).findings[0];
+        let found = &read_text(&finding.to_string(), Complete).findings[0];
         assert_eq!((&*found.file, found.line), (file, line), "{finding}");
     }
 }
@@ -230,22 +231,17 @@ fn a_verdict_gives_a_boolean_or_findings_or_says_why_not() {
     };
     let yes = "text | trim | upper == 'YES'";
     for (verdict, text, finish, expected) in [
-        (yes, " yes\n", Finish::Complete, Ok(1)),
-        (yes, "<think>NO</think>\nYES", Finish::Complete, Ok(1)),
-        (yes, "No, it is safe.", Finish::Complete, Ok(0)),
-        (yes, "YES", Finish::Truncated, Ok(1)),
-        (yes, "Let me first", Finish::Truncated, Err(Status::Truncated)),
-        (yes, "", Finish::Complete, Err(Status::Unreadable)),
-        (yes, "I cannot", Finish::Refused, Err(Status::Refused)),
-        ("reply.risk > 5", "So:\n```json\n{\"risk\": 7}\n```", Finish::Complete, Ok(1)),
-        ("reply.risk > 5", "{\"risk\": 7", Finish::Truncated, Err(Status::Truncated)),
-        ("reply", "```json\n[79, \"CWE-89\", \"XSS\", \"None\"]\n```", Finish::Complete, Ok(3)),
-        (
-            "reply | selectattr('bad')",
-            r#"[{"bad": true}, {"bad": false}]"#,
-            Finish::Complete,
-            Ok(1),
-        ),
+        (yes, " yes\n", Complete, Ok(1)),
+        (yes, "<think>NO</think>\nYES", Complete, Ok(1)),
+        (yes, "No, it is safe.", Complete, Ok(0)),
+        (yes, "YES", Truncated, Ok(1)),
+        (yes, "Let me first", Truncated, Err(Status::Truncated)),
+        (yes, "", Complete, Err(Status::Unreadable)),
+        (yes, "I cannot", Refused, Err(Status::Refused)),
+        ("reply.risk > 5", "So:\n```json\n{\"risk\": 7}\n```", Complete, Ok(1)),
+        ("reply.risk > 5", "{\"risk\": 7", Truncated, Err(Status::Truncated)),
+        ("reply", "```json\n[79, \"CWE-89\", \"XSS\", \"None\"]\n```", Complete, Ok(3)),
+        ("reply | selectattr('bad')", r#"[{"bad": true}, {"bad": false}]"#, Complete, Ok(1)),
     ] {
         let answer = read(verdict, text, finish);
         let found = (answer.status == Status::Answered).then_some(answer.findings.len());
@@ -256,15 +252,13 @@ fn a_verdict_gives_a_boolean_or_findings_or_says_why_not() {
         ("reply.risk > 5", "Seven", "holds no valid JSON"),
         ("text", "NO", "it gives \"NO\", not true, false or a list"),
     ] {
-        let Answer { status, reply, .. } = read(verdict, text, Finish::Complete);
+        let Answer { status, reply, .. } = read(verdict, text, Complete);
         assert!(status == Status::Unreadable && reply.contains(cause), "{reply}");
         assert!(reply.ends_with(text));
     }
-    let answer = read("reply.bugs", r#"{"why": "So", "bugs": [{"cwe": 79}]}"#, Finish::Complete);
-    assert_eq!(
-        (answer.findings[0].cwe, json!(answer.extra)),
-        (Some(Cwe(79)), json!({"why": "So"}))
-    );
+    let answer = read("reply.bugs", r#"{"why": "So", "bugs": [{"cwe": 79}]}"#, Complete);
+    assert_eq!(answer.findings[0].cwe, Some(Cwe(79)));
+    assert_eq!(json!(answer.extra), json!({"why": "So"}));
 }
 
 #[test]
@@ -313,10 +307,10 @@ fn nothing_is_guessed() {
 
 #[test]
 fn the_finish_decides_the_status_of_a_reply_without_a_verdict() {
-    assert_eq!(read_text(&SQLI[..20], Finish::Truncated).status, Status::Truncated);
-    assert_eq!(read_text(&format!("{SQLI} And"), Finish::Truncated).status, Status::Answered);
-    assert_eq!(read_text(SAFE, Finish::Malformed).status, Status::Unreadable);
-    assert_eq!(read_text("No.", Finish::Refused), Answer::with_status(Status::Refused, "No."));
+    assert_eq!(read_text(&SQLI[..20], Truncated).status, Status::Truncated);
+    assert_eq!(read_text(&format!("{SQLI} And"), Truncated).status, Status::Answered);
+    assert_eq!(read_text(SAFE, Malformed).status, Status::Unreadable);
+    assert_eq!(read_text("No.", Refused), Answer::with_status(Status::Refused, "No."));
 }
 
 #[test]
@@ -339,7 +333,7 @@ fn cwes_are_read_however_they_are_written() {
         (json!(1e30), None),
     ] {
         let text = json!({"findings": [{"vulnerability": "SQLi", "cwe": cwe}]}).to_string();
-        assert_eq!(read_text(&text, Finish::Complete).findings[0].cwe, expected.map(Cwe), "{text}");
+        assert_eq!(read_text(&text, Complete).findings[0].cwe, expected.map(Cwe), "{text}");
     }
 }
 
@@ -351,7 +345,7 @@ proptest! {
     #[test]
     fn text_inside_a_verdict_is_kept_verbatim(comment in TRICKY, draft in "[{}\"a-z :]{0,30}") {
         let answer = json!({"findings": [{"vulnerability": "XSS", "comment": comment}]});
-        let answer = read_text(&format!("<think>{draft}</think>\n{answer}"), Finish::Complete);
+        let answer = read_text(&format!("<think>{draft}</think>\n{answer}"), Complete);
         prop_assert_eq!(&answer.findings[0].comment, &comment);
     }
 
@@ -360,12 +354,12 @@ proptest! {
         let inner = json!({"vulnerability_found": true, "vulnerability": "XSS", "comment": comment});
         let whole = json!({"findings": [inner, inner]}).to_string();
         let part = &whole[..whole.floor_char_boundary(cut.index(whole.len()))];
-        prop_assert_eq!(read_text(part, Finish::Truncated).status, Status::Truncated);
+        prop_assert_eq!(read_text(part, Truncated).status, Status::Truncated);
     }
 
     #[test]
     fn any_text_gets_a_verdict_or_is_kept(text in TRICKY) {
-        let answer = read_text(&text, Finish::Complete);
+        let answer = read_text(&text, Complete);
         prop_assert!(answer.status == Status::Answered || answer.reply == text);
     }
 }
@@ -381,7 +375,7 @@ fn a_finding_keeps_its_region_and_severity() {
     ] {
         let mut finding = place.clone();
         (finding["cwe"], finding["severity"]) = (89.into(), "HIGH".into());
-        let found = &read_text(&finding.to_string(), Finish::Complete).findings[0];
+        let found = &read_text(&finding.to_string(), Complete).findings[0];
         assert_eq!((found.lines(), found.severity), (Some(lines), Some(Severity::High)), "{place}");
     }
 }
@@ -456,7 +450,7 @@ fn an_empty_answer_is_clean_only_if_nothing_beside_it_says_otherwise() {
     ] {
         assert_eq!(findings(&text), Some(0), "{text}");
     }
-    let cut = |after| read_text(&format!("Draft: {SAFE}{after}"), Finish::Truncated).status;
+    let cut = |after| read_text(&format!("Draft: {SAFE}{after}"), Truncated).status;
     assert_eq!([" But the name", "\n```\n\n"].map(cut), [Status::Truncated, Status::Answered]);
 }
 

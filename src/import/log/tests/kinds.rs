@@ -42,42 +42,28 @@ fn github_alert(tool: &str, state: &str) -> Value {
 fn every_tools_json_gives_the_place_weakness_severity_and_message() {
     let region = json!({"physicalLocation": {"artifactLocation": {"uri": "db.py"}, "region": {"startLine": 20, "endLine": 22}}});
     let rule = json!({"id": "R", "help": {"text": "See CWE-89."}, "properties": {"security-severity": "8.8"}});
+    let sarif = json!({"runs": [{"tool": {"driver": {"name": "T", "rules": [rule]}}, "results": [
+        {"ruleId": "R", "level": "note", "message": {"text": "Bind it"}, "locations": [region]}]}]});
+    let semgrep = json!({"results": [{"check_id": "r", "path": "db.py", "start": {"line": 20}, "end": {"line": 22},
+        "extra": {"message": "Bind it", "severity": "ERROR", "metadata": {"cwe": ["CWE-89: SQL"]}}}]});
+    let bandit = json!({"results": [{"test_id": "B608", "filename": "./db.py", "line_number": 20,
+        "line_range": [20, 21, 22], "issue_cwe": {"id": 89}, "issue_severity": "HIGH", "issue_text": "Bind it"}]});
+    let gosec = json!({"Issues": [{"rule_id": "G201", "details": "Bind it", "file": "db.py", "line": "20-22",
+        "severity": "HIGH", "cwe": {"id": "89"}, "suppressions": null}]});
+    let bearer = json!({"high": [{"id": "sql", "full_filename": "/ci/db.py", "filename": "db.py", "cwe_ids": ["89"],
+        "description": "Bind it", "line_number": 20, "sink": {"start": 20, "end": 22}}]});
+    let sonar = json!({"issues": [sonar_issue(json!({}))], "rules": {"py:S1": {"htmlDesc": "<a>CWE-89</a>"}}});
+    let gitlab = json!({"scan": {"scanner": {"name": "Checker"}}, "vulnerabilities": [{"description": "Bind it",
+        "severity": "High", "location": {"file": "db.py", "start_line": 20, "end_line": 22},
+        "identifiers": [{"name": "Rule 7", "value": "7"}, {"name": "CWE-89", "value": "89"}]}]});
     for (tool, log) in [
-        (
-            "T",
-            json!({"runs": [{"tool": {"driver": {"name": "T", "rules": [rule]}}, "results": [
-            {"ruleId": "R", "level": "note", "message": {"text": "Bind it"}, "locations": [region]}]}]}),
-        ),
-        (
-            "",
-            json!({"results": [{"check_id": "r", "path": "db.py", "start": {"line": 20}, "end": {"line": 22},
-            "extra": {"message": "Bind it", "severity": "ERROR", "metadata": {"cwe": ["CWE-89: SQL"]}}}]}),
-        ),
-        (
-            "Bandit",
-            json!({"results": [{"test_id": "B608", "filename": "./db.py", "line_number": 20,
-            "line_range": [20, 21, 22], "issue_cwe": {"id": 89}, "issue_severity": "HIGH", "issue_text": "Bind it"}]}),
-        ),
-        (
-            "gosec",
-            json!({"Issues": [{"rule_id": "G201", "details": "Bind it", "file": "db.py", "line": "20-22",
-            "severity": "HIGH", "cwe": {"id": "89"}, "suppressions": null}]}),
-        ),
-        (
-            "Bearer",
-            json!({"high": [{"id": "sql", "full_filename": "/ci/db.py", "filename": "db.py", "cwe_ids": ["89"],
-            "description": "Bind it", "line_number": 20, "sink": {"start": 20, "end": 22}}]}),
-        ),
-        (
-            "SonarQube",
-            json!({"issues": [sonar_issue(json!({}))], "rules": {"py:S1": {"htmlDesc": "<a>CWE-89</a>"}}}),
-        ),
-        (
-            "Checker",
-            json!({"scan": {"scanner": {"name": "Checker"}}, "vulnerabilities": [{"description": "Bind it",
-            "severity": "High", "location": {"file": "db.py", "start_line": 20, "end_line": 22},
-            "identifiers": [{"name": "Rule 7", "value": "7"}, {"name": "CWE-89", "value": "89"}]}]}),
-        ),
+        ("T", sarif),
+        ("", semgrep),
+        ("Bandit", bandit),
+        ("gosec", gosec),
+        ("Bearer", bearer),
+        ("SonarQube", sonar),
+        ("Checker", gitlab),
         ("CodeQL", json!([github_alert("CodeQL", "open")])),
     ] {
         assert_eq!(found(&log), [FLAW], "{log}");
@@ -86,48 +72,41 @@ fn every_tools_json_gives_the_place_weakness_severity_and_message() {
         assert_eq!((&*read.runs[0].tool, &*read.answer().findings[0].comment), (tool, "Bind it"));
     }
     let warning = |line| json!({"warning_code": 0, "warning_type": "SQL Injection", "file": "a.rb", "line": line, "confidence": "Weak", "cwe_id": [89]});
-    assert_eq!(
-        found(json!({"warnings": [warning(3)], "ignored_warnings": [warning(9)]})),
-        ["a.rb:3-3 89 low"]
-    );
+    let brakeman = json!({"warnings": [warning(3)], "ignored_warnings": [warning(9)]});
+    assert_eq!(found(brakeman), ["a.rb:3-3 89 low"]);
 }
 
 #[test]
 fn a_log_without_alerts_is_clean_only_if_the_scan_happened() {
-    let failed = |why: &str| Ending::Failed(why.into());
-    for (log, ending) in [
-        (json!({"results": [], "metrics": {"_totals": {"loc": 9}}}), Ending::Clean),
-        (json!({"Issues": null, "Stats": {"files": 2}}), Ending::Clean),
-        (json!({"source": "Bearer", "findings": []}), Ending::Clean),
-        (json!({"paging": {"total": 0}, "hotspots": []}), Ending::Clean),
-        (json!([]), Ending::Clean),
-        (json!({"results": [], "metrics": {"_totals": {"loc": 0}}}), Ending::Idle),
-        (json!({"results": [], "paths": {"scanned": []}}), Ending::Idle),
-        (
-            json!({"runs": [{"results": [], "properties": {"metrics": {"_totals": {"loc": 0}}}}]}),
-            Ending::Idle,
-        ),
-        (
-            json!({"Issues": [], "Stats": {"files": 2}, "Golang errors": {"a.go": [{"error": "no import"}]}}),
-            Ending::WithError("no import".into()),
-        ),
-        (
-            json!({"version": "15", "vulnerabilities": [], "scan": {"status": "failure"}}),
-            failed(""),
-        ),
-        (json!({"results": [], "error": "timed out"}), failed("timed out")),
-        (json!({"findings": [], "error": {"message": "no key"}}), failed("no key")),
-        (
-            json!({"findings": [], "analysis_summary": {"review_completed": false}}),
-            failed("the review was not completed"),
-        ),
-        (
-            json!({"type": "result", "is_error": true, "result": "API Error: 429"}),
-            failed("API Error: 429"),
-        ),
+    let ending = |log: &Value| read(log).unwrap().ending();
+    for log in [
+        json!({"results": [], "metrics": {"_totals": {"loc": 9}}}),
+        json!({"Issues": null, "Stats": {"files": 2}}),
+        json!({"source": "Bearer", "findings": []}),
+        json!({"paging": {"total": 0}, "hotspots": []}),
+        json!([]),
     ] {
-        assert_eq!(read(&log).unwrap().ending(), ending, "{log}");
+        assert_eq!(ending(&log), Ending::Clean, "{log}");
     }
+    for log in [
+        json!({"results": [], "metrics": {"_totals": {"loc": 0}}}),
+        json!({"results": [], "paths": {"scanned": []}}),
+        json!({"runs": [{"results": [], "properties": {"metrics": {"_totals": {"loc": 0}}}}]}),
+    ] {
+        assert_eq!(ending(&log), Ending::Idle, "{log}");
+    }
+    let unfinished = json!({"findings": [], "analysis_summary": {"review_completed": false}});
+    for (log, why) in [
+        (json!({"version": "15", "vulnerabilities": [], "scan": {"status": "failure"}}), ""),
+        (json!({"results": [], "error": "timed out"}), "timed out"),
+        (json!({"findings": [], "error": {"message": "no key"}}), "no key"),
+        (unfinished, "the review was not completed"),
+        (json!({"type": "result", "is_error": true, "result": "API Error: 429"}), "API Error: 429"),
+    ] {
+        assert_eq!(ending(&log), Ending::Failed(why.into()), "{log}");
+    }
+    let gosec = json!({"Issues": [], "Stats": {"files": 2}, "Golang errors": {"a.go": [{"error": "no import"}]}});
+    assert_eq!(ending(&gosec), Ending::WithError("no import".into()));
     let errors = json!([
         {"level": "warn", "type": "Timeout", "path": "a.py", "message": "slow"},
         {"level": "warn", "type": ["PartialParsing", []], "path": "b.py", "message": "odd"},
@@ -140,28 +119,25 @@ fn a_log_without_alerts_is_clean_only_if_the_scan_happened() {
 fn what_cannot_be_read_whole_is_refused_with_its_cause() {
     let external =
         json!({"externalPropertyFileReferences": {"results": [{"location": {"uri": "r"}}]}});
+    let external = json!({"runs": [external]}).to_string();
+    let one_page = json!({"paging": {"total": 2}, "issues": [sonar_issue(json!({}))]}).to_string();
+    let mixed = "No vulnerabilities in a.py. The query at db.py:20 is built from input.";
     for (text, cause) in [
-        (json!({"runs": [external]}).to_string(), "`results` in an external property file"),
-        (
-            json!({"paging": {"total": 2}, "issues": [sonar_issue(json!({}))]}).to_string(),
-            "1 of the scan's 2",
-        ),
-        (r#"{"results": [{"test_id": "B1", "filename": "a"}, {"tes"#.into(), "invalid Bandit JSON"),
-        (r#"{"results": [{"test_id": "B1", "filename": "a"}, {}]}"#.into(), "result 2 has no"),
-        ("{\"findings\": [\n{\"cwe\": 89},]}".into(), "scan:2: invalid JSON"),
-        (r#"{"findings": [], "issues": [{"cwe": 89}]}"#.into(), "contradicts"),
-        ("{}".into(), "does not show that a scan ran"),
-        ("file,line\na.py,soon\n".into(), "scan:2: \"line\" is \"soon\""),
-        ("file,line,vulnerable\na.py,3,no\n".into(), "not a result file"),
-        (String::new(), "not a result file"),
-        ("I could not read the files, so no issues were found.".into(), "not a result file"),
-        (
-            "No vulnerabilities in a.py. The query at db.py:20 is built from input.".into(),
-            "not a result file",
-        ),
-        ("No issues.\n{\"findings\": [{\"cwe\": 89".into(), "not a result file"),
+        (&*external, "`results` in an external property file"),
+        (&one_page, "1 of the scan's 2"),
+        (r#"{"results": [{"test_id": "B1", "filename": "a"}, {"tes"#, "invalid Bandit JSON"),
+        (r#"{"results": [{"test_id": "B1", "filename": "a"}, {}]}"#, "result 2 has no"),
+        ("{\"findings\": [\n{\"cwe\": 89},]}", "scan:2: invalid JSON"),
+        (r#"{"findings": [], "issues": [{"cwe": 89}]}"#, "contradicts"),
+        ("{}", "does not show that a scan ran"),
+        ("file,line\na.py,soon\n", "scan:2: \"line\" is \"soon\""),
+        ("file,line,vulnerable\na.py,3,no\n", "not a result file"),
+        ("", "not a result file"),
+        ("I could not read the files, so no issues were found.", "not a result file"),
+        (mixed, "not a result file"),
+        ("No issues.\n{\"findings\": [{\"cwe\": 89", "not a result file"),
     ] {
-        let error = read(&text).map(drop).expect_err(&text);
+        let error = read(text).map(drop).expect_err(text);
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -206,6 +182,7 @@ fn offsets_become_lines() {
 fn tables_and_answers_give_the_same_finding() {
     let answer = json!({"findings": [{"file": "db.py", "line": "20-22", "cwe": 89, "severity": "high", "code_fix": "bind"}]});
     let fenced = format!("I read both files.\n```json\n{answer:#}\n```");
+    let last_event = json!({"type": "result", "is_error": false, "result": fenced});
     for text in [
         "file,line,cwe,severity\ndb.py,20-22,89,high\n".to_owned(),
         "Scan of 5 May\n\nPath;Start line;End line;CWE ID;Level\n.\\db.py;20.0;22;CWE-89;Error\n"
@@ -217,11 +194,7 @@ fn tables_and_answers_give_the_same_finding() {
         answer.to_string(),
         fenced.clone(),
         json!({"response": fenced, "stats": {"models": {}}}).to_string(),
-        format!(
-            "{}\n{}",
-            json!({"type": "system"}),
-            json!({"type": "result", "is_error": false, "result": fenced})
-        ),
+        format!("{}\n{last_event}", json!({"type": "system"})),
         json!({"result": "Done.", "structured_output": answer}).to_string(),
         json!({"results": [], "findings": answer["findings"]}).to_string(),
     ] {
@@ -246,17 +219,13 @@ fn a_review_in_markdown_gives_each_finding_once() {
         assert_eq!(found(text), [FLAW], "{text}");
     }
     assert_eq!(found("## CWE-89\n\n- a.py:1\n- b.py:2\n"), ["a.py:1-1 89 -", "b.py:2-2 89 -"]);
-    assert_eq!(
-        found("## Findings\r\r- XSS, a.py:1\r- No CSRF token\r"),
-        ["a.py:1-1 0 -", ":0-0 0 -"]
-    );
+    let with_old_line_ends = "## Findings\r\r- XSS, a.py:1\r- No CSRF token\r";
+    assert_eq!(found(with_old_line_ends), ["a.py:1-1 0 -", ":0-0 0 -"]);
     assert_eq!(found("## Vuln 1: Bad results (`a.py`)\n\nText.\n"), ["a.py:0-0 0 -"]);
     assert_eq!(found("## XSS in the report page\n\nFile: a.py (line 3)\n"), ["a.py:3-3 0 -"]);
     assert_eq!(found("## Weak passwords\n\nSeverity: Low\n"), [":0-0 0 low"]);
-    assert_eq!(
-        found("# Review\n\nNo high-confidence security vulnerabilities were found.\n"),
-        [""; 0]
-    );
+    let all_clear = "# Review\n\nNo high-confidence security vulnerabilities were found.\n";
+    assert_eq!(found(all_clear), [""; 0]);
 }
 
 #[test]

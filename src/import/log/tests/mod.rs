@@ -92,9 +92,8 @@ fn harmless_departures_cost_nothing() {
         json!({"ruleId": 2076, "message": "plain", "locations": place, "taxa": null, "rule": null});
     let flow = json!([{"threadFlows": [{"locations": [{"location": at("in.py")}, {"location": at("out.py")}]}]}]);
     let results = json!([null, {"kind": "pass"}, odd, {"locations": null, "codeFlows": flow}]);
-    let log = sarif(
-        json!({"tool": {"driver": {"rules": null}}, "invocations": null, "results": results}),
-    );
+    let tool = json!({"driver": {"rules": null}});
+    let log = sarif(json!({"tool": tool, "invocations": null, "results": results}));
     let alerts: Vec<_> = (log.alerts())
         .map(|a| (a.index, &*a.rule, &*a.message, &*a.places()[0].file, a.places()[0].line))
         .collect();
@@ -110,10 +109,8 @@ fn a_failed_scan_is_not_a_clean_one() {
     assert_eq!(troubled.ending(), Ending::WithError("no memory".into()));
     let semgrep = |level| json!({"results": [], "errors": [{"level": level, "message": "bad"}]});
     let ending = |level| Log::parse(&semgrep(level).to_string()).unwrap().ending();
-    assert_eq!(
-        [ending("warn"), ending("error")],
-        [Ending::WithError("bad".into()), Ending::Failed("bad".into())]
-    );
+    assert_eq!(ending("warn"), Ending::WithError("bad".into()));
+    assert_eq!(ending("error"), Ending::Failed("bad".into()));
 }
 
 #[test]
