@@ -2,14 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use strum::{IntoStaticStr, VariantArray};
 
-use super::Patch;
 use super::cwe::Cwe;
-use super::{FlowStep, Severity};
+use super::{FlowStep, Patch, Severity};
 
 /// How the question about one target ended.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Status {
     Answered,
     Refused,
@@ -21,24 +24,8 @@ pub(crate) enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 6] = [
-        Self::Answered,
-        Self::Refused,
-        Self::Truncated,
-        Self::Unreadable,
-        Self::Failed,
-        Self::Missing,
-    ];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Answered => "answered",
-            Self::Refused => "refused",
-            Self::Truncated => "truncated",
-            Self::Unreadable => "unreadable",
-            Self::Failed => "failed",
-            Self::Missing => "missing",
-        }
+        self.into()
     }
 
     /// Whether there was a reply, and so a place in the confusion matrix.

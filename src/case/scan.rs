@@ -1,6 +1,6 @@
 //! What one scanner said about the cases: the values that scoring and reports work from.
 
-use crate::note::Note;
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Attempt, Finding, Matches};
+use crate::note::Note;
 
 /// Whether an answer flags its case, under each rule. Only `fuzzy` can be true without a finding.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -183,7 +184,7 @@ impl Spend {
     }
 
     /// The cost is unknown if any part's is, or if there is no part.
-    pub(crate) fn total<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
+    pub(crate) fn total(parts: impl Iterator<Item = impl Borrow<Self>>) -> Self {
         let add = |a: Self, b: Self| Self {
             turns: a.turns.saturating_add(b.turns),
             input_tokens: a.input_tokens.saturating_add(b.input_tokens),
@@ -192,7 +193,7 @@ impl Spend {
             reasoning_tokens: a.reasoning_tokens.saturating_add(b.reasoning_tokens),
             cost_usd: a.cost_usd.zip(b.cost_usd).map(|(a, b)| a + b),
         };
-        let total = parts.copied().filter(|part| !part.is_nothing()).reduce(add);
+        let total = parts.map(|part| *part.borrow()).filter(|part| !part.is_nothing()).reduce(add);
         let total = total.unwrap_or_default();
         // Sums of doubles leave dust such as 0.30000000000000004.
         Self { cost_usd: total.cost_usd.map(|usd| (usd * 1e9).round() / 1e9), ..total }

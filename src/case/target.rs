@@ -1,9 +1,10 @@
 //! What a scanner is asked about, and the truth about it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -247,7 +248,7 @@ pub(crate) fn gather(parts: impl IntoIterator<Item = Target>) -> Vec<Target> {
 pub(crate) fn order_of_cases(targets: &[Target]) -> Vec<(usize, usize)> {
     let mut order = Vec::new();
     for (index, target) in targets.iter().enumerate() {
-        let selected = (0..target.labels.len()).filter(|n| !target.labels[*n].is_unselected);
+        let selected = target.labels.iter().positions(|label| !label.is_unselected);
         order.extend(selected.map(|label| (index, label)));
     }
     order.sort_by_key(|&(target, label)| place_in_order(&targets[target].labels[label].id));
@@ -265,9 +266,8 @@ pub(crate) fn cases(targets: &[Target]) -> Vec<Case<'_>> {
 
 /// The projects that the targets are or lie in, each once.
 pub(crate) fn projects_around(targets: &[Target]) -> Vec<Arc<Project>> {
-    let mut seen = HashSet::new();
     let all = targets.iter().filter_map(|target| target.subject.project());
-    all.filter(|project| seen.insert(&project.id)).cloned().collect()
+    all.unique_by(|&project| &project.id).cloned().collect()
 }
 
 /// Those of them that are targets as a whole.

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::driver::{Conversation, Position};
 use super::model::Model;
 use crate::case::{Answer, Attempt, Spend, Status};
@@ -100,36 +102,30 @@ impl Conversation<'_> {
     }
 }
 
+/// What these recordings cost. Each counts once.
 pub(super) fn spend<'a>(model: &Model, receipts: impl Iterator<Item = &'a Receipt>) -> Spend {
-    let mut spend =
-        Spend { cost_usd: model.cost(Some(&Usage::default()), false), ..Spend::default() };
-    let mut seen = HashSet::new();
-    let receipts: Vec<&Receipt> = receipts.filter(|receipt| seen.insert(receipt.key)).collect();
-    spend.turns = receipts.len() as u64;
-    let mut billed = receipts.into_iter().filter(|receipt| receipt.billed).peekable();
-    if billed.peek().is_some() {
-        spend.cost_usd = Some(0.0);
-    }
-    for receipt in billed {
+    let of_turn = |receipt: &&Receipt| {
         let usage = receipt.usage.unwrap_or_default();
-        for (total, tokens) in [
-            (&mut spend.input_tokens, usage.input_tokens),
-            (&mut spend.cached_input_tokens, usage.cached_input_tokens),
-            (&mut spend.output_tokens, usage.output_tokens),
-            (&mut spend.reasoning_tokens, usage.reasoning_tokens),
-        ] {
-            *total = total.saturating_add(tokens);
+        let priced = receipt.usage.as_ref().filter(|_| !receipt.is_partial);
+        Spend {
+            turns: 1,
+            input_tokens: usage.input_tokens,
+            cached_input_tokens: usage.cached_input_tokens,
+            output_tokens: usage.output_tokens,
+            reasoning_tokens: usage.reasoning_tokens,
+            cost_usd: match receipt.is_of_other_model {
+                true => usage.cost_usd,
+                false => model.cost(priced, receipt.batch),
+            },
         }
-        let cost = match receipt.is_of_other_model {
-            true => usage.cost_usd,
-            false => {
-                model.cost(receipt.usage.as_ref().filter(|_| !receipt.is_partial), receipt.batch)
-            }
-        };
-        spend.cost_usd = spend.cost_usd.zip(cost).map(|(total, cost)| total + cost);
+    };
+    let receipts: Vec<&Receipt> = receipts.unique_by(|receipt| receipt.key).collect();
+    let mut total = Spend::total(receipts.iter().filter(|receipt| receipt.billed).map(of_turn));
+    if total.turns == 0 {
+        // Nothing was billed, which costs 0 if the model has a price.
+        total.cost_usd = model.cost(Some(&Usage::default()), false);
     }
-    // Sums of doubles leave dust such as 0.30000000000000004.
-    Spend { cost_usd: spend.cost_usd.map(|usd| (usd * 1e9).round() / 1e9), ..spend }
+    Spend { turns: receipts.len() as u64, ..total }
 }
 
 /// Gives each attempt its own cost. A recording that several share counts for the first.

@@ -59,13 +59,13 @@ impl Names {
     }
 
     /// The weakness whose phrase is the whole name.
-    pub fn exactly(&self, name: &Name) -> Option<Cwe> {
-        self.0.get(&words(&name.0).collect::<String>()).copied()
+    pub fn exactly(&self, name: &str) -> Option<Cwe> {
+        self.0.get(&words(name).collect::<String>()).copied()
     }
 
     /// The weaknesses whose phrases are in a name.
-    pub fn within(&self, name: &Name) -> Vec<Cwe> {
-        let words: Vec<&str> = words(&name.0).collect();
+    pub fn within(&self, name: &str) -> Vec<Cwe> {
+        let words: Vec<&str> = words(name).collect();
         let (mut found, mut rest) = (Vec::new(), &words[..]);
         while !rest.is_empty() {
             let phrase = self.longest_phrase(rest);
@@ -93,17 +93,9 @@ impl Names {
     }
 }
 
-/// The part of a finding's name that is read, in lower case.
-pub(super) struct Name(String);
-
-impl Name {
-    pub fn new(name: &str) -> Self {
-        Self(shorten(name, LONGEST_NAME).to_lowercase())
-    }
-
-    pub fn numbers(&self) -> Vec<Cwe> {
-        Cwe::named_in(&self.0)
-    }
+/// The part of a finding's name that is read, in lower case. [`Names`] takes names in this form.
+pub(super) fn readable(name: &str) -> String {
+    shorten(name, LONGEST_NAME).to_lowercase()
 }
 
 /// Each word such as `NodeInsecureRandom`, with spaces put in. They are read one by one, because

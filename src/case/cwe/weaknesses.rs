@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::Cwe;
 use super::catalogue::{self, CATALOGUE, NICKNAMES, TITLES};
-use super::names::{self, Name, Names, Pattern};
+use super::names::{self, Names, Pattern};
 use crate::error::Result;
 use crate::formats::yaml;
 
@@ -75,12 +76,11 @@ impl Weaknesses {
     /// Makes each weakness close to the specific ones above it, and to any class above those that
     /// lists one of them as related.
     fn add_catalogue(&mut self) {
+        let is_specific = |cwe: &Cwe| CATALOGUE.get(cwe).is_some_and(|entry| entry.is_specific);
         let mut pairs = Vec::new();
         for cwe in CATALOGUE.keys().copied() {
-            let above = catalogue::ancestors(cwe);
-            let (specific, classes): (Vec<Cwe>, Vec<Cwe>) = above
-                .into_iter()
-                .partition(|one| CATALOGUE.get(one).is_some_and(|e| e.is_specific));
+            let (specific, classes): (Vec<Cwe>, Vec<Cwe>) =
+                catalogue::ancestors(cwe).into_iter().partition(is_specific);
             let chosen = |class: &&Cwe| specific.iter().any(|one| self.are_close(**class, *one));
             let close = specific.iter().chain(classes.iter().filter(chosen));
             pairs.extend(close.map(|other| (cwe.min(*other), cwe.max(*other))));
@@ -136,9 +136,7 @@ impl Weaknesses {
 
     /// The weaknesses that the name of a finding means, in order of number.
     pub fn meant_by(&self, name: &str) -> Vec<Cwe> {
-        let mut found = self.mentioned_in(name);
-        found.sort_unstable();
-        found
+        self.mentioned_in(name).into_iter().sorted().collect()
     }
 
     /// The same, in the order in which the name mentions them.
@@ -155,8 +153,8 @@ impl Weaknesses {
     }
 
     fn read(&self, name: &str) -> Vec<Cwe> {
-        let name = Name::new(name);
-        let numbers = name.numbers();
+        let name = names::readable(name);
+        let numbers = Cwe::named_in(&name);
         if !numbers.is_empty() {
             return numbers;
         }
