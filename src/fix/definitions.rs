@@ -73,11 +73,9 @@ fn by_name(
         if siblings.iter().any(|member| member.defines && defined.contains(&*member.key)) {
             break siblings;
         }
-        scope = scope.child_with_descendant(
-            scope
-                .descendant_for_byte_range(quoted?.start, quoted?.start + 1)
-                .filter(|n| *n != scope)?,
-        )?;
+        let start = quoted?.start;
+        let inner = scope.descendant_for_byte_range(start, start + 1).filter(|it| *it != scope)?;
+        scope = scope.child_with_descendant(inner)?;
     };
 
     // Several members may share a key, as overloads do. If the fix has fewer of them than the

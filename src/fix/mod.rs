@@ -109,8 +109,8 @@ pub(crate) fn assess_patch(sources: Sources<'_>, whole: &Patch) -> Assessment {
         }
     };
     files.retain(|path, new| sources.text(path).as_deref() != new.as_deref());
-    let (mut fix, mut text, mut parsed) =
-        (Fix { quoted: true, ..Fix::default() }, String::new(), Vec::new());
+    let mut fix = Fix { quoted: true, ..Fix::default() };
+    let (mut text, mut parsed) = (String::new(), Vec::new());
     for (path, new) in &files {
         let (old, new) = (sources.text(path), new.as_deref());
         let [before, after] =
@@ -120,9 +120,9 @@ pub(crate) fn assess_patch(sources: Sources<'_>, whole: &Patch) -> Assessment {
             || new.is_none()
             || before.grammar.is_none()
             || before.differs(&after, false);
-        parsed.extend(
-            parse::parses(&before, &after).filter(|_| new.is_some() && sources.case.vulnerable),
-        );
+        if new.is_some() && sources.case.vulnerable {
+            parsed.extend(parse::parses(&before, &after));
+        }
         text += &match path.is_empty() {
             true => diff::unified(&sources.name_of(path), before.text, after.text),
             false => diff::as_git(path, old.as_deref(), new),

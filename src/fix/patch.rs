@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 use super::code::Code;
 use super::locate::{Hints, Quotes};
 use super::markup::unfence;
@@ -53,8 +55,7 @@ pub(super) fn from_edits(sources: Sources<'_>, edits: &[Edit]) -> Result<Patched
         }
         let new = match draft.text(&path) {
             Some(old) if !edit.old_code.trim().is_empty() => {
-                let near =
-                    sources.case.places.iter().find(|place| place.file == path || path.is_empty());
+                let near = sources.case.places.iter().find(|place| place.file == path);
                 let near = near.and_then(|place| Some(place.lines?.0));
                 edited(sources.code(&path, &old), edit, near)
             }
@@ -142,8 +143,8 @@ fn own_diff<'a>(diffs: &'a [FileDiff], name: &str) -> Option<&'a FileDiff> {
     let last_part = |path: &str| path.rsplit('/').next().map(str::to_owned);
     let changed = || diffs.iter().filter(|file| file.old.is_some() && file.new.is_some());
     let named = changed().find(|file| file.new.as_deref().and_then(last_part) == last_part(name));
-    let mut others = changed().filter(|file| file.new.as_deref() != Some("context.txt"));
-    named.or_else(|| others.next().filter(|_| others.next().is_none()))
+    let others = changed().filter(|file| file.new.as_deref() != Some("context.txt"));
+    named.or_else(|| others.exactly_one().ok())
 }
 
 /// A path as trees hold it, unless it leads out of the project or into its history.

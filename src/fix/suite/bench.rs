@@ -6,10 +6,10 @@ use std::{env, fs, io};
 
 use walkdir::WalkDir;
 
-use super::Suite;
 use super::commands::{Commands, FILE, REPORT};
 use super::layout::{Content, Layout};
 use super::work_copy::WorkCopy;
+use super::{Suite, Suites};
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result};
 use crate::exec::process::End;
@@ -39,7 +39,8 @@ pub(super) struct Toolchain {
     commands: Arc<Commands>,
     sandbox: Sandbox,
     /// The path of the build's program and of the test's. `None` for one that is in the checkout.
-    programs: [Option<PathBuf>; 2],
+    builder: Option<PathBuf>,
+    tester: Option<PathBuf>,
     /// The needs that appear in the checkout, each with its path there.
     links: Vec<(String, PathBuf)>,
     /// The programs and needs, all together.
@@ -70,16 +71,14 @@ pub(super) enum Ending {
 }
 
 impl Bench {
-    /// `folder` is the config's.
-    pub fn new(folder: &Path, private: Vec<PathBuf>) -> Result<Self> {
+    /// `folder` is the config's. Each suite's programs and needs are looked for at once, so that a
+    /// mistake shows before anything is spent.
+    pub fn new(folder: &Path, private: Vec<PathBuf>, suites: &Suites) -> Result<Self> {
         let folder = folder.canonicalize().map_err(|cause| Error::reading(folder, cause))?;
         let host = Host::new(folder, &env::var("PATH").unwrap_or_default());
-        Ok(Self { host, private, toolchains: Mutex::default(), copies: Mutex::default() })
-    }
-
-    /// Finds each suite's programs and needs, so that a mistake shows before anything is spent.
-    pub fn check<'a>(&self, mut suites: impl Iterator<Item = &'a Suite>) -> Result<()> {
-        suites.try_for_each(|suite| self.toolchain(suite).map(drop))
+        let bench = Self { host, private, toolchains: Mutex::default(), copies: Mutex::default() };
+        suites.all().try_for_each(|suite| bench.toolchain(suite).map(drop))?;
+        Ok(bench)
     }
 
     pub(super) fn toolchain(&self, suite: &Suite) -> Result<Arc<Toolchain>> {
@@ -123,33 +122,30 @@ impl Bench {
         let fill = |text: &str| {
             text.replace(REPORT, &format!("{REPORTS}/junit.xml")).replace(FILE, &suite.file)
         };
-        sandbox
-            .variables
-            .extend(suite.commands.env.iter().map(|(name, value)| (name.clone(), fill(value))));
+        let variables = suite.commands.env.iter().map(|(name, value)| (name.clone(), fill(value)));
+        sandbox.variables.extend(variables);
 
         let (mut run, mut is_reusable) = (Run::default(), true);
-        let commands = [(steps.build, &suite.commands.build), (steps.test, &suite.commands.test)];
-        for (step, (_, words)) in
-            commands.into_iter().enumerate().filter(|(_, (is_due, _))| *is_due)
-        {
-            let mut words: Vec<String> =
-                words.iter().map(|word| self.in_home(fill(word))).collect();
-            words[0] = toolchain.programs[step]
-                .as_ref()
-                .map_or(words[0].clone(), |path| path.display().to_string());
+        let build = steps.build.then_some((true, &suite.commands.build, &toolchain.builder));
+        let test = steps.test.then_some((false, &suite.commands.test, &toolchain.tester));
+        for (is_build, words, program) in build.into_iter().chain(test) {
+            let mut words = Vec::from_iter(words.iter().map(|word| self.in_home(fill(word))));
+            if let Some(program) = program {
+                words[0] = program.display().to_string();
+            }
             let code;
             (code, run.output) = execute(&sandbox, words, &scratch, suite.commands.limits.seconds)?;
             // After a signal, some of its processes may have outlived it for a moment.
             is_reusable &= code.is_some_and(|code| code < 128);
             run.ending = match code {
                 None => Ending::TimedOut,
-                Some(1..) if step == 0 => Ending::BuildFailed,
+                Some(1..) if is_build => Ending::BuildFailed,
                 Some(_) => Ending::Finished,
             };
             if run.ending != Ending::Finished {
                 break;
             }
-            run.has_built |= step == 0;
+            run.has_built |= is_build;
         }
         if steps.test && run.ending == Ending::Finished {
             run.tests = read_reports(&reports);
@@ -174,11 +170,8 @@ impl Bench {
     }
 
     fn in_home(&self, word: String) -> String {
-        if word.starts_with("~/") {
-            self.host.resolve(Path::new(&word)).display().to_string()
-        } else {
-            word
-        }
+        let is_in_home = word.starts_with("~/");
+        if is_in_home { self.host.resolve(Path::new(&word)).display().to_string() } else { word }
     }
 }
 
@@ -218,9 +211,10 @@ impl Toolchain {
             let found = sandbox.add_program(name, host).map(Some);
             found.ok_or_else(|| format!("`{key}`: there is no program {name:?} on PATH, beside the config or in the project"))
         };
-        let programs = [program("build", &commands.build)?, program("test", &commands.test)?];
-        paths.extend(programs.iter().flatten().cloned());
-        Ok(Self { commands, sandbox, programs, links, paths })
+        let builder = program("build", &commands.build)?;
+        let tester = program("test", &commands.test)?;
+        paths.extend(builder.iter().chain(&tester).cloned());
+        Ok(Self { commands, sandbox, builder, tester, links, paths })
     }
 }
 
@@ -276,13 +270,12 @@ impl Run {
             one_line(&format!("{}: {}", shorten(test, 200), shorten(&why, 400)))
         };
         let mut lines: Vec<String> = ran.iter().take(EXPLAINED).map(line).collect();
-        lines.extend(
-            (ran.len() > EXPLAINED).then(|| format!("… and {} more", ran.len() - EXPLAINED)),
-        );
-        lines.extend(
-            (!absent.is_empty())
-                .then(|| format!("{} did not run.\n{}", count(absent.len(), "test"), self.output)),
-        );
+        if ran.len() > EXPLAINED {
+            lines.push(format!("… and {} more", ran.len() - EXPLAINED));
+        }
+        if !absent.is_empty() {
+            lines.push(format!("{} did not run.\n{}", count(absent.len(), "test"), self.output));
+        }
         lines.join("\n").trim_end().to_owned()
     }
 }

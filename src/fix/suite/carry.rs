@@ -58,11 +58,9 @@ pub(super) fn by_lines(real: &[u8], seen: &str, new: &str) -> Vec<u8> {
             if old.is_empty() && is_inside { old.start..old.start + 1 } else { old.clone() };
         for at in reached {
             if is_altered(at) && !as_seen[at] {
-                let run = (0..at)
-                    .rev()
-                    .take_while(|at| is_altered(*at))
-                    .chain((at..).take_while(|at| is_altered(*at)));
-                run.for_each(|at| as_seen[at] = true);
+                let before = (0..at).rev().take_while(|at| is_altered(*at));
+                let after = (at..).take_while(|at| is_altered(*at));
+                before.chain(after).for_each(|at| as_seen[at] = true);
             }
         }
     }
@@ -85,24 +83,20 @@ pub(super) fn by_lines(real: &[u8], seen: &str, new: &str) -> Vec<u8> {
 /// its class or package, and the files around it know the real names.
 pub(super) fn with_real_names(real: &Code<'_>, seen: &Code<'_>, new: &str) -> String {
     let masks = [real, seen].map(|code| files::decode(&code.mask));
-    let [real, seen] = [&masks[0], &masks[1]]
-        .map(|mask| regex!(r"\w+").find_iter(mask).map(|word| word.as_str()).collect::<Vec<_>>());
+    let word = regex!(r"\w+");
+    let [real, seen] =
+        masks.each_ref().map(|mask| Vec::from_iter(word.find_iter(mask).map(|it| it.as_str())));
     let is_real: HashSet<&str> = real.iter().copied().collect();
     let mut names = HashMap::new();
-    for (tag, old, new) in
-        capture_diff_slices(Algorithm::Myers, &real, &seen).iter().map(DiffOp::as_tag_tuple)
-    {
+    for change in capture_diff_slices(Algorithm::Myers, &real, &seen) {
+        let (tag, old, new) = change.as_tag_tuple();
         if tag == DiffTag::Replace && old.len() == new.len() {
-            for (made_up, name) in
-                seen[new].iter().zip(&real[old]).filter(|(word, _)| !is_real.contains(*word))
-            {
+            let pairs = seen[new].iter().zip(&real[old]);
+            for (made_up, name) in pairs.filter(|(word, _)| !is_real.contains(*word)) {
                 names.entry(*made_up).or_insert(*name);
             }
         }
     }
-    regex!(r"\w+")
-        .replace_all(new, |word: &Captures<'_>| {
-            names.get(&word[0]).copied().unwrap_or(&word[0]).to_owned()
-        })
-        .into_owned()
+    let real_name = |it: &Captures<'_>| names.get(&it[0]).copied().unwrap_or(&it[0]).to_owned();
+    word.replace_all(new, real_name).into_owned()
 }

@@ -47,11 +47,8 @@ impl Checkout {
                 return Ok(String::new());
             }
             let [old, new] = [old, new].map(|bytes| Some(with_lf(files::decode(&bytes?))));
-            Ok(if old == new {
-                String::new()
-            } else {
-                diff::as_git(path, old.as_deref(), new.as_deref())
-            })
+            let diff = (old != new).then(|| diff::as_git(path, old.as_deref(), new.as_deref()));
+            Ok(diff.unwrap_or_default())
         };
         paths.into_par_iter().map(of_file).collect()
     }

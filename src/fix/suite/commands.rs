@@ -60,16 +60,15 @@ impl Commands {
             return Ok(own);
         }
         own.needs.extend(cell("needs").map(items).unwrap_or_default());
-        match cell("env").map(|text| (serde_json::from_str::<BTreeMap<_, _>>(text), text)) {
-            Some((Ok(object), _)) => own.env.extend(object),
-            Some((_, text)) => {
-                for item in items(text) {
-                    let (name, value) =
-                        item.split_once('=').ok_or("`env` is written NAME=value;OTHER=value")?;
-                    own.env.insert(name.trim().to_owned(), value.trim().to_owned());
-                }
+        let env = cell("env").unwrap_or_default();
+        if let Ok(object) = serde_json::from_str::<BTreeMap<_, _>>(env) {
+            own.env.extend(object);
+        } else {
+            for item in items(env) {
+                let (name, value) =
+                    item.split_once('=').ok_or("`env` is written NAME=value;OTHER=value")?;
+                own.env.insert(name.trim().to_owned(), value.trim().to_owned());
             }
-            None => {}
         }
         own.problem().map_or(Ok(own), |(_, problem)| Err(problem))
     }
@@ -82,12 +81,8 @@ impl Commands {
         } else if let Some(name) = self.env.keys().find(|name| !is_variable_name(name)) {
             Some(("env", format!("`env`: {name:?} is not a variable's name")))
         } else if let Some(value) = self.env.values().find(|value| value.contains("${")) {
-            Some((
-                "env",
-                format!(
-                    "`env`: tests get none of your variables, since their output is recorded; write out {value:?}"
-                ),
-            ))
+            let why = "tests get none of your variables, since their output is recorded";
+            Some(("env", format!("`env`: {why}; write out {value:?}")))
         } else {
             let is_zero = self.limits.seconds == 0 || self.limits.memory_mib == 0;
             is_zero.then(|| ("limits", "`limits` must be above 0".to_owned()))
@@ -95,11 +90,8 @@ impl Commands {
     }
 
     pub(super) fn mention(&self, placeholder: &str) -> bool {
-        self.test
-            .iter()
-            .chain(&self.build)
-            .chain(self.env.values())
-            .any(|text| text.contains(placeholder))
+        let mut texts = self.test.iter().chain(&self.build).chain(self.env.values());
+        texts.any(|text| text.contains(placeholder))
     }
 
     pub(super) fn digest(&self) -> String {

@@ -7,26 +7,9 @@ use std::path::{Path, PathBuf};
 
 use crate::disk::files;
 
-pub(super) struct InstalledCopy {
-    /// Where Python finds it.
-    folder: PathBuf,
-    /// The folder of the checkout that holds the same package.
-    own_folder: String,
-}
-
-impl InstalledCopy {
-    pub fn advice(&self) -> String {
-        format!(
-            "Python finds the project in {}. Add `env: {{PYTHONPATH: {}}}` under `dataset`, or \
-             uninstall the project from that environment.",
-            self.folder.display(),
-            self.own_folder
-        )
-    }
-}
-
-/// `sources` are some of the project's files, and `tools` the programs and needs of its commands.
-pub(super) fn copy_of(sources: &BTreeSet<String>, tools: &[PathBuf]) -> Option<InstalledCopy> {
+/// What to tell the user, if there is such a copy. `sources` are some of the project's files, and
+/// `tools` the programs and needs of its commands.
+pub(super) fn advice(sources: &BTreeSet<String>, tools: &[PathBuf]) -> Option<String> {
     let environments = tools.iter().flat_map(|path| path.ancestors().take(3));
     let versions = environments.flat_map(|top| files::list(&top.join("lib")).unwrap_or_default());
     let packages = versions.map(|version| version.join("site-packages")).filter(|at| at.is_dir());
@@ -36,7 +19,11 @@ pub(super) fn copy_of(sources: &BTreeSet<String>, tools: &[PathBuf]) -> Option<I
         let mut splits =
             sources.flat_map(|path| path.split_once('/').into_iter().chain([(".", &**path)]));
         let (own_folder, _) = splits.find(|(_, module)| folder.join(module).is_file())?;
-        Some(InstalledCopy { own_folder: own_folder.to_owned(), folder })
+        Some(format!(
+            "Python finds the project in {}. Add `env: {{PYTHONPATH: {own_folder}}}` under \
+             `dataset`, or uninstall the project from that environment.",
+            folder.display()
+        ))
     })
 }
 

@@ -34,10 +34,8 @@ static RUNNER_FILES: LazyLock<Regex> = LazyLock::new(|| {
 
 impl Checkout {
     pub(super) fn layout(&self) -> Layout<'_> {
-        self.paths
-            .iter()
-            .map(|path| (path.as_str(), Content::Copy((&self.folder).into())))
-            .collect()
+        let copy = Content::Copy((&self.folder).into());
+        self.paths.iter().map(|path| (path.as_str(), copy.clone())).collect()
     }
 }
 
@@ -83,9 +81,8 @@ impl Suite {
         let modules =
             self.commands.test.windows(2).filter(|words| words[0] == "-m").map(|words| &words[1]);
         let mut names = modules.map(String::as_str).chain(["pytest", "pluggy", "unittest"]);
-        !self.flawed.paths.contains(path)
-            && names.any(|name| {
-                path.split('/').take(2).any(|part| part.trim_end_matches(".py") == name)
-            })
+        let is_called =
+            |name: &str| path.split('/').take(2).any(|part| part.trim_end_matches(".py") == name);
+        !self.flawed.paths.contains(path) && names.any(is_called)
     }
 }

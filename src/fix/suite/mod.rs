@@ -186,10 +186,8 @@ impl Suites {
         let Some(suite) = self.get(&fix.case.id) else { return Ok(None) };
         let suite_key = suite.key()?;
         let Some(proof) = self.proofs.get(&suite_key) else { return Ok(None) };
-        let steps = Steps {
-            build: proof.builds == Some(true),
-            test: suite.tests_count && proof.is_proved(),
-        };
+        let build = proof.builds == Some(true);
+        let steps = Steps { build, test: suite.tests_count && proof.is_proved() };
         if !steps.build && !steps.test {
             return Ok(None);
         }
@@ -216,11 +214,10 @@ impl Suite {
         parts.extend(self.commands.mention(commands::FILE).then(|| self.file.clone()));
         parts.extend(self.source.clone());
         if self.has_tests() {
-            parts.push(
-                self.fixed
-                    .as_ref()
-                    .map_or_else(|cause| Ok(cause.name()), |fixed| fixed.digest())?,
-            );
+            parts.push(match &self.fixed {
+                Ok(fixed) => fixed.digest()?,
+                Err(cause) => serde_json::json!(cause).to_string(),
+            });
             parts.extend(self.places.iter().cloned());
         }
         Ok(digest(parts))

@@ -60,10 +60,6 @@ impl Cause {
             Self::NoDifference => "no test fails before the fix and passes after it",
         }
     }
-
-    pub(super) fn name(self) -> String {
-        serde_json::json!(self).to_string()
-    }
 }
 
 impl Entry for Proof {
@@ -109,36 +105,32 @@ impl Proof {
     }
 
     fn compare_sides(&mut self, suite: &Suite, fixed: &Checkout, bench: &Bench) -> Result<()> {
-        let (steps, no_patch) =
-            (Steps { build: self.builds.is_some(), test: true }, RealPatch::new());
+        let steps = Steps { build: self.builds.is_some(), test: true };
+        let no_patch = RealPatch::new();
         let mut flawed = suite.flawed_layout(&no_patch);
         suite.put_back_tests(&mut flawed);
         for round in 0..ROUNDS {
             let after = bench.run(suite, &fixed.layout(), steps)?;
-            let passed: Vec<String> =
-                after.tests.keys().filter(|test| after.has_passed(test)).cloned().collect();
+            let (passed, failed): (Vec<&String>, Vec<&String>) =
+                after.tests.keys().partition(|test| after.has_passed(test));
             if round == 0 && passed.is_empty() {
                 self.details = failure(&after, suite, bench);
                 return self.give_up(Cause::RunnerFailed, suite, bench);
             }
             let before = bench.run(suite, &flawed, steps)?;
             if round == 0 {
-                (self.proof_tests, self.kept_tests) = (passed.clone(), passed);
+                self.proof_tests = passed.into_iter().cloned().collect();
+                self.kept_tests.clone_from(&self.proof_tests);
             }
             self.proof_tests.retain(|test| after.has_passed(test) && !before.has_passed(test));
             self.kept_tests.retain(|test| after.has_passed(test) && before.has_passed(test));
             if self.proof_tests.is_empty() {
                 if !any_test_changed(&suite.flawed, fixed)? {
-                    *self = Self {
-                        builds: self.builds,
-                        cause: Some(Cause::NoTestChanged),
-                        ..Self::default()
-                    };
+                    self.kept_tests.clear();
+                    self.cause = Some(Cause::NoTestChanged);
                     return Ok(());
                 }
-                self.details = after.explain(
-                    &after.tests.keys().filter(|test| !after.has_passed(test)).collect::<Vec<_>>(),
-                );
+                self.details = after.explain(&failed);
                 return self.give_up(Cause::NoDifference, suite, bench);
             }
         }
@@ -149,9 +141,9 @@ impl Proof {
     fn give_up(&mut self, symptom: Cause, suite: &Suite, bench: &Bench) -> Result<()> {
         self.kept_tests.clear();
         self.cause = Some(symptom);
-        if let Some(copy) = installed::copy_of(&suite.places, &bench.toolchain(suite)?.paths) {
+        if let Some(advice) = installed::advice(&suite.places, &bench.toolchain(suite)?.paths) {
             self.cause = Some(Cause::InstalledCopy);
-            self.details = format!("{}\n{}", copy.advice(), self.details).trim_end().to_owned();
+            self.details = format!("{advice}\n{}", self.details).trim_end().to_owned();
         }
         Ok(())
     }

@@ -6,6 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, Metadata};
 use std::io;
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use super::layout::{Content, Layout};
@@ -33,11 +35,8 @@ impl WorkCopy {
         let top = self.scratch.folder("checkout")?;
         // A file cannot lie inside another, nor be written through a link.
         let is_blocked = |path: &str| folders_of(path).any(|folder| layout.contains_key(folder));
-        let wanted: Layout<'_> = layout
-            .iter()
-            .filter(|(path, _)| !is_blocked(path))
-            .map(|(p, c)| (*p, c.clone()))
-            .collect();
+        let mut wanted = layout.clone();
+        wanted.retain(|path, _| !is_blocked(path));
         let folders: HashSet<&str> = wanted.keys().flat_map(|path| folders_of(path)).collect();
 
         let mut known = std::mem::take(&mut self.files);
@@ -46,8 +45,8 @@ impl WorkCopy {
             allow_changes(&top.join(&folder))?;
             for entry in fs::read_dir(top.join(&folder))? {
                 let entry = entry?;
-                let (path, metadata) =
-                    (format!("{folder}{}", entry.file_name().to_string_lossy()), entry.metadata()?);
+                let path = format!("{folder}{}", entry.file_name().to_string_lossy());
+                let metadata = entry.metadata()?;
                 let is_intact = |(content, stamp): &(Content<'_>, Option<Stamp>)| {
                     stamp.is_some()
                         && *stamp == stamp_of(&metadata)
@@ -80,10 +79,10 @@ impl WorkCopy {
 /// Writes a file that is not there, and returns what it holds.
 fn write(file: &Path, path: &str, content: Content<'_>) -> io::Result<Content<'static>> {
     Ok(match content {
-        Content::Link(target) => link(&target, file).map(|()| Content::Link(target))?,
+        Content::Link(target) => symlink(&target, file).map(|()| Content::Link(target))?,
         Content::Copy(folder) => {
             match fs::read_link(folder.join(path)) {
-                Ok(target) => link(&target, file)?,
+                Ok(target) => symlink(&target, file)?,
                 Err(_) => _ = fs::copy(folder.join(path), file)?,
             }
             Content::Copy(folder.into_owned().into())
@@ -107,29 +106,17 @@ fn folders_of(path: &str) -> impl Iterator<Item = &str> {
 }
 
 #[cfg(unix)]
-use unix::{allow_changes, link, stamp_of};
+fn stamp_of(file: &Metadata) -> Option<Stamp> {
+    Some((file.ino(), file.ctime(), file.ctime_nsec(), file.size()))
+}
 
 #[cfg(unix)]
-mod unix {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt};
-
-    use super::*;
-
-    pub fn stamp_of(file: &Metadata) -> Option<Stamp> {
-        Some((file.ino(), file.ctime(), file.ctime_nsec(), file.size()))
-    }
-
-    pub fn link(target: &Path, file: &Path) -> io::Result<()> {
-        std::os::unix::fs::symlink(target, file)
-    }
-
-    pub fn allow_changes(path: &Path) -> io::Result<()> {
-        fs::set_permissions(path, fs::Permissions::from_mode(0o755))
-    }
+fn allow_changes(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755))
 }
 
 #[cfg(not(unix))]
-use elsewhere::{allow_changes, link, stamp_of};
+use elsewhere::{allow_changes, stamp_of, symlink};
 
 /// The sandbox needs Linux, and says so before any copy is made.
 #[cfg(not(unix))]
@@ -140,7 +127,7 @@ mod elsewhere {
         None
     }
 
-    pub fn link(_: &Path, _: &Path) -> io::Result<()> {
+    pub fn symlink(_: &Path, _: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{Judges, is_fair, labels};
@@ -16,7 +17,6 @@ use crate::score::{self, Rule};
 use crate::text::count;
 
 /// What an answer offers for one case.
-#[derive(Clone)]
 enum Offer<'a> {
     Findings(Vec<&'a Finding>),
     Whole(&'a Patch),
@@ -46,10 +46,8 @@ pub(in crate::run) fn all(
     let is_on_target =
         |&(scan, row): &(usize, usize)| task == Task::Fix || scans[scan].rows[row].judgement.typed;
     let on_target: Vec<bool> = rows.iter().map(is_on_target).collect();
-    let (for_suites, for_checks): (Vec<_>, Vec<_>) = (
-        fixes.iter().zip(&on_target).filter(|(_, is_due)| **is_due).map(|(fix, _)| fix).collect(),
-        fixes.iter().filter(|fix| fix.case.check.is_some()).collect(),
-    );
+    let for_suites: Vec<_> = on_target.iter().positions(|it| *it).map(|at| &fixes[at]).collect();
+    let for_checks: Vec<_> = fixes.iter().filter(|fix| fix.case.check.is_some()).collect();
     if let Some(bench) = bench {
         if judges.suites.all().len() == 0 && cases.iter().all(|case| case.check.is_none()) {
             let why = "no case has a `check`, and `dataset` has no `test` or `build`";
@@ -106,12 +104,11 @@ fn through_funnel(
         let mut known: Vec<(Offer<'_>, Option<Assessment>)> = Vec::new();
         let mut patched = Vec::new();
         for Row { case: index, sample, attempt, answer, judgement, fix, .. } in samples {
-            let mut findings = Vec::from_iter(judgement.shown.map(|shown| &answer.findings[shown]));
+            let mut findings = Vec::new();
             if let Some(shown) = judgement.shown {
-                let others =
-                    answer.findings.iter().enumerate().filter(|(other, _)| *other != shown);
-                findings
-                    .extend(others.map(|(_, f)| f).filter(|f| judge.fits(case, f, Rule::Typed)));
+                let others = answer.findings[..shown].iter().chain(&answer.findings[shown + 1..]);
+                findings.push(&answer.findings[shown]);
+                findings.extend(others.filter(|other| judge.fits(case, other, Rule::Typed)));
                 findings.extend(repeats.get(&(*index, *sample)).into_iter().flatten());
             }
             // What a command changed is its fix for each flaw that it found, unless a finding has one.
@@ -119,15 +116,15 @@ fn through_funnel(
                 task == Task::Fix || (judgement.any && !findings.iter().any(|f| fix::offered(f)));
             let whole = attempts[*attempt].answer.patch.as_deref().filter(|_| is_wanted);
             let offer = whole.map_or(Offer::Findings(findings), Offer::Whole);
-            let seen =
-                known.iter().position(|(other, _)| other.is_like(&offer)).unwrap_or_else(|| {
-                    let assessment = match &offer {
-                        Offer::Findings(findings) => fix::assess(sources, findings),
-                        Offer::Whole(patch) => Some(fix::assess_patch(sources, patch)),
-                    };
-                    known.push((offer, assessment));
-                    known.len() - 1
-                });
+            let seen = known.iter().position(|(other, _)| other.is_like(&offer));
+            let seen = seen.unwrap_or_else(|| {
+                let assessment = match &offer {
+                    Offer::Findings(findings) => fix::assess(sources, findings),
+                    Offer::Whole(patch) => Some(fix::assess_patch(sources, patch)),
+                };
+                known.push((offer, assessment));
+                known.len() - 1
+            });
             let assessment = known[seen].1.as_ref();
             *fix = assessment.map(|assessment| Box::new(assessment.fix.clone()));
             patched.push(assessment.filter(|it| it.fix.applies).map(|it| it.files.clone()));
@@ -193,27 +190,23 @@ fn mark_provable(judges: &Judges, run: &mut Run) -> Result<()> {
                 None
             }
         };
-        cause
-            .into_iter()
-            .for_each(|cause| left_out.entry(cause).or_default().push(label.id.clone()));
+        if let Some(cause) = cause {
+            left_out.entry(cause).or_default().push(label.id.clone());
+        }
     }
     let some = |ids: &[String]| format!("{} (such as {})", count(ids.len(), "flaw"), ids[0]);
     let notes = &mut run.settings.notes;
     for (cause, ids) in left_out {
-        notes.push(
-            NoteCode::FixesUnprovable
-                .note(format!("No fix can be judged for {}: {cause}.", some(&ids))),
-        );
+        let words = format!("No fix can be judged for {}: {cause}.", some(&ids));
+        notes.push(NoteCode::FixesUnprovable.note(words));
     }
     if !untested.is_empty() {
         let words =
             format!("The tests of {} have not been run; run with --verify-fixes.", some(&untested));
         notes.push(NoteCode::FixesUnchecked.note(words));
     }
-    if task == Task::Fix
-        && untested.is_empty()
-        && !labels(&mut run.targets).any(|label| label.is_provable)
-    {
+    let is_any_provable = labels(&mut run.targets).any(|label| label.is_provable);
+    if task == Task::Fix && untested.is_empty() && !is_any_provable {
         let words = "No flaw has a `check` or a proof test, so the fixes cannot be ranked; set `dataset.test`, and try it with `vulneval cases check --prove`.";
         notes.push(NoteCode::FixesUnprovable.note(words));
     }

@@ -9,6 +9,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::Eval;
 use crate::case::{Case, FileRole, Label, Target, Task};
 use crate::dataset::Dataset;
@@ -31,12 +33,7 @@ pub(super) type FlawsByPair = HashMap<(String, String), usize>;
 /// any selection.
 pub(super) fn take_flaws(dataset: &mut Dataset, task: Task) -> Result<FlawsByPair> {
     dataset.link_flaws();
-    let mut flaws = FlawsByPair::new();
-    dataset
-        .cases()
-        .into_iter()
-        .filter_map(sides)
-        .for_each(|pair| *flaws.entry(pair).or_default() += 1);
+    let flaws = dataset.cases().into_iter().filter_map(sides).counts();
     if task == Task::Fix {
         dataset.keep_flaws()?;
     }
@@ -79,30 +76,23 @@ impl Judges {
         progress: &Progress,
     ) -> Result<Self> {
         let (task, folder) = (eval.config.task(), eval.config.cassettes().join("verdicts"));
+        let needs = eval.config.dataset.commands().needs;
+        let needs = Vec::from_iter(needs.iter().map(|need| eval.config.folder().join(need)));
         let mut checkouts = HashMap::<Option<String>, Arc<Checkout>>::new();
         let mut checkout = |project: Option<&str>| -> Result<Arc<Checkout>> {
             if let Some(known) = checkouts.get(&project.map(str::to_owned)) {
                 return Ok(known.clone());
             }
-            let needs: Vec<PathBuf> = eval
-                .config
-                .dataset
-                .commands()
-                .needs
-                .iter()
-                .map(|need| eval.config.folder().join(need))
-                .collect();
-            let listed = project.map_or_else(
-                || dataset.checkout_of_files(&needs),
-                |id| dataset.checkout_of(id, progress),
-            )?;
+            let listed = match project {
+                Some(id) => dataset.checkout_of(id, progress)?,
+                None => dataset.checkout_of_files(&needs)?,
+            };
             Ok(checkouts.entry(project.map(str::to_owned)).or_insert(Arc::new(listed)).clone())
         };
 
         let (mut suites, mut patches) = (Vec::new(), BTreeMap::new());
-        for case in
-            dataset.cases().into_iter().filter(|case| case.vulnerable && task != Task::Triage)
-        {
+        let is_fixable = |case: &Case<'_>| case.vulnerable && task != Task::Triage;
+        for case in dataset.cases().into_iter().filter(is_fixable) {
             let mut commands = commands_of(eval, case)?;
             if case.check.is_some() {
                 commands.test.clear();
@@ -146,12 +136,10 @@ impl Judges {
         Ok(Self { checks, suites: Suites::open(suites, &folder)?, folder })
     }
 
-    /// Where the suites run. Their programs and needs are looked for at once.
+    /// Where the suites run.
     pub fn bench(&self, eval: &Eval, mut private: Vec<PathBuf>) -> Result<Bench> {
         private.extend([eval.config.folder().to_owned(), eval.config.cassettes()]);
-        let bench = Bench::new(eval.config.folder(), private)?;
-        bench.check(self.suites.all())?;
-        Ok(bench)
+        Bench::new(eval.config.folder(), private, &self.suites)
     }
 }
 
