@@ -72,13 +72,11 @@ pub(super) fn of_files(
         let name = if name.is_empty() { super::stem(path) } else { name };
         // The tool has looked at every case, and most have no finding.
         let entry = |target: &case::Target| {
-            let answer = match (found.remove(&*target.id), unscanned.get(&*target.id)) {
-                (None, Some(why)) if unanswered.is_none() => {
-                    Answer::with_status(Status::Refused, *why)
-                }
-                (found, _) => {
-                    unanswered.clone().unwrap_or(Answer::answered(found.unwrap_or_default()))
-                }
+            let answer = match (&unanswered, found.remove(&*target.id), unscanned.get(&*target.id))
+            {
+                (Some(answer), ..) => answer.clone(),
+                (None, None, Some(why)) => Answer::with_status(Status::Refused, *why),
+                (None, found, _) => Answer::answered(found.unwrap_or_default()),
             };
             Entry::of_log(&target.id, 1, answer)
         };

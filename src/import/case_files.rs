@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
+
 use super::log::{Alert, KnownPaths, Location};
 use crate::case::{self, Case};
 
@@ -16,13 +18,10 @@ pub(crate) struct CaseFiles<'a> {
 
 impl<'a> CaseFiles<'a> {
     pub fn new(cases: &'a [Case<'a>]) -> Self {
-        let (mut by_file, mut by_id) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
-        for case in cases {
-            match &case.file {
-                Some(file) => by_file.entry(file.as_str()).or_default().push(case),
-                None => drop(by_id.insert(case.id.as_str(), case)),
-            }
-        }
+        let by_file =
+            cases.iter().filter_map(|it| Some((it.file.as_deref()?, it))).into_group_map();
+        let unnamed = cases.iter().filter(|case| case.file.is_none());
+        let by_id = unnamed.map(|case| (case.id.as_str(), case)).collect();
         Self { known: KnownPaths::new(by_file.keys().copied()), by_file, by_id }
     }
 

@@ -19,11 +19,8 @@ impl Entry {
     /// A table's verdict on one case.
     pub fn new(label: Label, line: usize, answer: Answer) -> Self {
         let attempt = Attempt { label: Some(0), ..Attempt::new(0, 1, answer) };
-        Self {
-            target: Target::of_label(label, Subject::default(), Focus::Whole).into(),
-            line,
-            attempt,
-        }
+        let target = Target::of_label(label, Subject::default(), Focus::Whole).into();
+        Self { target, line, attempt }
     }
 
     /// What a log says of the target with this id.
@@ -41,13 +38,15 @@ impl Entry {
         &mut Arc::make_mut(&mut self.target).labels[0]
     }
 
+    /// Gives an id to the case of a row that has none.
+    pub fn set_id(&mut self, id: String) {
+        self.label_mut().id.clone_from(&id);
+        Arc::make_mut(&mut self.target).id = id;
+    }
+
     /// The case's id for a verdict on one case, and the target's id for a whole answer.
     pub fn id(&self) -> &str {
         if self.attempt.label.is_some() { &self.label().id } else { &self.target.id }
-    }
-
-    pub fn target_id(&self) -> &str {
-        if self.target.is_project() { &self.target.id } else { self.id() }
     }
 }
 

@@ -1,8 +1,10 @@
 //! One run from the result files of several: its settings, and its targets where the files' own
 //! labels are all there is.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::{Import, notebook};
 use crate::case::{self, Label, Settings, Target};
@@ -16,9 +18,8 @@ pub(crate) fn settings_of(scanners: &[Import]) -> Option<Settings> {
     if all().any(|other| other.digest != settings.digest) {
         (settings.digest, settings.notes) = (None, Vec::new());
     }
-    settings.unfetched = all().flat_map(|other| &other.unfetched).cloned().collect();
-    settings.unfetched.sort();
-    settings.unfetched.dedup();
+    let unfetched = all().flat_map(|other| &other.unfetched);
+    settings.unfetched = unfetched.sorted().dedup().cloned().collect();
     Some(settings)
 }
 
@@ -28,9 +29,8 @@ pub(crate) fn targets_of(scanners: &[Import]) -> Result<Vec<Target>> {
     let mut labels: BTreeMap<&str, (Label, &str, &Import)> = BTreeMap::new();
     for scanner in scanners {
         check_row_numbers(scanner, &scanners[0])?;
-        let mut seen = HashSet::new();
-        for entry in scanner.entries.iter().filter(|e| seen.insert(Arc::as_ptr(&e.target))) {
-            let (id, Target { subject, focus, .. }) = (entry.target_id(), &*entry.target);
+        for entry in scanner.entries.iter().unique_by(|entry| Arc::as_ptr(&entry.target)) {
+            let Target { id, subject, focus, .. } = &*entry.target;
             let (subject, focus) = (subject.clone(), focus.clone());
             let blank = || Target { id: id.into(), subject, focus, ..Target::default() };
             let target = targets.entry(id).or_insert_with(blank);

@@ -132,13 +132,11 @@ fn read_file(path: &Path, options: ImportOptions<'_>) -> Result<Vec<Import>> {
     let cause = table.read(lacking, |row| lacking.iter().try_for_each(|column| row.expect(column)));
     // Another tool's JSON or XML is no table that lacks a column.
     let is_foreign = !table.text().trim().is_empty() && !lacking.iter().any(|c| table.has(&[c]));
+    let cause = cause.err().filter(|_| !is_foreign);
+    let cause = cause.unwrap_or_else(|| Error::in_file(path, "it is not a result file"));
     Err(Error::input(format!(
-        "{}\nA result file is {KINDS}; an OWASP scorecard, the notebook's CSV, \
-         predictions (`case` and `vulnerable`), or vulneval's results.csv, results.jsonl or output folder.",
-        cause
-            .err()
-            .filter(|_| !is_foreign)
-            .unwrap_or_else(|| Error::in_file(path, "it is not a result file"))
+        "{cause}\nA result file is {KINDS}; an OWASP scorecard, the notebook's CSV, \
+         predictions (`case` and `vulnerable`), or vulneval's results.csv, results.jsonl or output folder."
     )))
 }
 

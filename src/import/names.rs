@@ -1,6 +1,8 @@
 //! Telling apart scanners whose files give them the same name.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 
 use super::Import;
 use crate::error::{Error, Result};
@@ -17,7 +19,7 @@ pub(crate) fn tell_apart(scanners: &mut [Import]) -> Result<()> {
     }
     for group in namesakes.into_values().filter(|group| group.len() > 1) {
         let paths: Vec<Vec<String>> = group.iter().map(|scanner| parts(scanner)).collect();
-        if paths.iter().collect::<HashSet<_>>().len() < paths.len() {
+        if !paths.iter().all_unique() {
             return Err(Error::in_file(&group[0].path, "it is given twice"));
         }
         for (scanner, path) in group.into_iter().zip(&paths) {

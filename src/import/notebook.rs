@@ -43,12 +43,12 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Import> 
     let rows = count(entries.len(), "row");
     if Edition::of(entries.iter().map(Entry::label)) == Some(Edition::Java) {
         for (entry, number) in entries.iter_mut().zip(1..) {
-            entry.label_mut().id = format!("BenchmarkTest{number:05}");
+            entry.set_id(format!("BenchmarkTest{number:05}"));
             entry.label_mut().language = Some(Edition::Java.language().to_owned());
         }
     } else if options.cases.is_empty() {
         for (entry, number) in entries.iter_mut().zip(1..) {
-            entry.label_mut().id = format!("row-{number:05}");
+            entry.set_id(format!("row-{number:05}"));
         }
         imported.anonymous = true;
         imported.scan.notes.push(NoteCode::ResultsDoubtful.note(format!(
@@ -57,10 +57,8 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Import> 
         )));
     } else {
         match_in_order(table, &mut entries, options.cases)?;
-        imported.scan.notes.push(
-            NoteCode::ResultsDoubtful
-                .note(format!("It has no id column; its {rows} are taken as the first cases.")),
-        );
+        let words = format!("It has no id column; its {rows} are taken as the first cases.");
+        imported.scan.notes.push(NoteCode::ResultsDoubtful.note(words));
     }
     Ok(Import { entries, ..imported })
 }
@@ -78,7 +76,7 @@ fn match_in_order(table: &Table, entries: &mut [Entry], cases: &[Case]) -> Resul
             );
             return Err(Error::at(table.path(), entry.line, problem));
         };
-        entry.label_mut().id.clone_from(&case.id);
+        entry.set_id(case.id.clone());
     }
     Ok(())
 }

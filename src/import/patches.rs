@@ -1,11 +1,11 @@
 //! Patches that the user already has, under `task: fix`: a diff for each case, or SWE-bench's file
 //! of predictions.
 
-use std::collections::{HashMap, HashSet};
-
+use std::collections::HashSet;
 use std::path::Path;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Entry, Import, ImportOptions, PathPattern, own};
@@ -34,11 +34,8 @@ pub(super) fn of_cases(pattern: PathPattern<'_>, options: ImportOptions<'_>) -> 
             // The lines of a diff are in the encoding of the file that they came from.
             let text = files::decode(&files::read(&path, DIFF_LIMIT)?);
             if !text.trim().is_empty() && diff::read(&text).is_empty() {
-                return Err(Error::at(
-                    &path,
-                    1,
-                    "it is not a unified diff, such as `git diff` writes",
-                ));
+                let problem = "it is not a unified diff, such as `git diff` writes";
+                return Err(Error::at(&path, 1, problem));
             }
             imported.entries.push(Entry::of_log(id, sample, answer(text)));
             imported.scan.files.push(path);
@@ -46,9 +43,8 @@ pub(super) fn of_cases(pattern: PathPattern<'_>, options: ImportOptions<'_>) -> 
     }
     if imported.entries.is_empty() {
         let first = pattern.path().to_string_lossy().replace("{case}", &options.cases[0].id);
-        return Err(Error::input(format!(
-            "no case has such a file; the first one's would be {first}"
-        )));
+        let problem = format!("no case has such a file; the first one's would be {first}");
+        return Err(Error::input(problem));
     }
     Ok(imported)
 }
@@ -74,10 +70,10 @@ pub(super) fn of_file(path: &Path, options: ImportOptions<'_>) -> Result<Option<
 
 /// The scanners in a file of SWE-bench's predictions: JSON Lines, a list, or an object by instance.
 fn of_predictions(path: &Path, text: &str, options: ImportOptions<'_>) -> Result<Vec<Import>> {
-    let ids: HashMap<&str, &str> = names_of(options.cases).into_iter().collect();
+    let ids = names_of(options.cases);
     let mut scanners = IndexMap::<String, Import>::new();
-    let (mut values, mut line, mut counted) =
-        (serde_json::Deserializer::from_str(text).into_iter::<Value>(), 1, 0);
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let (mut line, mut counted) = (1, 0);
     while let Some(value) = values.next() {
         let value = value.map_err(|cause| Error::at(path, cause.line(), json_cause(&cause)))?;
         line += text[counted..values.byte_offset()].matches('\n').count();
@@ -93,26 +89,16 @@ fn of_predictions(path: &Path, text: &str, options: ImportOptions<'_>) -> Result
             let id = prediction["instance_id"].as_str().or(key.map(String::as_str));
             let patch =
                 prediction.get("model_patch").filter(|patch| patch.is_string() || patch.is_null());
-            let (Some(id), Some(patch)) = (id, patch) else {
-                return Err(Error::at(
-                    path,
-                    line,
-                    "each prediction needs an `instance_id` and a `model_patch`, as text",
-                ));
+            let (Some(id), Some(patch)) = (id.map(str::trim), patch) else {
+                let problem = "each prediction needs an `instance_id` and a `model_patch`, as text";
+                return Err(Error::at(path, line, problem));
             };
-            let name = prediction["model_name_or_path"]
-                .as_str()
-                .map(str::trim)
-                .filter(|it| !it.is_empty());
-            let (name, id) = (name.map_or_else(|| super::stem(path), str::to_owned), id.trim());
-            let row = Entry::of_log(
-                ids.get(id).unwrap_or(&id),
-                1,
-                answer(patch.as_str().unwrap_or_default().to_owned()),
-            );
-            let scanner = scanners
-                .entry(name.to_lowercase())
-                .or_insert_with(|| Import { name, ..Import::default() });
+            let name = prediction["model_name_or_path"].as_str().unwrap_or_default().trim();
+            let name = if name.is_empty() { super::stem(path) } else { name.to_owned() };
+            let diff = patch.as_str().unwrap_or_default().to_owned();
+            let row = Entry::of_log(ids.get(id).unwrap_or(&id), 1, answer(diff));
+            let scanner = scanners.entry(name.to_lowercase());
+            let scanner = scanner.or_insert_with(|| Import { name, ..Import::default() });
             scanner.entries.push(Entry { line, ..row });
         }
     }
@@ -123,31 +109,29 @@ fn of_predictions(path: &Path, text: &str, options: ImportOptions<'_>) -> Result
 /// so it counts as an answer with no fix.
 pub(super) fn fill_gaps(imported: &mut Import, cases: &[Case<'_>]) {
     let samples = imported.entries.iter().map(|entry| entry.attempt.sample).max().unwrap_or(1);
-    let given: HashSet<(String, u32)> =
-        imported.entries.iter().map(|it| (it.target.id.clone(), it.attempt.sample)).collect();
-    let wanted =
-        cases.iter().flat_map(|case| (1..=samples).map(|sample| (case.id.clone(), sample)));
-    let lacking: Vec<(String, u32)> = wanted.filter(|it| !given.contains(it)).collect();
+    let given: HashSet<(&str, u32)> =
+        imported.entries.iter().map(|it| (&*it.target.id, it.attempt.sample)).collect();
+    let wanted = cases.iter().map(|case| &*case.id).cartesian_product(1..=samples);
+    let lacking: Vec<(&str, u32)> = wanted.filter(|it| !given.contains(it)).collect();
     if let Some((first, _)) = lacking.first() {
-        let flaws = count(lacking.iter().map(|(id, _)| id).collect::<HashSet<_>>().len(), "flaw");
+        let flaws = count(lacking.iter().map(|(id, _)| id).unique().count(), "flaw");
         let words =
             format!("A patch is lacking for {flaws} (such as {first}), which counts as no fix.");
         imported.scan.notes.push(NoteCode::ResultsFormat.note(words));
     }
-    imported.entries.extend(
-        lacking.iter().map(|(id, sample)| Entry::of_log(id, *sample, answer(String::new()))),
-    );
+    let no_fix = |(id, sample)| Entry::of_log(id, sample, answer(String::new()));
+    imported.entries.extend(lacking.into_iter().map(no_fix));
 }
 
 /// Each name that a case may go by, with its id. `from-commits` gives the user's own name to the
 /// pair.
-fn names_of<'a>(cases: &'a [Case<'a>]) -> Vec<(&'a str, &'a str)> {
+fn names_of<'a>(cases: &'a [Case<'a>]) -> IndexMap<&'a str, &'a str> {
     let mut names: IndexMap<&str, &str> =
         cases.iter().map(|case| (&*case.label.id, &*case.label.id)).collect();
     for case in cases {
         case.label.pair.iter().for_each(|pair| _ = names.entry(pair).or_insert(&case.label.id));
     }
-    names.into_iter().collect()
+    names
 }
 
 fn answer(diff: String) -> Answer {

@@ -1,9 +1,9 @@
 //! Paths of result files with `{dataset}`, `{project}` and wildcards in them.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::case::Project;
@@ -78,13 +78,8 @@ impl PathPattern<'_> {
         let mut found: Vec<(&str, T, Vec<PathBuf>)> =
             Vec::from_iter(ids).into_par_iter().map(files_of).collect::<Result<_>>()?;
         // `{project}-*.json` finds the files of `app-fixed` for `app` too: the longer id has them.
-        let mut longest: HashMap<PathBuf, usize> = HashMap::new();
-        for (id, _, paths) in &found {
-            for path in paths {
-                let length = longest.entry(path.clone()).or_default();
-                *length = id.len().max(*length);
-            }
-        }
+        let claims = found.iter().flat_map(|(id, _, paths)| paths.iter().map(move |it| (it, id)));
+        let longest = claims.map(|(path, id)| (path.clone(), id.len())).into_grouping_map().max();
         found.retain_mut(|(id, _, paths)| {
             paths.retain(|path| longest[path] == id.len());
             !paths.is_empty()

@@ -56,43 +56,39 @@ impl Remarks {
 
     pub fn notes(self) -> Vec<Note> {
         let mut notes = Vec::new();
+        let mut note = |code: NoteCode, words: String| notes.push(code.note(words));
         if self.tools.len() > 1 {
             let tools = Vec::from_iter(self.tools).join(" and ");
-            notes.push(NoteCode::ResultsFormat.note(format!(
-                "The runs of {tools} count as one scanner; drop `name` to part them."
-            )));
+            let words =
+                format!("The runs of {tools} count as one scanner; drop `name` to part them.");
+            note(NoteCode::ResultsFormat, words);
         }
-        for (results, cause) in
-            [(self.suppressed, "suppressed"), (self.strays, "belonging to no case")]
-        {
-            if results > 0 {
-                notes.push(
-                    NoteCode::ResultsLeftOut
-                        .note(format!("Left out as {cause}: {}.", count(results, "result"))),
-                );
-            }
+        let left_out = [(self.suppressed, "suppressed"), (self.strays, "belonging to no case")];
+        for (results, cause) in left_out.into_iter().filter(|(results, _)| *results > 0) {
+            let results = count(results, "result");
+            note(NoteCode::ResultsLeftOut, format!("Left out as {cause}: {results}."));
         }
-        notes.extend(self.unplaced.first().map(|first| {
-            NoteCode::ResultsDoubtful.note(format!(
+        if let Some(first) = self.unplaced.first() {
+            let words = format!(
                 "{} cannot be placed in the code, and may miss a label: for example, {first}.",
                 count(self.unplaced.len(), "result")
-            ))
-        }));
-        notes.extend(self.doubt.map(|path| {
-            NoteCode::ResultsDoubtful.note(format!(
+            );
+            note(NoteCode::ResultsDoubtful, words);
+        }
+        if let Some(path) = self.doubt {
+            let words = format!(
                 "{path} is not taken for the labelled file of that name. If its folder is the \
                  project's own, scan from inside it."
-            ))
-        }));
+            );
+            note(NoteCode::ResultsDoubtful, words);
+        }
         if let [first, others @ ..] = &self.errors[..] {
             let others = match others.len() {
                 0 => String::new(),
                 n => format!(", and a problem in {}", count(n, "other log")),
             };
-            notes.push(
-                NoteCode::ToolFailed
-                    .note(format!("The tool reports {first}{others}, so results may be lacking.")),
-            );
+            let words = format!("The tool reports {first}{others}, so results may be lacking.");
+            note(NoteCode::ToolFailed, words);
         }
         notes
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Import;
 use super::entry::Index;
-use crate::case::{Answer, Attempt, Case, Run, Scan, Settings, Spend, Target};
+use crate::case::{Answer, Attempt, Case, Run, Scan, Settings, Spend};
 use crate::error::{Error, Result};
 use crate::note::NoteCode;
 use crate::progress::Progress;
@@ -16,7 +16,7 @@ impl Import {
     pub fn digests(&self, settings: &Settings) -> impl Iterator<Item = (&str, &String)> {
         let is_comparable = self.is_viewed_like(settings);
         let entries = self.entries.iter().filter(move |_| is_comparable);
-        entries.filter_map(|entry| Some((entry.target_id(), entry.target.digest.as_ref()?)))
+        entries.filter_map(|entry| Some((&*entry.target.id, entry.target.digest.as_ref()?)))
     }
 
     fn is_viewed_like(&self, other: &Settings) -> bool {
@@ -40,21 +40,17 @@ impl Import {
             if !is_chosen {
                 continue;
             }
-            if is_comparable
-                && own.digest.as_ref().zip(target.digest.as_ref()).is_some_and(|(a, b)| a != b)
-            {
+            let digests = own.digest.as_ref().zip(target.digest.as_ref());
+            if is_comparable && digests.is_some_and(|(then, now)| then != now) {
                 changed.insert(&target.id);
                 continue;
             }
             if label.is_none() && !self.settings.is_empty() {
                 // What the earlier run worked out holds only for the labels that it had.
-                let known = |target: &Target| {
-                    target
-                        .cases()
-                        .map(|c| (c.id.clone(), c.places.clone(), c.cwes.clone()))
-                        .collect()
-                };
-                let (then, now): (BTreeSet<_>, BTreeSet<_>) = (known(own), known(target));
+                let [then, now]: [BTreeSet<_>; 2] = [&**own, target].map(|target| {
+                    let labels = target.cases().map(|case| case.label);
+                    labels.map(|label| (&label.id, &label.places, &label.cwes)).collect()
+                });
                 is_whole &= then == now;
                 self.scan.fixes_assessed &= then.is_superset(&now);
             }
@@ -100,11 +96,8 @@ impl Import {
             return Err(Error::in_file(&self.path, problem));
         }
         let view = |settings: &Settings| {
-            Some(format!(
-                "{}{}",
-                settings.view.as_ref()?,
-                if settings.context { " with context" } else { "" }
-            ))
+            let context = if settings.context { " with context" } else { "" };
+            Some(format!("{}{context}", settings.view.as_ref()?))
         };
         let mut views = self.settings.iter().filter_map(|own| view(own).zip(view(run)));
         let differ = views.find(|(own, other)| own != other);

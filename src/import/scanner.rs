@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use super::ImportOptions;
 use super::entry::{Entry, Index};
-use crate::case::cwe::Weaknesses;
-use crate::case::{Answer, Case, Label, Scan, Settings, Spend};
+use crate::case::{Answer, Label, Scan, Settings, Spend};
 use crate::error::{Error, Result, unknown};
 use crate::note::NoteCode;
 use crate::progress::Progress;
@@ -41,6 +40,11 @@ pub(crate) struct StatedRevision {
 }
 
 impl Import {
+    /// Whether it is read from logs or patches, and not from a table or from our own results.
+    pub(super) fn is_log(&self) -> bool {
+        self.settings.is_empty() && !self.covers_all
+    }
+
     /// Refuses a label of the file's own that contradicts the same label in `other`.
     pub(super) fn agree(
         &self,
@@ -114,8 +118,7 @@ impl Import {
 
     /// Takes another file's answers as further samples or, if no case is in both, as a shard.
     pub(super) fn add_samples(&mut self, mut later: Self) -> Result<()> {
-        let is_log = |s: &Self| s.settings.is_empty() && !s.covers_all;
-        if is_log(self) != is_log(&later) {
+        if self.is_log() != later.is_log() {
             let problem = "it is a sample beside a file of another kind; narrow the pattern";
             return Err(Error::in_file(&later.path, problem));
         }
@@ -147,12 +150,8 @@ impl Import {
     }
 
     /// Says so if no finding tells its weakness, since `typed` would then give a silent zero.
-    pub fn warn_if_untyped(
-        &mut self,
-        cases: &[Case],
-        weaknesses: &Weaknesses,
-        progress: &Progress,
-    ) {
+    pub fn warn_if_untyped(&mut self, options: ImportOptions<'_>, progress: &Progress) {
+        let ImportOptions { cases, weaknesses, .. } = options;
         let whole = self.entries.iter().filter(|entry| entry.attempt.label.is_none());
         let findings = whole.flat_map(|entry| &entry.attempt.answer.findings);
         if self.scan.is_yes_or_no

@@ -16,11 +16,7 @@ pub(super) fn read(table: &Table) -> Result<Import> {
             let (vulnerability, cwe) = (case.category.clone(), case.cwes.first().copied());
             let finding = Finding { vulnerability, cwe, ..Finding::default() };
             let findings = row.boolean("identified by tool")?.then_some(finding);
-            entries.push(Entry::new(
-                case,
-                row.line,
-                Answer::answered(findings.into_iter().collect()),
-            ));
+            entries.push(Entry::new(case, row.line, Answer::answered(Vec::from_iter(findings))));
         }
         Ok(())
     })?;

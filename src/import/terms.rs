@@ -14,13 +14,13 @@ impl Import {
     pub fn settle_gaps(&mut self, targets: &[Target], is_partial: bool) {
         if is_partial {
             self.entries.retain(|entry| entry.attempt.answer.status != Status::Missing);
-        } else if self.settings.is_empty() && !self.covers_all {
+        } else if self.is_log() {
             if targets.iter().any(|it| it.focus == Focus::Flaw) {
                 return patches::fill_gaps(self, &case::cases(targets));
             }
-            let logged: HashSet<&str> = self.entries.iter().map(Entry::target_id).collect();
-            let lacking = targets.iter().filter(|it| it.is_project() && !logged.contains(&*it.id));
-            let missing = lacking.map(|project| Entry::of_log(&project.id, 1, Answer::default()));
+            let logged: HashSet<&str> = self.entries.iter().map(|it| &*it.target.id).collect();
+            let lacking = targets.iter().filter(|it| !logged.contains(&*it.id));
+            let missing = lacking.map(|target| Entry::of_log(&target.id, 1, Answer::default()));
             self.entries.extend(missing.collect::<Vec<_>>());
         }
     }
@@ -39,20 +39,13 @@ impl Import {
                 findings.extract_if(.., |it| it.severity.is_some_and(|own| own < least)).count();
             unrated += findings.iter().filter(|finding| finding.severity.is_none()).count();
         }
-        for (code, findings, words) in [
-            (NoteCode::ResultsLeftOut, dropped, "Left out as below `min_severity`"),
-            (
-                NoteCode::ResultsDoubtful,
-                unrated,
-                "Kept despite `min_severity`, as having no severity",
-            ),
-        ] {
-            if findings > 0 {
-                self.scan
-                    .notes
-                    .push(code.note(format!("{words}: {}.", count(findings, "finding"))));
-            }
-        }
+        let mut note = |code: NoteCode, findings: usize, words: &str| {
+            let note = code.note(format!("{words}: {}.", count(findings, "finding")));
+            self.scan.notes.extend((findings > 0).then_some(note));
+        };
+        note(NoteCode::ResultsLeftOut, dropped, "Left out as below `min_severity`");
+        let kept = "Kept despite `min_severity`, as having no severity";
+        note(NoteCode::ResultsDoubtful, unrated, kept);
         Ok(())
     }
 
@@ -64,7 +57,7 @@ impl Import {
         };
         let unread: HashSet<&str> = targets.iter().filter(is_unread).map(|it| &*it.id).collect();
         let first_sample = self.entries.iter().filter(|entry| entry.attempt.sample == 1);
-        let parts = first_sample.filter(|entry| !unread.contains(entry.target_id())).count();
+        let parts = first_sample.filter(|entry| !unread.contains(&*entry.target.id)).count();
         for entry in &mut self.entries {
             entry.attempt.usage.cost_usd = Some(usd / parts.max(1) as f64);
         }

@@ -123,10 +123,8 @@ impl<'a> Conversation<'a> {
     /// thread, since a costly search would keep every other reply from being stored.
     pub async fn hear(&mut self, key: Key, reply: Reply) -> Result<()> {
         let content = provider::decode(&reply);
-        let tree = self.targets[self.target]
-            .input()
-            .tree()
-            .filter(|_| self.model.is_agent() && !content.calls.is_empty());
+        let is_calling = self.model.is_agent() && !content.calls.is_empty();
+        let tree = self.targets[self.target].input().tree().filter(|_| is_calling);
         self.contents.push(content);
         let Some(tree) = tree else { return self.step(key, reply, None) };
         let tree = self.files.get_or_insert_with(|| Arc::new(tree.clone())).clone();
@@ -203,8 +201,8 @@ impl Plan<'_> {
         cassette: &Cassette,
         miss: Miss,
     ) -> Result<Question> {
-        Conversation::resume(model, cassette, &self.run.targets, miss.target, miss.sample)?
-            .question()
+        let Miss { target, sample, .. } = miss;
+        Conversation::resume(model, cassette, &self.run.targets, target, sample)?.question()
     }
 
     pub(super) fn coverage(&self, model: &Model) -> Result<Coverage> {

@@ -65,11 +65,8 @@ fn takes_turns(model: &Model) -> bool {
 impl Forecast {
     /// Expects each unfinished conversation to come to the mean of the finished ones.
     fn add_later_turns(&mut self, conversations: &[SoFar], misses: &[Miss]) {
-        let finished: Vec<&Spend> = conversations
-            .iter()
-            .filter(|c| c.awaits.is_none() && c.spent.turns > 0)
-            .map(|c| &c.spent)
-            .collect();
+        let ended = conversations.iter().filter(|c| c.awaits.is_none());
+        let finished: Vec<&Spend> = ended.map(|c| &c.spent).filter(|it| it.turns > 0).collect();
         self.lower_bound = finished.is_empty();
         if self.lower_bound {
             return;

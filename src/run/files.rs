@@ -58,6 +58,16 @@ pub(crate) fn score_files(
 
     let (cases, projects) = (&case::cases(&targets), &case::projects(&targets));
     let language = options.language.as_deref().map(case::language_named);
+    let known = ImportOptions {
+        task: Task::Find,
+        targets: &targets,
+        cases,
+        projects,
+        weaknesses,
+        by,
+        language: language.as_deref(),
+        name: None,
+    };
     let mut scanners = Vec::new();
     let is_empty = |path: &PathBuf| is_of_empty_run(&results_at(path.clone()));
     let are_all_empty = paths.iter().all(is_empty);
@@ -66,25 +76,14 @@ pub(crate) fn score_files(
             progress.warn(format!("{} holds no rows, and is passed over", path.display()));
             continue;
         }
-        let (language, targets) = (language.as_deref(), &targets);
-        let options = ImportOptions {
-            task: Task::Find,
-            targets,
-            cases,
-            projects,
-            weaknesses,
-            by,
-            language,
-            name: None,
-        };
         let pattern = PathPattern { written: path, folder: Path::new(""), dataset };
-        let found = import::read(pattern, options)?;
+        let found = import::read(pattern, known)?;
         scanners.extend(found.ok_or_else(|| Error::input(pattern.not_found(projects)))?);
     }
     import::tell_apart(&mut scanners)?;
     for scanner in &mut scanners {
         scanner.settle_gaps(&targets, options.is_partial);
-        scanner.warn_if_untyped(cases, weaknesses, progress);
+        scanner.warn_if_untyped(known, progress);
     }
 
     let mut settings = settings(&scanners, layout);

@@ -66,38 +66,35 @@ impl Plan<'_> {
         let firsts = attempts.iter().zip(&traces).filter(|(attempt, _)| attempt.sample == 1);
         let outputs = firsts.map(|(_, trace)| trace.output).collect();
 
-        let receipts = || {
-            attempts
-                .iter()
-                .zip(&traces)
-                .flat_map(|(attempt, t)| t.receipts.iter().map(move |r| (attempt, r)))
-        };
-        let versions: BTreeSet<&String> =
-            receipts().filter_map(|(_, r)| r.version.as_ref()).collect();
+        let receipts = || traces.iter().flat_map(|trace| &trace.receipts);
+        let versions: BTreeSet<&String> = receipts().flat_map(|receipt| &receipt.version).collect();
         let setup = model.setup(versions.into_iter().cloned().collect());
 
         let mut notes = Vec::new();
         if setup.prompt_names_weakness {
-            notes
-                .push(NoteCode::PromptNamesWeakness.note(
-                    "Its prompt names each case's weakness, so it is told what to look for.",
-                ));
+            let words = "Its prompt names each case's weakness, so it is told what to look for.";
+            notes.push(NoteCode::PromptNamesWeakness.note(words));
         }
         if setup.versions.len() > 1 {
-            notes.push(NoteCode::ModelChanged.note(format!(
-                "The model changed during the recording: {}.",
-                setup.versions.join(", ")
-            )));
+            let versions = setup.versions.join(", ");
+            let words = format!("The model changed during the recording: {versions}.");
+            notes.push(NoteCode::ModelChanged.note(words));
         }
-        notes.extend(self.remarks(model, &attempts, &traces));
-        notes.extend(self.caveats(model, &coverage, &attempts));
-        for note in model.notes_on_sealing(&coverage.cassette, &coverage.visited)? {
+        let mut caveats = self.hindrances(model, &attempts, &traces);
+        let failures = model.prompt.note_of_failures(attempts.iter().map(|it| &*it.answer));
+        caveats.extend(failures.map(|words| NoteCode::ExpressionFailed.note(words)));
+        if coverage.visited.iter().any(|key| coverage.cassette.server(key) == Some(NOT_ISOLATED)) {
+            let words = "It was not isolated (`isolate: false`), so it could have read the labels.";
+            caveats.push(NoteCode::NotIsolated.note(words));
+        }
+        caveats.extend(model.notes_on_sealing(&coverage.cassette, &coverage.visited)?);
+        for note in caveats {
             if note.code.needs_attention() {
                 self.progress.warn(format!("{}: {}", model.name, note.text));
             }
             notes.push(note);
         }
-        let usage = spend(model, receipts().map(|(_, receipt)| receipt));
+        let usage = spend(model, receipts());
         share_out(model, attempts.iter_mut().zip(traces.iter().map(|trace| &trace.receipts[..])));
         let is_yes_or_no =
             model.prompt.is_yes_or_no(attempts.iter().map(|attempt| &*attempt.answer));
@@ -113,8 +110,8 @@ impl Plan<'_> {
         Ok((scan, Replay { cassette: coverage.cassette, outputs }))
     }
 
-    /// A note and a warning for each thing that kept a model from doing its best.
-    fn remarks(&self, model: &Model, attempts: &[Attempt], traces: &[Trace]) -> Vec<Note> {
+    /// A note for each thing that kept a model from doing its best.
+    fn hindrances(&self, model: &Model, attempts: &[Attempt], traces: &[Trace]) -> Vec<Note> {
         let mut targets: BTreeMap<&str, BTreeSet<usize>> = BTreeMap::new();
         for (attempt, trace) in attempts.iter().zip(traces) {
             if let Some(remark) = trace.remark {
@@ -126,26 +123,7 @@ impl Plan<'_> {
             let (some, first) = (count(targets.len(), self.noun(first)), self.id(first));
             Some(format!("For {some} (such as {first}), {remark}."))
         });
-        let notes: Vec<Note> = notes
-            .chain(effort_note(model))
-            .map(|text| NoteCode::ModelHindered.note(text))
-            .collect();
-        self.progress
-            .warn_all(notes.iter().map(|note| format!("{}: {}", model.name, note.text)).collect());
-        notes
-    }
-
-    /// Says where a verdict failed, and whether a command could see the labels.
-    fn caveats(&self, model: &Model, coverage: &Coverage, attempts: &[Attempt]) -> Vec<Note> {
-        let failures =
-            model.prompt.note_of_failures(attempts.iter().map(|attempt| &*attempt.answer));
-        let mut notes = Vec::from_iter(failures.map(|text| NoteCode::ExpressionFailed.note(text)));
-        if coverage.visited.iter().any(|key| coverage.cassette.server(key) == Some(NOT_ISOLATED)) {
-            let note = "It was not isolated (`isolate: false`), so it could have read the labels.";
-            notes.push(NoteCode::NotIsolated.note(note));
-        }
-        notes.iter().for_each(|note| self.progress.warn(format!("{}: {}", model.name, note.text)));
-        notes
+        notes.chain(effort_note(model)).map(|words| NoteCode::ModelHindered.note(words)).collect()
     }
 
     fn noun(&self, target: usize) -> &'static str {

@@ -1,9 +1,9 @@
 //! Reading the result files that a config names.
 
-use super::Eval;
-use super::model::Model;
 use std::sync::Arc;
 
+use super::Eval;
+use super::model::Model;
 use crate::case::cwe::Weaknesses;
 use crate::case::{self, Project};
 use crate::dataset::Dataset;
@@ -21,7 +21,7 @@ pub(super) fn import(
 ) -> Result<Vec<Import>> {
     let (config, cases, projects) = (&eval.config, &case::cases(targets), &case::projects(targets));
     let mut names: Vec<String> = models.iter().map(|model| model.name.clone()).collect();
-    let folder = config.resolve("");
+    let (folder, task) = (config.resolve(""), config.task());
     let mut imported = Vec::new();
     for (index, results) in config.results.iter().enumerate() {
         let refuse =
@@ -29,16 +29,8 @@ pub(super) fn import(
         let pattern = PathPattern { written: &results.path, folder: &folder, dataset };
         let language = results.language.as_deref().map(case::language_named);
         let (language, name) = (language.as_deref(), results.name.as_deref());
-        let options = ImportOptions {
-            task: config.task(),
-            targets,
-            cases,
-            projects,
-            weaknesses,
-            by: &[],
-            language,
-            name,
-        };
+        let options =
+            ImportOptions { task, targets, cases, projects, weaknesses, by: &[], language, name };
         let scanners = import::read(pattern, options)?;
         if scanners.is_none() && eval.options.skips_absent_results {
             continue;
@@ -51,26 +43,23 @@ pub(super) fn import(
                     if is_alone { name.clone() } else { format!("{name}/{}", scanner.name) };
             }
             if names.contains(&scanner.name) {
-                let name = scanner.name;
-                return Err(refuse(format!(
-                    "two scanners are called {name:?}; give each its own `name`"
-                )));
+                let problem = format!("two scanners are called {:?}", scanner.name);
+                return Err(refuse(format!("{problem}; give each its own `name`")));
             }
             if let Some(least) = results.min_severity {
                 scanner.drop_below(least).map_err(|problem| refuse(problem.to_owned()))?;
             }
-            match results.cost {
-                Some(usd) if is_alone => scanner.charge(usd, targets),
-                Some(_) => {
+            if let Some(usd) = results.cost {
+                if !is_alone {
                     return Err(refuse("`cost` is for one scanner, and this holds several".into()));
                 }
-                None => {}
+                scanner.charge(usd, targets);
             }
             scanner.settle_gaps(targets, results.partial);
             if eval.is_reviewed(targets) {
                 check_revisions(&scanner, projects)?;
             }
-            scanner.warn_if_untyped(cases, weaknesses, progress);
+            scanner.warn_if_untyped(options, progress);
             names.push(scanner.name.clone());
             imported.push(scanner);
         }

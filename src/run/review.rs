@@ -9,8 +9,9 @@ use super::record::Recap;
 use super::{Eval, Plan, model};
 use crate::case::cwe::Weaknesses;
 use crate::case::{self, Attempt, Candidate, Focus, Label, Match, Opinions, Pool, Reporter, Run};
-use crate::case::{Scan, ShownAlert, Status, Subject, Target, Task};
+use crate::case::{Scan, ShownAlert, Status, Target, Task};
 use crate::error::{Error, Result};
+use crate::progress::Progress;
 use crate::provider::secrets::OwnKeys;
 use crate::review::merge::{Merger, Report, stale_label};
 use crate::review::{Review, Rulings, RulingsFile};
@@ -40,10 +41,7 @@ impl Eval {
     }
 
     /// What `vulneval review` works on, and the keys to keep out of it. It sends no request.
-    pub(crate) fn review(
-        mut self,
-        progress: &crate::progress::Progress,
-    ) -> Result<(Review, OwnKeys)> {
+    pub(crate) fn review(mut self, progress: &Progress) -> Result<(Review, OwnKeys)> {
         self.config.review.get_or_insert_default();
         let plan = Plan::new(&self, progress)?;
         if !plan.is_reviewed {
@@ -111,14 +109,13 @@ impl Plan<'_> {
 
     pub(super) fn round_on(&self, run: &Run, pool: &Pool) -> Result<Option<Plan<'_>>> {
         let Some(eval) = &self.judge else { return Ok(None) };
-        let projects = case::projects(&run.targets);
         let as_alert = |candidate: &Candidate| {
-            let project = projects.iter().find(|project| project.id == candidate.project)?;
-            project.tree.get()?.text(&candidate.file).filter(|_| !candidate.is_labelled())?;
+            let project = &run.targets.iter().find(|it| it.id == candidate.project)?.subject;
+            project.text(&candidate.file).filter(|_| !candidate.is_labelled())?;
             let focus = Focus::Alert(alert(candidate, &run.weaknesses).into());
             let language = case::language_of(&candidate.file).map(str::to_owned);
             let label = Label { id: candidate.id.clone(), language, ..Label::default() };
-            Some(Target::of_label(label, Subject::of_project(project.clone()), focus))
+            Some(Target::of_label(label, project.clone(), focus))
         };
         let (weaknesses, targets) =
             (run.weaknesses.clone(), pool.candidates.iter().filter_map(as_alert));
@@ -179,7 +176,7 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
         let mut reports = Vec::new();
         for (scanner, scan) in scans.iter().enumerate() {
             let samples = attempts_on(scan, index).count() as u32;
-            for Attempt { sample, answer, matches, .. } in attempts_on(scan, index) {
+            for &Attempt { sample, ref answer, ref matches, .. } in attempts_on(scan, index) {
                 if answer.status != Status::Answered {
                     scanners[scanner].unanswered.insert(target.id.clone());
                 }
@@ -194,14 +191,7 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
                     // An exported label only repeats a ruling, which must stay in its sample.
                     let label = label.filter(|(id, _)| !ruled.contains_key(id));
                     let cwes = judge.counted_cwes(finding);
-                    reports.push(Report {
-                        scanner,
-                        sample: *sample,
-                        samples,
-                        finding,
-                        cwes,
-                        label,
-                    });
+                    reports.push(Report { scanner, sample, samples, finding, cwes, label });
                 }
             }
         }

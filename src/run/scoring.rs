@@ -87,11 +87,8 @@ impl Scoring {
         for gate in &config.expect {
             // A gate on a vote that lacks only its samples is not skipped, but fails.
             let name = &gate.scanner;
-            if summary
-                .scanners
-                .iter()
-                .any(|s| s.name == *name || score::vote_name(&s.name) == *name)
-            {
+            let is_meant = |own: &String| own == name || score::vote_name(own) == *name;
+            if summary.scanners.iter().any(|scanner| is_meant(&scanner.name)) {
                 summary.gates.push(gate.check(summary, &self.rank_by));
             } else {
                 progress.warn(format!("--model leaves out {name}, so a gate is skipped"));
@@ -113,7 +110,7 @@ impl Scoring {
         Ok(())
     }
 
-    pub fn scorer_names(&self) -> Vec<&str> {
+    fn scorer_names(&self) -> Vec<&str> {
         self.scorers.iter().map(|(name, _)| name.as_str()).collect()
     }
 
@@ -151,9 +148,8 @@ impl Scoring {
         let judge = &Judge::of(run);
         let score = |scan: &mut Scan| {
             let warnings = score::apply_scorers(&self.scorers, scan, &labels.cases);
-            scan.notes.extend(
-                warnings.iter().map(|text| NoteCode::ExpressionFailed.note(sentence(text))),
-            );
+            let note = |words: &String| NoteCode::ExpressionFailed.note(sentence(words));
+            scan.notes.extend(warnings.iter().map(note));
             progress.warn_all(warnings);
         };
         // A stored vote is counted again: its findings do not say under which rules they won.

@@ -1,5 +1,6 @@
 //! A conversation, as people read it.
 
+use itertools::izip;
 use serde::Serialize;
 
 use super::driver::Conversation;
@@ -24,10 +25,8 @@ pub(super) fn of(
 ) -> Vec<Entry> {
     let seen = conversation.log().and_then(|log| log.transcript(cassette).ok());
     if let Some(seen) = seen.filter(|seen| !seen.is_empty()) {
-        return seen
-            .into_iter()
-            .map(|(turn, speaker, text)| Entry { speaker, turn, text })
-            .collect();
+        let entry = |(turn, speaker, text)| Entry { speaker, turn, text };
+        return seen.into_iter().map(entry).collect();
     }
     let mut entries = Vec::new();
     let mut say = |speaker, turn, text| entries.push(Entry { speaker, turn, text });
@@ -39,9 +38,7 @@ pub(super) fn of(
         };
         say(speaker, 1, message.content);
     }
-    for ((turn, content), number) in
-        conversation.turns.into_iter().zip(conversation.contents).zip(1..)
-    {
+    for (number, turn, content) in izip!(1.., conversation.turns, conversation.contents) {
         if !content.text.trim().is_empty() {
             say(Speaker::Assistant, number, content.text);
         }

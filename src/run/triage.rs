@@ -9,8 +9,7 @@ use crate::error::Result;
 use crate::import::PathPattern;
 use crate::note::NoteCode;
 use crate::progress::Progress;
-use crate::score::Judge;
-use crate::score::Rule;
+use crate::score::{Judge, Rule};
 use crate::text::count;
 
 /// Returns the logs, of which there are none without `dataset.alerts`.
@@ -43,10 +42,8 @@ pub(super) fn take_alerts(
     };
     dataset.take_alerts(&mut logs, &fits)?;
     if unlogged > 0 {
-        dataset.notes.push(
-            NoteCode::LogsMissing
-                .note(format!("Left out as having no log: {}.", count(unlogged, "project"))),
-        );
+        let words = format!("Left out as having no log: {}.", count(unlogged, "project"));
+        dataset.notes.push(NoteCode::LogsMissing.note(words));
     }
     if dataset.targets.is_empty() {
         let why: Vec<&str> = dataset.notes.iter().map(|note| &*note.text).collect();

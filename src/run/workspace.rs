@@ -11,10 +11,6 @@ use crate::provider::workspace::Surroundings;
 use crate::strategy::workspace::failure_in;
 
 impl Plan<'_> {
-    pub(super) fn surroundings(&self) -> Surroundings {
-        Surroundings { private: self.private_paths(), failure_in }
-    }
-
     /// Takes a project's settings for agents out of a command's copy, since an agent would start the
     /// hooks and servers in them. Those that `reveal` or a label names stay.
     pub(super) fn leave_out_agent_settings(&self, target: usize, files: &mut Arc<Tree>) {
@@ -30,8 +26,8 @@ impl Plan<'_> {
         }
     }
 
-    /// All that holds labels, twins or earlier answers.
-    fn private_paths(&self) -> Vec<PathBuf> {
+    /// A command is kept from all that holds labels, twins or earlier answers.
+    pub(super) fn surroundings(&self) -> Surroundings {
         let config = &self.eval.config;
         let mut paths = self.private.clone();
         paths.extend([config.folder().to_owned(), config.cassettes()]);
@@ -45,6 +41,6 @@ impl Plan<'_> {
             let fixed = parts.take_while(|part| !part.to_string_lossy().contains(['{', '*', '?']));
             paths.push(config.resolve(fixed.collect::<PathBuf>()));
         }
-        paths
+        Surroundings { private: paths, failure_in }
     }
 }

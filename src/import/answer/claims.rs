@@ -103,7 +103,7 @@ fn says_flawed(key: &str, value: &Value) -> Option<bool> {
 }
 
 /// `is_false_positive`, `falsePositive` and `False positive.` are one word.
-fn plain(word: &str) -> String {
+pub(super) fn plain(word: &str) -> String {
     let word = word.to_lowercase().replace([' ', '_', '-', '.'], "");
     word.strip_prefix("is").unwrap_or(&word).to_owned()
 }

@@ -3,6 +3,7 @@
 use regex::regex;
 
 use super::prose::Prose;
+use crate::provider::chat::{Content, Finish};
 
 /// Whether an answer that reverses an earlier one replaces it. `lead` is the words between them.
 /// A flaw must be taken back in so many words, since replies often end on how the fixed code
@@ -28,8 +29,12 @@ pub(super) fn declines(reply: &str) -> bool {
     Prose::of(reply).is_some_and(|prose| declines.is_match(prose.text))
 }
 
-/// Whether a reply has more to say after its last JSON, which may then have been a draft.
-pub(super) fn goes_on(reply: &str) -> bool {
+/// Whether a reply was cut off with more to say after its last JSON, which may have been a draft.
+pub(super) fn was_cut(content: &Content) -> bool {
+    content.finish == Finish::Truncated && goes_on(&content.text)
+}
+
+fn goes_on(reply: &str) -> bool {
     let last = Prose::of(reply).and_then(|prose| prose.pieces?.pop());
     let after = last.and_then(|piece| reply.rsplit_once(piece.text)).map_or("", |(_, rest)| rest);
     regex!(r"</\w+>").replace_all(after, "").contains(char::is_alphanumeric)

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::claims::{Claims, FOUND};
+use super::claims::{Claims, FOUND, plain};
 use crate::case::cwe::Cwe;
 use crate::case::{Answer, Finding, Place, Severity, parse_lines, plain_path};
 use crate::text;
@@ -100,11 +100,8 @@ impl Fields {
 
     /// Whether a field of unknown meaning may be a no, as `"present": false` or `"is_safe": true` is.
     pub fn may_say_safe(&self) -> bool {
-        let is_safe = |word: &str| {
-            let word = word.to_lowercase().replace([' ', '_', '-', '.'], "");
-            let word = word.strip_prefix("is").unwrap_or(&word);
-            ["safe", "secure", "benign", "notvulnerable", "nonvulnerable"].contains(&word)
-        };
+        let words = ["safe", "secure", "benign", "notvulnerable", "nonvulnerable"];
+        let is_safe = |word: &str| words.contains(&&*plain(word));
         self.0.iter().any(|(key, value)| match value {
             Value::Bool(yes) => *yes == is_safe(key),
             Value::String(word) if word.chars().any(char::is_alphabetic) => {

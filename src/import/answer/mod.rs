@@ -25,19 +25,12 @@ pub(crate) use verdict::Verdict;
 
 pub(crate) fn read(content: &Content) -> Answer {
     let answer = is_usable(content).then(|| find(content)).flatten();
-    let is_sound = |answer: &Answer| !answer.findings.is_empty() || is_all_clear(answer, content);
+    // An answer without findings counts only if the model looked to the end.
+    let is_sound = |answer: &Answer| {
+        !answer.findings.is_empty()
+            || (!doubts::was_cut(content) && failure_beside(answer).is_none())
+    };
     answer.filter(is_sound).unwrap_or_else(|| unanswered(content))
-}
-
-/// Whether an answer without findings means that the model looked to the end, and found none.
-fn is_all_clear(answer: &Answer, content: &Content) -> bool {
-    let was_cut = content.finish == Finish::Truncated && doubts::goes_on(&content.text);
-    !was_cut && failure_beside(answer).is_none()
-}
-
-/// The answer in a text that no provider sent, such as a file's.
-pub(crate) fn in_text(text: &str) -> Option<Answer> {
-    last_answer(text)
 }
 
 /// Whether a text sets out to answer in JSON, so that its prose is only commentary.
@@ -68,15 +61,15 @@ fn unanswered(content: &Content) -> Answer {
 /// A model may call the function once for each flaw. Text beside a call is only commentary.
 fn find(content: &Content) -> Option<Answer> {
     if content.calls.is_empty() {
-        return last_answer(&content.text);
+        return in_text(&content.text);
     }
-    let answers: Vec<Answer> = arguments(content).map(last_answer).collect::<Option<_>>()?;
+    let answers: Vec<Answer> = arguments(content).map(in_text).collect::<Option<_>>()?;
     answers.into_iter().reduce(add)
 }
 
 /// The last answer after any reasoning. One that is followed by a broken or cut-off answer was a
 /// draft, and does not count.
-fn last_answer(text: &str) -> Option<Answer> {
+pub(crate) fn in_text(text: &str) -> Option<Answer> {
     let mut last: Option<(Scope, Answer)> = None;
     for piece in Prose::of(text)?.pieces? {
         last = match (shapes::of(&piece), last) {

@@ -27,12 +27,9 @@ fn patch_in(text: &str) -> Option<Patch> {
     prose.pieces?.iter().rev().find_map(|piece| {
         let object: Value = serde_json::from_str(piece.text).ok()?;
         let diff = ["patch", "diff"].iter().find_map(|name| object[name].as_str());
-        let edits = || {
-            ["edits", "findings"]
-                .iter()
-                .find_map(|name| Vec::<Edit>::deserialize(&object[name]).ok())
-        };
-        diff.map(|text| Patch::Diff(text.to_owned())).or_else(|| edits().map(Patch::Edits))
+        let edits_in = |name: &str| Vec::<Edit>::deserialize(&object[name]).ok().map(Patch::Edits);
+        let diff = diff.map(|text| Patch::Diff(text.to_owned()));
+        diff.or_else(|| edits_in("edits")).or_else(|| edits_in("findings"))
     })
 }
 

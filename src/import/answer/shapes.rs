@@ -223,11 +223,8 @@ fn of_array(items: Vec<Value>, depth: usize) -> Meaning {
         (Meaning::Unrelated, Meaning::Unrelated) => Meaning::Unrelated,
         _ => Meaning::Broken,
     };
-    items
-        .into_iter()
-        .map(|item| of_value(item, depth + 1))
-        .reduce(both)
-        .unwrap_or(Meaning::Unrelated)
+    let meanings = items.into_iter().map(|item| of_value(item, depth + 1));
+    meanings.reduce(both).unwrap_or(Meaning::Unrelated)
 }
 
 /// The answer in a list of findings, unless the yes or no beside it says the opposite.

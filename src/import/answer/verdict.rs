@@ -41,8 +41,8 @@ impl Verdict {
         match answers.collect::<Result<Vec<_>, _>>() {
             Ok(answers) => {
                 let answer = answers.into_iter().reduce(add).expect("there is a part");
-                let was_cut = content.finish == Finish::Truncated && doubts::goes_on(&content.text);
-                if was_cut && answer.findings.is_empty() { unanswered(content) } else { answer }
+                let is_draft = answer.findings.is_empty() && doubts::was_cut(content);
+                if is_draft { unanswered(content) } else { answer }
             }
             Err(cause) => {
                 let mut answer = unanswered(content);

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::formats::{Format, SEMGREP, formats};
 use super::query::Scope;
-use super::{Alert, Ending, Location, Log, LogError, ToolRun, cwes_in, line, paths, sarif, text};
+use super::{Alert, Ending, Location, Log, LogError, ToolRun, cwes_in, line, sarif, text};
 use crate::case::cwe::Cwe;
 use crate::case::{Severity, parse_lines};
 use crate::error::json_cause;
@@ -96,9 +96,8 @@ impl<'a> Page<'a> {
     /// Each alert, with the key of its list.
     fn alerts(&self, format: &Format) -> Vec<(&'static str, &'a RawValue)> {
         let lists = format.lists.iter().filter_map(|key| Some((*key, *self.0.get(*key)?)));
-        lists
-            .flat_map(|(key, list)| flattened(list).into_iter().map(move |one| (key, one)))
-            .collect()
+        let alerts = |(key, list)| flattened(list).into_iter().map(move |one| (key, one));
+        lists.flat_map(alerts).collect()
     }
 
     fn without_alerts(&self, format: &Format) -> Value {
@@ -170,10 +169,9 @@ impl Format {
         let cwes = scope.all(self.properties).into_iter().flat_map(cwes_in);
         let cwes = cwes.chain(cwes_at(self.cwes, Cwe::listed_in));
         let mut flow = Vec::new();
-        scope
-            .all(self.flow)
-            .into_iter()
-            .for_each(|steps| self.add_steps(scope.at(steps), &mut flow));
+        for steps in scope.all(self.flow) {
+            self.add_steps(scope.at(steps), &mut flow);
+        }
         Alert {
             title: scope.text(self.title),
             message: scope.text(self.message),
@@ -202,13 +200,9 @@ impl Format {
         let (first, last) = parse_lines(&scope.text(self.line)).unzip();
         // Semgrep puts these words in place of the code for users who are not signed in.
         let code = Some(scope.text(self.code)).filter(|code| code != "requires login");
-        Some(Location {
-            file: paths::plain(file),
-            line: first,
-            end_line: scope.all(self.end_line).into_iter().filter_map(line).max().or(last),
-            code: code.unwrap_or_default(),
-            ..Location::default()
-        })
+        let end_line = scope.all(self.end_line).into_iter().filter_map(line).max().or(last);
+        let code = code.unwrap_or_default();
+        Some(Location { line: first, end_line, code, ..Location::in_file(file) })
     }
 
     fn add_steps(&self, scope: Scope<'_>, flow: &mut Vec<Location>) {
@@ -218,7 +212,7 @@ impl Format {
         let file = scope.text(self.step_file);
         if !file.is_empty() {
             let line = parse_lines(&scope.text(self.step_line)).map(|(first, _)| first);
-            flow.push(Location { file: paths::plain(&file), line, ..Location::default() });
+            flow.push(Location { line, ..Location::in_file(&file) });
         }
     }
 
@@ -228,8 +222,7 @@ impl Format {
         let whole_files = errors.iter().filter(|error| !error.passes(self.is_partial));
         run.unscanned.extend(whole_files.filter_map(|error| {
             let file = Some(error.text(self.error_file)).filter(|file| !file.is_empty())?;
-            let message = error.text(self.error_text);
-            Some(Location { file: paths::plain(&file), message, ..Location::default() })
+            Some(Location { message: error.text(self.error_text), ..Location::in_file(&file) })
         }));
         let fatal = errors.iter().find(|error| error.passes(self.is_fatal));
         // A script around the tool may add an `error` of its own.

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use regex::{Regex, regex};
 
-use super::{Alert, Location, paths};
+use super::{Alert, Location};
 use crate::case::cwe::Cwe;
 use crate::case::{Severity, language_of, parse_lines};
 
@@ -186,10 +186,8 @@ impl Block {
             }
             _ => {
                 let fields = header.iter().zip(cells).map(|(name, cell)| format!("{name}: {cell}"));
-                Self {
-                    lines: [cells.join(" | ")].into_iter().chain(fields).collect(),
-                    is_item: true,
-                }
+                let lines = [cells.join(" | ")].into_iter().chain(fields).collect();
+                Self { lines, is_item: true }
             }
         }
     }
@@ -347,11 +345,8 @@ fn value_of<'a>(lines: &'a [String], names: &[&str]) -> Option<&'a str> {
 /// `None` if the report takes it back.
 fn alert<'a>(title: &'a str, lines: &'a [String]) -> Option<Alert> {
     let value = |names: &[&str]| value_of(lines, names);
-    if [Some(title), value(&["status", "verdict"])]
-        .into_iter()
-        .flatten()
-        .any(|it| DENIAL.is_match(it))
-    {
+    let is_denied = |words: &str| DENIAL.is_match(words);
+    if is_denied(title) || value(&["status", "verdict"]).is_some_and(is_denied) {
         return None;
     }
     let files_in = |text: &'a str| FILE.find_iter(text).map(|file| file.as_str());
@@ -412,7 +407,7 @@ fn places_from(lines: &[String]) -> Vec<Location> {
 /// The first place, and those that are listed with it. One that other words lead to, as in
 /// "called from app.py:3", is not where the flaw is.
 fn places_in(text: &str) -> Vec<Location> {
-    let joins = regex::regex!(r"^\)?\s*(\([^()]*\))?[\s,;&]*(and )?(also )?((at|in|on) )?$");
+    let joins = regex!(r"^\)?\s*(\([^()]*\))?[\s,;&]*(and )?(also )?((at|in|on) )?$");
     // The host and port of an address look like a file and a line.
     let is_address =
         |found: &regex::Captures<'_>| found[0].contains("//") && !found[0].contains('#');
@@ -433,9 +428,9 @@ fn places_in(text: &str) -> Vec<Location> {
 fn locations(file: &str, lines: &str) -> Vec<Location> {
     let at = |lines: &str| {
         let (line, end_line) = parse_lines(lines).unzip();
-        Location { file: paths::plain(file), line, end_line, ..Location::default() }
+        Location { line, end_line, ..Location::in_file(file) }
     };
-    let lines = regex::regex!(r"\([^()]*\)").replace_all(lines, "");
+    let lines = regex!(r"\([^()]*\)").replace_all(lines, "");
     let listed: Vec<Location> = LINE.find_iter(&lines).map(|it| at(it.as_str())).collect();
     if listed.is_empty() { vec![at("")] } else { listed }
 }

@@ -260,6 +260,11 @@ impl Alert {
 }
 
 impl Location {
+    /// A whole file, from its path as a log writes it.
+    fn in_file(path: &str) -> Self {
+        Self { file: paths::plain(path), ..Self::default() }
+    }
+
     pub fn step(&self) -> FlowStep {
         FlowStep { file: self.file.clone(), line: self.line, message: self.message.clone() }
     }

@@ -7,6 +7,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
+
 use super::{Location, Log};
 use crate::case::{Case, plain_path};
 
@@ -90,8 +92,7 @@ impl<'a> KnownPaths<'a> {
         if self.folder.is_some() {
             // Labels name few of a project's files, so `venv/flask/app.py` could win a vote as
             // `app.py`. But the project's own folder holds nearly all that its log names.
-            let mut held: HashMap<&str, usize> = HashMap::new();
-            logged.iter().flat_map(|p| cuts(p)).for_each(|c| *held.entry(c.0).or_default() += 1);
+            let held = logged.iter().flat_map(|path| cuts(path)).counts_by(|(folder, _)| folder);
             votes.retain(|folder, _| held[folder] * 10 >= logged.len() * 9);
         }
         if self.are_few {
@@ -126,9 +127,7 @@ impl<'a> KnownPaths<'a> {
                 *votes.entry(&path[..path.len() - end.len()]).or_default() += 1;
             }
         }
-        let most = *votes.values().max()?;
-        let mut best = votes.into_iter().filter(|(_, votes)| *votes == most);
-        best.next().filter(|_| best.next().is_none())
+        votes.into_iter().max_set_by_key(|(_, votes)| *votes).into_iter().exactly_one().ok()
     }
 
     /// Whether this is the project's folder rather than one inside it, as far as labels can tell.

@@ -3,9 +3,7 @@
 
 use serde_json::Value;
 
-use super::{
-    Alert, Ending, Location, Log, LogError, ToolRun, failure_in, json, markdown, paths, table,
-};
+use super::{Alert, Ending, Location, Log, LogError, ToolRun, failure_in, json, markdown, table};
 use crate::case::{Answer, Finding};
 use crate::error::{Error, Result, json_cause};
 use crate::formats::table::Table;
@@ -45,17 +43,12 @@ impl Log {
         } else if let Some(answer) = answer::in_text(text) {
             Some(Self::of_answer(answer))
         } else if is_json && text.contains("\"findings\"") && failure_in(&outer).is_none() {
-            return Err(match serde_json::from_str::<Value>(text) {
-                Err(cause) => Error::at(
-                    source.path(),
-                    cause.line(),
-                    format!("invalid JSON: {}", json_cause(&cause)),
-                ),
-                Ok(_) => Error::in_file(
-                    source.path(),
-                    "its `findings` are unclear, or another of its fields contradicts them",
-                ),
-            });
+            if let Err(cause) = serde_json::from_str::<Value>(text) {
+                let problem = format!("invalid JSON: {}", json_cause(&cause));
+                return Err(Error::at(source.path(), cause.line(), problem));
+            }
+            let problem = "its `findings` are unclear, or another of its fields contradicts them";
+            return Err(Error::in_file(source.path(), problem));
         } else if is_json || answer::is_attempted(text) {
             None
         } else {
@@ -83,16 +76,10 @@ impl Log {
 
 impl Alert {
     fn of_finding(finding: Finding) -> Self {
-        let Finding { file, line, end_line, .. } = &finding;
-        let place = Location {
-            file: paths::plain(file),
-            line: *line,
-            end_line: *end_line,
-            ..Location::default()
-        };
-        let said = ["description", "message"]
-            .iter()
-            .find_map(|key| finding.extra.as_ref()?.get(*key)?.as_str());
+        let Finding { ref file, line, end_line, .. } = finding;
+        let place = Location { line, end_line, ..Location::in_file(file) };
+        let text_of = |key: &str| finding.extra.as_ref()?.get(key)?.as_str();
+        let said = text_of("description").or_else(|| text_of("message"));
         let comment = Some(&*finding.comment).filter(|comment| !comment.is_empty());
         let mut fields = finding.extra.iter().flat_map(|fields| fields.iter());
         let is_suppressed = fields

@@ -102,10 +102,8 @@ impl SarifRun<'_> {
         };
         let error = errors.clone().next().or_else(warning).map(said);
         let unscanned = errors.filter_map(|error| {
-            Some(Location {
-                message: said(error),
-                ..self.location(&error["locations"][0], &rules)?
-            })
+            let place = self.location(&error["locations"][0], &rules)?;
+            Some(Location { message: said(error), ..place })
         });
         let unscanned: Vec<Location> = unscanned.collect();
         // Bandit counts the lines that it read.
@@ -131,6 +129,7 @@ impl SarifRun<'_> {
         let rule = rules.of(result, &id);
         let taxa = items(&result["taxa"]).iter().filter_map(|taxon| rules.cwe_of_taxon(taxon));
         let of_rule = rule.iter().flat_map(|rule| rule.cwes.iter().copied());
+        let cwes = cwes_in(&result["properties"]).into_iter().chain(taxa).chain(of_rule);
 
         let location = |location| self.location(location, rules);
         let mut locations: Vec<_> =
@@ -155,9 +154,7 @@ impl SarifRun<'_> {
             title: rule.map(|rule| rule.title.clone()).unwrap_or_default(),
             rule: rule.filter(|_| id.is_empty()).map_or(id, |rule| rule.id.clone()),
             message: rules.message(&result["message"], rule),
-            cwes: Cwe::distinct(
-                cwes_in(&result["properties"]).into_iter().chain(taxa).chain(of_rule),
-            ),
+            cwes: Cwe::distinct(cwes),
             cwes_in_help: rule.map(|rule| rule.cwes_in_help.clone()).unwrap_or_default(),
             severity: Some(severity(result, rule.map_or(&Value::Null, |rule| rule.definition))),
             original: None,

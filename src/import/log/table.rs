@@ -1,6 +1,6 @@
 //! A table with a row for each finding: its file, and its line or CWE.
 
-use super::{Alert, Location, is_state, letters, paths, sets_aside};
+use super::{Alert, Location, is_state, letters, sets_aside};
 use crate::case::{Place, Severity, parse_lines};
 use crate::error::Result;
 use crate::formats::table::{Table, TableRow};
@@ -54,14 +54,12 @@ fn alert(row: &TableRow<'_>) -> Result<Alert> {
     let file = written.rsplit_once(':').filter(|_| in_path.is_some()).map_or(written, |it| it.0);
     let (line, last) = lines_in(&LINE)?.or(in_path).unzip();
     let end_line = lines_in(&END_LINE)?.map(|(_, last)| last).or(last);
-    let place = Location { file: paths::plain(file), line, end_line, ..Location::default() };
+    let place = Location { line, end_line, ..Location::in_file(file) };
     let is_closed = |name: &str, cell: &str| {
         is_state(name) && ["fixed", "resolved", "closed"].contains(&&*letters(cell))
     };
     Ok(Alert {
-        is_suppressed: row
-            .all()
-            .any(|(name, cell)| sets_aside(name, cell) || is_closed(name, cell)),
+        is_suppressed: row.all().any(|(name, it)| sets_aside(name, it) || is_closed(name, it)),
         rule: cell(&RULE).to_owned(),
         title: cell(&TITLE).to_owned(),
         message: cell(&MESSAGE).to_owned(),

@@ -11,7 +11,9 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
+use strum::VariantArray;
 
 use super::{Entry, Import, predictions};
 use crate::case::{self, Answer, Assessment, Attempt, Finding, Label, Project, Settings, Status};
@@ -49,22 +51,14 @@ pub(crate) fn is_of_empty_run(path: &Path) -> bool {
 }
 
 pub(super) fn read(table: &Table) -> Result<Vec<Import>> {
-    // Each scanner, with its whole answers about projects.
-    let mut scanners: Vec<(Import, Vec<StoredAnswer>)> = Vec::new();
+    // Each scanner, with its whole answers about projects if its rows should have any.
+    let mut scanners: IndexMap<String, (Import, Option<Vec<StoredAnswer>>)> = IndexMap::new();
     let mut targets: HashMap<String, Arc<Target>> = HashMap::new();
-    let (mut with_whole_answers, mut settings) = (BTreeSet::new(), Vec::new());
+    let mut settings = Vec::new();
     table.read(&COLUMNS, |row| {
         let cells = Cells { row, is_verbatim: row.has("findings") };
         cells.check()?;
-        let name = cells.required("scanner")?;
-        let index = scanners.iter().position(|(s, _)| s.name == name).unwrap_or_else(|| {
-            scanners.push((Import { name, ..Import::default() }, Vec::new()));
-            scanners.len() - 1
-        });
-        // Predictions about a project's cases have rows alone, even in JSON Lines.
-        if !cells.is_verbatim || row.has("project_answers") {
-            with_whole_answers.insert(index);
-        }
+        let (scanner, wholes) = scanners.entry(cells.required("scanner")?).or_default();
         match cells.json("run_settings")? {
             Some(stored) => settings.push(stored),
             None if settings.is_empty() => settings.push(cells.settings()?),
@@ -74,17 +68,21 @@ pub(super) fn read(table: &Table) -> Result<Vec<Import>> {
         let target = Arc::new(cells.target()?);
         let known = targets.entry(target.labels[0].id.clone()).or_insert_with(|| target.clone());
         let is_known = (&known.labels, &known.digest) == (&target.labels, &target.digest);
-        let (scanner, wholes) = &mut scanners[index];
-        wholes.extend(cells.json::<Vec<_>>("project_answers")?.unwrap_or_default());
+        // Predictions about a project's cases have rows alone, even in JSON Lines.
+        if !cells.is_verbatim || row.has("project_answers") {
+            let own: Vec<StoredAnswer> = cells.json("project_answers")?.unwrap_or_default();
+            wholes.get_or_insert_default().extend(own);
+        }
         cells.add_to(scanner, if is_known { known.clone() } else { target })
     })?;
-    let finish = |(index, (mut scanner, wholes)): (usize, (Import, _))| {
-        if with_whole_answers.contains(&index) {
+    let finish = |(name, (scanner, wholes))| {
+        let mut scanner = Import { name, settings: settings.clone(), ..scanner };
+        if let Some(wholes) = wholes {
             use_whole_answers(table, &mut scanner, wholes)?;
         }
-        Ok(Import { settings: settings.clone(), ..scanner })
+        Ok(scanner)
     };
-    scanners.into_iter().enumerate().map(finish).collect()
+    scanners.into_iter().map(finish).collect()
 }
 
 /// Replaces a scanner's rows about projects with the whole answers that they were made from.
@@ -167,7 +165,7 @@ impl Cells<'_> {
     fn check(&self) -> Result<()> {
         let status = self.row.get("status");
         let is_one =
-            |status: &str| Status::ALL.iter().any(|s| s.name().eq_ignore_ascii_case(status));
+            |status: &str| Status::VARIANTS.iter().any(|s| s.name().eq_ignore_ascii_case(status));
         // Summing a column of text gives nothing, a zero or, in pandas, all its cells in a row.
         let is_sum =
             |cell: &str| cell.parse::<f64>().is_ok() || cell.matches("answered").count() > 1;
@@ -231,10 +229,8 @@ impl Cells<'_> {
         scanner.scan.fixes_assessed |= self.row.has("fix");
         scanner.scan.is_yes_or_no |= self.flag("yes_or_no")? == Some(true);
         let scores = self.row.all().filter_map(|(column, cell)| {
-            Some((
-                column.strip_prefix(SCORER_PREFIX)?.to_owned(),
-                self.unguarded(cell).parse().ok()?,
-            ))
+            let scorer = column.strip_prefix(SCORER_PREFIX)?;
+            Some((scorer.to_owned(), self.unguarded(cell).parse().ok()?))
         });
         let assessment = Assessment {
             case: target.labels[0].id.clone(),
@@ -255,8 +251,9 @@ impl Cells<'_> {
 
     fn answer(&self) -> Result<Answer> {
         let name = self.row.required("status")?.to_lowercase();
-        let Some(status) = Status::ALL.into_iter().find(|status| status.name() == name) else {
-            return Err(self.row.error(unknown("status", &name, Status::ALL.map(Status::name))));
+        let all = Status::VARIANTS.iter().copied();
+        let Some(status) = all.clone().find(|status| status.name() == name) else {
+            return Err(self.row.error(unknown("status", &name, all.map(Status::name))));
         };
         let findings: Vec<Finding> = self.json("findings")?.unwrap_or_default();
         let answer = if status != Status::Answered {

@@ -90,6 +90,7 @@ impl StoredAnswer {
             places: case.places.iter().map(place_text).collect(),
         };
         let answer = &whole.answer;
+        let unselected = project.labels.iter().filter(|label| label.is_unselected);
         Self {
             project: project.id.clone(),
             complete: project.subject.is_complete(),
@@ -101,12 +102,7 @@ impl StoredAnswer {
             confidence: answer.confidence,
             extra: answer.extra.clone(),
             usage: Some(whole.usage).filter(|usage| !usage.is_nothing()),
-            unselected: project
-                .labels
-                .iter()
-                .filter(|label| label.is_unselected)
-                .map(label)
-                .collect(),
+            unselected: unselected.map(label).collect(),
             realvuln: None,
         }
     }

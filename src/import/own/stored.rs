@@ -162,9 +162,8 @@ pub(super) fn beside(path: &Path) -> Result<Option<Run>> {
     }
     let pool = stored.review.map(Cow::into_owned);
     if pool.as_ref().is_some_and(|pool| !pool.is_whole()) {
-        return Err(damaged(
-            "a candidate names a scanner or a candidate that is not listed".into(),
-        ));
+        let problem = "a candidate names a scanner or a candidate that is not listed";
+        return Err(damaged(problem.into()));
     }
     Ok(Some(Run { settings: stored.settings.into_owned(), targets, scans, pool, ..Run::default() }))
 }
