@@ -101,7 +101,8 @@ impl Command {
         code.extend(modules.iter().filter(|it| folder.join(it).is_file()).map(|it| it.to_string()));
         let mut named: BTreeMap<&str, PathBuf> = names.map(|n| (n, folder.join(n))).collect();
         named.extend(modules.into_iter().map(|name| (name, folder.join(name))));
-        named.extend(locate(program, folder).map(|path| (program.as_str(), path)));
+        let located = own_program.map(|name| folder.join(name)).or_else(|| on_path(program));
+        named.extend(located.map(|path| (program.as_str(), path)));
 
         let (mut files, mut installed) = (Vec::new(), Vec::new());
         let real_folder = folder.canonicalize().map_err(|cause| Error::reading(folder, cause))?;
@@ -110,8 +111,8 @@ impl Command {
             if !path.canonicalize().is_ok_and(|real| !real_folder.starts_with(real)) {
                 continue;
             }
-            let is_built = name == program
-                && (!name.contains(['/', '\\']) || files::start_of(&path).contains(&0));
+            let is_built =
+                name == program && (own_program.is_none() || files::start_of(&path).contains(&0));
             if !is_built && Path::new(name).is_relative() && !is_installation(name, folder) {
                 files.push(Part::read(name, path)?);
             } else if path.is_file() {
@@ -220,14 +221,6 @@ fn is_environment(folder: &Path) -> bool {
 fn is_installation(name: &str, folder: &Path) -> bool {
     let mut parts = Path::new(name).ancestors().filter(|part| part.file_name().is_some());
     parts.any(|part| is_environment(&folder.join(part)))
-}
-
-/// A program's file: beside the config if its name has a folder, and otherwise on `PATH`.
-fn locate(program: &str, folder: &Path) -> Option<PathBuf> {
-    if program.contains(['/', '\\']) {
-        return Some(folder.join(program));
-    }
-    on_path(program)
 }
 
 /// The npm or Python package that installed a program, with its version. Such a program is a

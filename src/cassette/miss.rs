@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -31,14 +32,9 @@ impl Cassette {
         if !wanted.request.turns.is_empty() {
             return self.explain_later_miss(case, wanted);
         }
-        let mut closest: Option<Vec<String>> = None;
-        for recording in self.recordings_of(case) {
-            let Some(recorded) = recording?.question() else { continue };
-            let found = differences(&recorded, wanted, input);
-            if closest.as_ref().is_none_or(|closest| found.len() < closest.len()) {
-                closest = Some(found);
-            }
-        }
+        let recorded = self.recordings_of(case).filter_map_ok(|recording| recording.question());
+        let found = recorded.map_ok(|recorded| differences(&recorded, wanted, input));
+        let closest = found.process_results(|found| found.min_by_key(Vec::len))?;
         Ok(match closest {
             Some(found) if found.is_empty() && !wanted.request.extra.is_empty() => {
                 "the closest recording was made with another secret in `extra`".to_owned()
@@ -76,9 +72,8 @@ impl Cassette {
 
     /// Oldest first.
     fn recordings_of(&self, case: &str) -> impl Iterator<Item = Result<Recording>> {
-        let mut entries: Vec<&Entry> = self.index.values().filter(|e| *e.case == case).collect();
-        entries.sort_by_key(|entry| entry.seniority());
-        entries.into_iter().map(checked)
+        let entries = self.index.values().filter(|entry| *entry.case == case);
+        entries.sorted_by_key(|entry| entry.seniority()).map(checked)
     }
 }
 

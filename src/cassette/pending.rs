@@ -9,8 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Key, Question};
-use crate::disk::files;
-use crate::disk::segments;
+use crate::disk::{files, segments};
 use crate::error::{Error, Result, json_cause};
 use crate::provider::chat::Output;
 use crate::provider::secrets::redact_extra;

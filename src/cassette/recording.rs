@@ -94,10 +94,8 @@ impl Recording {
                 let parent_reply = Key::of_reply(&last.reply);
                 let link = Chain { follow_up: last.follow_up, parent: before, parent_reply };
                 let Request { model, sample, turns, .. } = request;
-                (
-                    link.key(),
-                    StoredRequest::Later(LaterTurn { model, sample, turn: turns.len() + 2, link }),
-                )
+                let later = LaterTurn { model, sample, turn: turns.len() + 2, link };
+                (later.link.key(), StoredRequest::Later(later))
             }
         };
         Self {

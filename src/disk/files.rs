@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::error::{Error, Result};
 
 pub(crate) const MIB: u64 = 1 << 20;
@@ -53,18 +55,13 @@ pub(crate) fn is_lfs_pointer(text: &str) -> bool {
 
 /// What a folder holds, sorted, without hidden entries. A folder that does not exist is empty.
 pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = match fs::read_dir(folder) {
+    let entries: io::Result<Vec<_>> = match fs::read_dir(folder) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.and_then(|entries| entries.collect::<io::Result<Vec<_>>>()),
+        entries => entries.and_then(Iterator::collect),
     };
-    let mut paths: Vec<PathBuf> = entries
-        .map_err(|cause| Error::reading(folder, cause))?
-        .iter()
-        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
-        .map(fs::DirEntry::path)
-        .collect();
-    paths.sort();
-    Ok(paths)
+    let mut entries = entries.map_err(|cause| Error::reading(folder, cause))?;
+    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    Ok(entries.iter().map(fs::DirEntry::path).sorted().collect())
 }
 
 /// What a pattern with wildcards matches below `base`. As in a shell, `*` passes over hidden names.

@@ -48,7 +48,7 @@ impl Gateway<'_> {
             address,
             socket: scratch.as_ref().map(|scratch| scratch.path().join(Server::SOCKET)),
             key: run.dummy_key.clone(),
-            provider: upstream.descriptor.name().to_owned(),
+            provider: upstream.descriptor.name.clone(),
             model: upstream.model.clone(),
         }));
 

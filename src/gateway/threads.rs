@@ -8,7 +8,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use json_patch::Patch;
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -17,6 +17,7 @@ use super::wire::AgentRequest;
 use super::wire::history::{self, Speaker};
 use crate::cassette::{GatewayTurn, Key, Question};
 use crate::provider::chat::Protocol;
+use crate::provider::json::{items, items_in, leave_out};
 
 /// Dates, times and UUIDs. It decides keys, so it is frozen.
 static CHANGEABLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -87,9 +88,7 @@ impl Threads {
         steps.extend(rest.iter().filter(|(who, _)| who.is_model()).map(|(_, text)| add(text)));
         // A sub-agent that inherits its parent's history differs from it by one more message.
         add(&rest.iter().filter(|(who, _)| *who == Speaker::User).count().to_string());
-        let mut functions = functions.to_vec();
-        functions.sort();
-        let mut signature = add(&functions.join(" "));
+        let mut signature = add(&functions.iter().sorted().join(" "));
         // An agent may ask the same again, and must then get another reply.
         while !self.taken.insert(GatewayTurn::key_of(run, signature)) {
             signature = add("again");
@@ -116,7 +115,7 @@ impl Place {
     /// What a recording keeps of a request: only how it differs from the turn before.
     pub fn describe(&self, question: &Question, request: &Value) -> GatewayTurn {
         let parent = self.parent.as_ref().map(|(_, parent)| parent);
-        let changes: Patch = json_patch::diff(parent.map_or(&Value::Null, |p| &p.request), request);
+        let changes = json_patch::diff(parent.map_or(&Value::Null, |p| &p.request), request);
         let Self { run, signature, .. } = *self;
         let (model, sample) = (question.request.model.clone(), question.request.sample);
         GatewayTurn { model, sample, run, signature, base: parent.map(|p| p.key), changes }
@@ -140,7 +139,7 @@ impl Place {
         let Some(recorded) = parent.request["messages"].as_array() else { return };
         let Some(messages) = request.body["messages"].as_array_mut() else { return };
         let thinks = |message: &Value| {
-            let mut blocks = message["content"].as_array().into_iter().flatten();
+            let mut blocks = items(&message["content"]).iter();
             blocks.any(|block| block["type"] == "thinking" || block["type"] == "redacted_thinking")
         };
         let goes_on = messages.get(recorded.len()).is_some_and(|next| next["role"] == "assistant");
@@ -150,9 +149,8 @@ impl Place {
         for (message, recorded) in messages.iter_mut().zip(recorded) {
             *message = recorded.clone();
             // Only four marks for the cache are allowed, and the newer messages bring their own.
-            let blocks = message.get_mut("content").and_then(Value::as_array_mut);
-            for block in blocks.into_iter().flatten().filter_map(Value::as_object_mut) {
-                block.shift_remove("cache_control");
+            for block in items_in(message, "content") {
+                leave_out(block, |name| name == "cache_control");
             }
         }
         let count = |tools: &Value| tools.as_array().map(Vec::len);

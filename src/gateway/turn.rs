@@ -3,7 +3,6 @@
 use std::sync::Mutex;
 
 use axum::http::{HeaderMap, Method, header};
-use serde_json::Value;
 
 use super::log::{LogEntry, tally};
 use super::run::{Ending, Gateway, Run, Setback};
@@ -13,6 +12,7 @@ use super::wire::screen::screen;
 use super::wire::{AgentRequest, error_body, events, history};
 use crate::cassette::Recording;
 use crate::provider::chat::{Finish, Reply, Usage};
+use crate::provider::json::leave_out;
 use crate::provider::{self, Bill, Fault, Forward, ProviderError, cut};
 use crate::record::{Call, Failure};
 use crate::sync::locked;
@@ -41,6 +41,7 @@ pub(super) async fn take(run: &Run<'_>, arrival: Arrival, mut responder: Respond
     if run.has_ended() {
         return;
     }
+    let Gateway { upstream, recorder, .. } = run.gateway;
     let (mut request, mut place) = match admit(run, &arrival) {
         Ok(admitted) => admitted,
         Err(cause) => return refuse(run, &cause, &mut responder),
@@ -50,12 +51,11 @@ pub(super) async fn take(run: &Run<'_>, arrival: Arrival, mut responder: Respond
         state.turns += 1;
         state.turns
     };
-    if turns > run.gateway.upstream.max_turns {
-        let words =
-            format!("It was stopped after `max_turns`, {} turns.", run.gateway.upstream.max_turns);
+    if turns > upstream.max_turns {
+        let words = format!("It was stopped after `max_turns`, {} turns.", upstream.max_turns);
         return run.end(Ending::Limit(words));
     }
-    let recorded = match run.gateway.recorder.read(|cassette| cassette.recording(&place.key)) {
+    let recorded = match recorder.read(|cassette| cassette.recording(&place.key)) {
         Ok(recorded) => recorded,
         Err(error) => return run.end(Ending::Failure(error.into())),
     };
@@ -70,8 +70,8 @@ pub(super) async fn take(run: &Run<'_>, arrival: Arrival, mut responder: Respond
     }
 
     place.restore_history(&mut request);
-    let is_limited = run.allowance.is_limited() || run.gateway.recorder.account.budget.is_limited();
-    let (sent, bound) = run.gateway.upstream.prepare(&mut request);
+    let is_limited = run.allowance.is_limited() || recorder.account.budget.is_limited();
+    let (sent, bound) = upstream.prepare(&mut request);
     let Some(bound) = bound.or((!is_limited).then_some(0.0)) else {
         free(run, place);
         return refuse(run, &format!("no price for {}", request.model), &mut responder);
@@ -235,14 +235,11 @@ impl Turn<'_> {
         let edits = reply.body["context_management"]["applied_edits"].as_array();
         let sayings = history::of_request(&self.request.body);
         let texts = sayings.iter().filter(|(who, _)| !who.is_model()).map(|(_, text)| &**text);
-        match cut::of_texts(texts, &[], &reply).filter(|_| edits.is_none_or(Vec::is_empty)) {
-            Some(how) => {
-                let error = ProviderError::fail_case(how).billed(Bill::of(&reply));
-                self.run.end(Ending::Failure(Failure::Provider(error.clone())));
-                Err(error)
-            }
-            None => Ok(reply),
-        }
+        let how = cut::of_texts(texts, &[], &reply).filter(|_| edits.is_none_or(Vec::is_empty));
+        let Some(how) = how else { return Ok(reply) };
+        let error = ProviderError::fail_case(how).billed(Bill::of(&reply));
+        self.run.end(Ending::Failure(Failure::Provider(error.clone())));
+        Err(error)
     }
 }
 
@@ -260,11 +257,11 @@ impl Call for Turn<'_> {
     }
 
     async fn attempt(&self) -> Result<Reply, ProviderError> {
-        let (AgentRequest { protocol, model, is_streamed, .. }, body) = (&self.request, &self.sent);
+        let AgentRequest { protocol, ref model, is_streamed, .. } = self.request;
         let hold = self.run.allowance.ticket(true).hold(self.bound, 0.0).await;
         let hold = hold.ok_or_else(|| self.run_out())?;
         let is_own = *model == self.run.gateway.upstream.model;
-        let (protocol, is_streamed, headers) = (*protocol, *is_streamed, &self.headers);
+        let (headers, body) = (&self.headers, &self.sent);
         let forward = Forward { protocol, model, is_own, is_streamed, headers, body };
         locked(&self.output).held.clear();
         let pass_on = |bytes: &[u8], is_midway: bool| {
@@ -276,21 +273,14 @@ impl Call for Turn<'_> {
         };
         let result = self.run.gateway.relay.send(forward, &pass_on).await;
         hold.settle(Bill::of_attempt(&result).cost(|usage| self.price(usage)));
+        let is_streaming = locked(&self.output).responder.is_streaming();
         match result {
             Ok(reply) => self.unless_cut(reply),
             // The agent has seen part of this reply, so only the agent can try again.
-            Err(error) if locked(&self.output).responder.is_streaming() => {
-                let fault =
-                    if error.fault == Fault::StopRun { error.fault } else { Fault::FailCase };
-                Err(ProviderError { fault, ..error })
+            Err(error) if is_streaming && error.fault != Fault::StopRun => {
+                Err(ProviderError { fault: Fault::FailCase, ..error })
             }
             Err(error) => Err(error),
         }
-    }
-}
-
-fn leave_out(body: &mut Value, is_unwanted: impl Fn(&str) -> bool) {
-    if let Some(fields) = body.as_object_mut() {
-        fields.retain(|name, _| !is_unwanted(name));
     }
 }

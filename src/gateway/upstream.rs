@@ -8,8 +8,6 @@ use crate::provider::{Descriptor, Price, Terms};
 
 /// Enough for any honest run. It ends one that goes round in circles.
 pub(crate) const DEFAULT_MAX_TURNS: u32 = 500;
-/// The limit on a reply where neither the config nor the provider's descriptor gives one.
-const DEFAULT_MAX_TOKENS: u64 = 32_000;
 
 #[derive(Clone)]
 pub(crate) struct Upstream {
@@ -73,7 +71,7 @@ impl Upstream {
     }
 
     fn max_tokens_of(&self, model: &str) -> u64 {
-        self.max_tokens.or(self.descriptor.usual_max_tokens(model)).unwrap_or(DEFAULT_MAX_TOKENS)
+        self.max_tokens.unwrap_or_else(|| self.descriptor.usual_max_tokens(model))
     }
 
     /// No token is shorter than a byte.

@@ -21,11 +21,10 @@ pub(crate) struct Catalog(BTreeMap<String, Descriptor>);
 impl Catalog {
     /// The built-in descriptors, with those in `providers/` beside the config.
     pub fn load(config_dir: &Path) -> Result<Self> {
-        let embedded = BUILT_IN
-            .dirs()
-            .flat_map(Dir::files)
-            .map(|file| Layer::parse(file.path(), file.contents_utf8().unwrap_or_default()));
-        let mut catalog = Self(BTreeMap::new());
+        let all = BUILT_IN.dirs().flat_map(Dir::files);
+        let embedded =
+            all.map(|it| Layer::parse(it.path(), it.contents_utf8().unwrap_or_default()));
+        let mut catalog = Self::default();
         catalog.add(embedded.collect::<Result<_>>()?)?;
         // A cloud that hosts a vendor's models may be reached through that vendor's descriptor too.
         let vendors = catalog.0.values().filter(|descriptor| descriptor.extends.is_none());

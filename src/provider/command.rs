@@ -1,6 +1,5 @@
 //! A program as a provider: one request on its stdin, one reply on its stdout.
 
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -39,18 +38,6 @@ impl Program {
         let in_extra = redact_extra(&mut descriptor.extra.clone());
         let secrets = Secrets::new(secrets.chain(in_extra.iter().chain(c.secrets).map(|s| &**s)))?;
         Ok(Self { descriptor: descriptor.clone(), env: c.env.clone(), timeout: c.timeout, secrets })
-    }
-
-    /// The command line, to run beside the config with the user's variables.
-    fn command(&self) -> Command {
-        let Descriptor { command: words, folder, .. } = &self.descriptor;
-        let program = Path::new(words.first().map_or("", String::as_str));
-        // Systems differ on which folder a relative program is looked for in.
-        let beside_config = std::path::absolute(folder.join(program)).ok();
-        let path = beside_config.filter(|_| program.components().count() > 1);
-        let mut command = Command::new(path.as_deref().unwrap_or(program));
-        command.args(words.iter().skip(1)).current_dir(folder).envs(self.env.iter());
-        command
     }
 
     pub async fn run(&self, command: Command, stdin: &str) -> Result<Output, ProviderError> {
@@ -118,7 +105,8 @@ fn stated_bill(stdout: &str) -> Option<Bill> {
 impl Provider for Program {
     async fn ask(&self, request: &Request) -> Result<Reply, ProviderError> {
         let input = format!("{}\n", protocol::encode(&self.descriptor, request));
-        let stdout = self.stdout(&self.run(self.command(), &input).await?, &[0])?;
+        let command = self.env.command(&self.descriptor.command, &self.descriptor.folder);
+        let stdout = self.stdout(&self.run(command, &input).await?, &[0])?;
         let mut reply = plain::from_output(&stdout).map_err(|cause| {
             let (cause, said) = (self.secrets.quote(&cause), self.secrets.quote(&stdout));
             self.failure(&format!("printed no reply ({cause}): \"{said}\""), &stdout)

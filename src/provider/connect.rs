@@ -36,16 +36,13 @@ impl Descriptor {
     /// Finds the server and the key. Sends nothing.
     pub fn connect(&self, c: &Connection<'_>) -> Result<Endpoint> {
         if self.protocol.is_none() {
-            let provider = Arc::new(self.program(c)?);
-            return Ok(Endpoint::local(provider, "command"));
+            return Ok(Endpoint::local(Arc::new(self.program(c)?), "command"));
         }
         let (base, from_env) = self.base(c)?;
         let key = self.key(c, &base, from_env)?;
-        let has_token_command = !self.token_command.is_empty() && key.is_none();
-        let token = (has_token_command && (from_env || is_loopback(&base) || self.is_own(&base)))
-            .then(|| {
-                TokenCommand::new(self.token_command.clone(), self.folder.clone(), c.env.clone())
-            });
+        let may_have_token = from_env || is_loopback(&base) || self.is_own(&base);
+        let token = (!self.token_command.is_empty() && key.is_none() && may_have_token)
+            .then(|| TokenCommand::new(self, c.env));
         let network = Network::to(&base, self.header_map(key)?, c.env, &self.folder)?;
         let in_query = base.query_pairs().filter(|(name, _)| name != "api-version");
         let in_url = [base.username(), base.password().unwrap_or_default()]
@@ -92,7 +89,7 @@ impl Descriptor {
         let variable = self.base_url_env.as_deref();
         let in_env = variable.and_then(|name| Some((c.env.get(name)?, name)));
         let filled_in;
-        let (text, source, from_env) = match (c.base_url, in_env, self.default_base_url()) {
+        let (text, source, from_env) = match (c.base_url, in_env, self.base_url.as_deref()) {
             (Some(text), _, _) => (text, "base_url", false),
             (_, Some((text, variable)), _) => (text, variable, true),
             (_, _, Some(text)) => {
@@ -156,9 +153,8 @@ impl Descriptor {
     /// The domains at which the vendor itself serves.
     pub(super) fn own_domains(&self) -> impl Iterator<Item = String> {
         let home = self.home().filter(|home| !is_loopback(home));
-        home.and_then(|home| home.host_str().map(str::to_owned))
-            .into_iter()
-            .chain(self.domains.clone())
+        let host = home.and_then(|home| home.host_str().map(str::to_owned));
+        host.into_iter().chain(self.domains.clone())
     }
 
     fn home(&self) -> Option<Url> {

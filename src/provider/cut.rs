@@ -3,17 +3,20 @@
 
 use super::chat::{Protocol, Reply, Request, Turn};
 use super::protocol::{continuation, usage};
+use super::{Bill, ProviderError};
 
 /// No server's window is smaller, so a lower count of tokens is made up, not cut.
 const SMALLEST_WINDOW: u64 = 200;
 
-/// How the reply's count of tokens shows that the server did not read all of this request.
-pub(crate) fn of_request(request: &Request, reply: &Reply) -> Option<String> {
+/// A reply to a prompt that the server cut is a failure, though it is paid for.
+pub(crate) fn unless_cut(request: &Request, reply: Reply) -> Result<Reply, ProviderError> {
     let prompt = request.messages.iter().map(|message| &*message.content);
-    of_texts(prompt, &request.turns, reply)
+    let Some(how) = of_texts(prompt, &request.turns, &reply) else { return Ok(reply) };
+    Err(ProviderError::fail_case(how).billed(Bill::of(&reply)))
 }
 
-/// The same, for a request that opened with these texts and went on with these turns.
+/// How the reply's count of tokens shows that the server did not read all of a request that opened
+/// with these texts and went on with these turns.
 pub(crate) fn of_texts<'a>(
     opening: impl Iterator<Item = &'a str> + Clone,
     turns: &'a [Turn],

@@ -37,7 +37,7 @@ pub(crate) struct Descriptor {
     pub(super) install: Option<String>,
     /// The most US dollars that one run of the command spends.
     pub max_cost: Option<f64>,
-    pub(super) base_url: Option<String>,
+    pub base_url: Option<String>,
     pub(super) base_url_env: Option<String>,
     /// The vendor's own domains, besides the host of `base_url`.
     pub(super) domains: Vec<String>,
@@ -65,7 +65,7 @@ pub(crate) struct Descriptor {
     pub(super) prices: BTreeMap<String, Price>,
 
     #[serde(skip)]
-    pub(super) name: String,
+    pub name: String,
     /// The keys as its files state them, for a command's fingerprint.
     #[serde(skip)]
     pub stated: Map<String, Value>,
@@ -191,10 +191,6 @@ impl Descriptor {
         self.protocol.is_some()
     }
 
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
     /// Whether a workspace command can reach nothing outside its sandbox.
     pub fn is_sealed(&self) -> bool {
         self.isolate.unwrap_or(true) && !self.network
@@ -213,21 +209,13 @@ impl Descriptor {
         self.batch && matches!(self.protocol, Some(OpenaiChat | OpenaiResponses | Anthropic))
     }
 
-    pub fn default_base_url(&self) -> Option<&str> {
-        self.base_url.as_deref()
-    }
-
     pub(super) fn wire(&self) -> Protocol {
-        match self.protocol {
-            Some(WireFormat::OpenaiChat | WireFormat::Azure | WireFormat::Ollama) => {
-                Protocol::OpenaiChat
-            }
-            Some(WireFormat::OpenaiResponses | WireFormat::AzureResponses) => {
-                Protocol::OpenaiResponses
-            }
-            Some(WireFormat::Anthropic | WireFormat::VertexAnthropic) => Protocol::Anthropic,
-            Some(WireFormat::Gemini | WireFormat::VertexGemini) => Protocol::Gemini,
-            None => Protocol::Plain,
+        let Some(format) = self.protocol else { return Protocol::Plain };
+        match format {
+            WireFormat::OpenaiChat | WireFormat::Azure | WireFormat::Ollama => Protocol::OpenaiChat,
+            WireFormat::OpenaiResponses | WireFormat::AzureResponses => Protocol::OpenaiResponses,
+            WireFormat::Anthropic | WireFormat::VertexAnthropic => Protocol::Anthropic,
+            WireFormat::Gemini | WireFormat::VertexGemini => Protocol::Gemini,
         }
     }
 

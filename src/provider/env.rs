@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::process::Command;
 
 use regex::regex;
 use secrecy::{ExposeSecret, SecretString};
@@ -29,6 +30,17 @@ impl Env {
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.expose_secret()))
+    }
+
+    /// A command line, to run in the config's `folder` with these variables.
+    pub(super) fn command(&self, words: &[String], folder: &Path) -> Command {
+        let program = Path::new(words.first().map_or("", String::as_str));
+        // Systems differ on which folder a relative program is looked for in.
+        let beside_config = std::path::absolute(folder.join(program)).ok();
+        let path = beside_config.filter(|_| program.components().count() > 1);
+        let mut command = Command::new(path.as_deref().unwrap_or(program));
+        command.args(words.iter().skip(1)).current_dir(folder).envs(self.iter());
+        command
     }
 }
 

@@ -32,7 +32,7 @@ impl Descriptor {
         let fit = Fit {
             has_budget: model.has_budget && !self.workspace,
             has_max_tokens: model.has_max_tokens,
-            is_regional: model.base_url.or(self.default_base_url()).is_some_and(is_regional),
+            is_regional: model.base_url.or(self.base_url.as_deref()).is_some_and(is_regional),
         };
         let mut fitted = Self { stream: model.stream.or(self.stream), fit, ..self.clone() };
         if self.protocol == Some(WireFormat::OpenaiChat) && self.needs_responses(model) {
@@ -71,8 +71,9 @@ impl Descriptor {
     }
 
     /// The limit on the replies to an agent's own program, where the config sets none.
-    pub fn usual_max_tokens(&self, model: &str) -> Option<u64> {
-        self.max_tokens.or(self.most_output(model).filter(|most| *most < USUAL_LIMIT))
+    pub fn usual_max_tokens(&self, model: &str) -> u64 {
+        let usual = self.most_output(model).map_or(USUAL_LIMIT, |most| most.min(USUAL_LIMIT));
+        self.max_tokens.unwrap_or(usual)
     }
 
     /// The most tokens that a model can write in one reply, where that is known.

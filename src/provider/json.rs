@@ -9,12 +9,24 @@ pub(super) fn merge(target: &mut Value, patch: &Map<String, Value>) {
 }
 
 /// The items of an array; none for anything else.
-pub(super) fn items(value: &Value) -> &[Value] {
+pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// The items of the array in an object's field; none for anything else.
+pub(crate) fn items_in<'a>(object: &'a mut Value, field: &str) -> &'a mut [Value] {
+    object.get_mut(field).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+}
+
+/// Takes fields out of an object, and leaves anything else as it is.
+pub(crate) fn leave_out(object: &mut Value, is_unwanted: impl Fn(&str) -> bool) {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|name, _| !is_unwanted(name));
+    }
+}
+
 /// The text of a string; empty for anything else.
-pub(super) fn string(value: &Value) -> &str {
+pub(crate) fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 

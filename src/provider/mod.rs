@@ -18,7 +18,7 @@ mod env;
 mod error_body;
 mod fit;
 mod http;
-mod json;
+pub(crate) mod json;
 mod price;
 mod protocol;
 pub(crate) mod secrets;

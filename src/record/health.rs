@@ -6,6 +6,7 @@ use tokio::time::Instant;
 
 use crate::provider::Fault;
 
+#[derive(Default)]
 pub(super) struct Health {
     /// Whether this model has ever replied to this set-up, in this run or an earlier one.
     has_worked: bool,
@@ -18,14 +19,7 @@ pub(super) struct Health {
 
 impl Health {
     pub fn new(has_worked: bool) -> Self {
-        let (unreachable_since, failed_in_a_row) = (None, 0);
-        Self {
-            has_worked,
-            replied_in_this_run: false,
-            unreachable_since,
-            failed_in_a_row,
-            faults_pass: false,
-        }
+        Self { has_worked, ..Self::default() }
     }
 
     pub fn replied(&mut self, attempt: u32) {

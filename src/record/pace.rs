@@ -106,9 +106,8 @@ impl Drop for Slot<'_> {
 
 /// The wait before attempt `attempt + 1`: it doubles, with jitter so that retries spread out.
 pub(crate) fn backoff(attempt: u32) -> Duration {
-    Duration::from_secs_f64(
-        (0.25 * 2_f64.powi(attempt as i32)).min(60.0) * (0.5 + fastrand::f64() / 2.0),
-    )
+    let longest = (0.25 * 2_f64.powi(attempt as i32)).min(60.0);
+    Duration::from_secs_f64(longest * (0.5 + fastrand::f64() / 2.0))
 }
 
 #[cfg(test)]

@@ -72,10 +72,8 @@ pub(crate) fn read<T: Versioned>(
                     let unended = !bytes.ends_with(b"\n");
                     let is_last = unended || reader.fill_buf().map_err(unreadable)?.is_empty();
                     if is_last && (cause.is_eof() || (unended && cause.is_syntax())) {
-                        let (path, line) = (path.display(), span.line);
-                        return Ok(Some(format!(
-                            "{path}:{line}: the last line is torn; it is skipped"
-                        )));
+                        let place = format!("{}:{}", path.display(), span.line);
+                        return Ok(Some(format!("{place}: the last line is torn; it is skipped")));
                     }
                     return Err(Error::at(path, span.line, damage(text, T::FORMAT, &cause)));
                 }
@@ -88,12 +86,10 @@ pub(crate) fn read<T: Versioned>(
 /// Parses one line that [`read`] has been over.
 pub(crate) fn read_at<T: DeserializeOwned>(path: &Path, span: Span) -> Result<T> {
     let mut bytes = vec![0; (span.end - span.start) as usize];
-    File::open(path)
-        .and_then(|mut file| {
-            file.seek(SeekFrom::Start(span.start))?;
-            file.read_exact(&mut bytes)
-        })
-        .map_err(|cause| Error::reading(path, cause))?;
+    let unreadable = |cause| Error::reading(path, cause);
+    let mut file = File::open(path).map_err(unreadable)?;
+    file.seek(SeekFrom::Start(span.start)).map_err(unreadable)?;
+    file.read_exact(&mut bytes).map_err(unreadable)?;
     let text = trimmed(&bytes);
     serde_json::from_slice(text).map_err(|e| Error::at(path, span.line, damage(text, u32::MAX, &e)))
 }

@@ -19,8 +19,8 @@ use std::time::Duration;
 use std::{env, io};
 
 pub(crate) use self::installation::{Host, on_path, real_but_last};
-pub(crate) use self::mounts::Access;
 use self::mounts::Mounts;
+pub(crate) use self::mounts::{Access, is_sandboxes_own};
 use super::process::{self, End, Output};
 use super::scratch::Scratch;
 use crate::disk::files;
@@ -175,11 +175,8 @@ impl Sandbox {
         command.args(&words[1..]).current_dir(folder).env_clear().env("PWD", folder);
         // Windows starts no program without it.
         command.envs(env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
-        command.envs(self.all_variables(
-            &self.home(scratch)?,
-            &scratch.folder("tmp")?,
-            &users_path,
-        ));
+        let (home, temporary) = (self.home(scratch)?, scratch.folder("tmp")?);
+        command.envs(self.all_variables(&home, &temporary, &users_path));
         Ok(command)
     }
 

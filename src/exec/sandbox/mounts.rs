@@ -92,9 +92,7 @@ impl Mounts {
 
     /// Whether there is no point in asking for this path: it is there, or is the sandbox's own.
     pub fn is_settled(&self, path: &Path) -> bool {
-        let is_own = ["/dev", "/proc"].iter().any(|own| path.starts_with(own));
-        is_own
-            || path == Path::new("/tmp")
+        is_sandboxes_own(path)
             || self.private_within(path).is_some()
             || self.entries.keys().any(|shown| path.starts_with(shown) || shown.starts_with(path))
     }
@@ -130,6 +128,11 @@ impl Mounts {
         }
         options
     }
+}
+
+/// Whether every sandbox has this path of its own, in place of the machine's.
+pub(crate) fn is_sandboxes_own(path: &Path) -> bool {
+    path == Path::new("/tmp") || path.starts_with("/dev") || path.starts_with("/proc")
 }
 
 /// Whether a path is among the system's programs and libraries, which every sandbox has.

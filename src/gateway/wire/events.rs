@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::{items, text};
 use crate::provider::chat::{Protocol, Reply};
+use crate::provider::json::{items, items_in, string};
 
 pub(in crate::gateway) fn of(Reply { protocol, body, .. }: &Reply) -> String {
     let events = match protocol {
@@ -43,18 +43,17 @@ fn anthropic(body: &Value) -> Vec<Value> {
         let mut empty = block.clone();
         let mut delta = |kind: &str, field: &str| {
             empty[field] = "".into();
-            json!({"type": kind, field: text(&block[field])})
+            json!({"type": kind, field: string(&block[field])})
         };
-        let deltas = match text(&block["type"]) {
+        let deltas = match string(&block["type"]) {
             "text" => vec![delta("text_delta", "text")],
             "thinking" => {
                 vec![delta("thinking_delta", "thinking"), delta("signature_delta", "signature")]
             }
             "tool_use" => {
                 empty["input"] = json!({});
-                vec![
-                    json!({"type": "input_json_delta", "partial_json": block["input"].to_string()}),
-                ]
+                let input = block["input"].to_string();
+                vec![json!({"type": "input_json_delta", "partial_json": input})]
             }
             _ => Vec::new(),
         };
@@ -75,7 +74,7 @@ fn responses(body: &Value) -> Vec<Value> {
         let event = |kind: &str, fields: Value| {
             with(&fields, json!({"type": format!("response.{kind}"), "output_index": index}))
         };
-        let empty = match text(&item["type"]) {
+        let empty = match string(&item["type"]) {
             "message" => with(item, json!({"content": []})),
             "function_call" => with(item, json!({"arguments": ""})),
             _ => item.clone(),
@@ -105,8 +104,7 @@ fn chat(body: &Value) -> Vec<Value> {
     let chunk = with(body, json!({"object": "chat.completion.chunk", "choices": []}));
     let choices = items(&body["choices"]).iter().map(|choice| {
         let mut delta = with(&choice["message"], json!({"role": "assistant"}));
-        let calls = delta.get_mut("tool_calls").and_then(Value::as_array_mut);
-        for (index, call) in calls.into_iter().flatten().enumerate() {
+        for (index, call) in items_in(&mut delta, "tool_calls").iter_mut().enumerate() {
             *call = with(call, json!({"index": index}));
         }
         with(choice, json!({"message": null, "delta": delta}))

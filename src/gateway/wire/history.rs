@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{items, text};
 use crate::provider::chat::{Protocol, Reply};
+use crate::provider::json::{items, string};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -56,13 +57,13 @@ pub(in crate::gateway) fn of_reply(Reply { protocol, body, .. }: &Reply) -> Vec<
 
 /// `usual` speaks in a message that names no role.
 fn add_message<'a>(usual: Speaker, message: &'a Value, said: &mut Vec<Saying<'a>>) {
-    let speaker = match text(&message["role"]) {
+    let speaker = match string(&message["role"]) {
         "assistant" | "model" => Speaker::Assistant,
         "system" | "developer" => Speaker::System,
         "tool" | "function" => Speaker::Result,
         _ => usual,
     };
-    match text(&message["type"]) {
+    match string(&message["type"]) {
         "reasoning" => {}
         kind if kind.ends_with("_call") => said.push(call(message)),
         kind if kind.ends_with("_output") => said.push(result(&message["output"])),
@@ -72,7 +73,7 @@ fn add_message<'a>(usual: Speaker, message: &'a Value, said: &mut Vec<Saying<'a>
         _ => {
             add_content(speaker, &message["content"], said);
             add_content(speaker, &message["parts"], said);
-            said.extend(items(&message["tool_calls"]).iter().map(|c| call(&c[text(&c["type"])])));
+            said.extend(items(&message["tool_calls"]).iter().map(|c| call(&c[string(&c["type"])])));
         }
     }
 }
@@ -84,7 +85,7 @@ fn add_content<'a>(speaker: Speaker, content: &'a Value, said: &mut Vec<Saying<'
     };
     said.extend(words(content));
     for block in items(content).iter().filter(|block| block["thought"] != true) {
-        said.extend(match text(&block["type"]) {
+        said.extend(match string(&block["type"]) {
             "tool_use" => Some(call(block)),
             "tool_result" => Some(result(&block["content"])),
             _ if block["functionCall"].is_object() => Some(call(&block["functionCall"])),
@@ -98,7 +99,7 @@ fn add_content<'a>(speaker: Speaker, content: &'a Value, said: &mut Vec<Saying<'
 }
 
 fn call(call: &Value) -> Saying<'_> {
-    let name = call["name"].as_str().unwrap_or(text(&call["type"]));
+    let name = call["name"].as_str().unwrap_or(string(&call["type"]));
     let fields = ["arguments", "input", "args", "action", "operation"];
     let arguments = fields.iter().find_map(|field| call.get(field)).unwrap_or(&Value::Null);
     (Speaker::Call, format!("{name} {}", plain(arguments)).into())
@@ -107,8 +108,8 @@ fn call(call: &Value) -> Saying<'_> {
 fn result(output: &Value) -> Saying<'_> {
     let text = match output {
         Value::Array(blocks) => {
-            let texts = blocks.iter().map(|block| block["text"].as_str().unwrap_or("[no text]"));
-            texts.collect::<Vec<_>>().join("\n").into()
+            let mut texts = blocks.iter().map(|it| it["text"].as_str().unwrap_or("[no text]"));
+            texts.join("\n").into()
         }
         other => plain(other),
     };

@@ -121,15 +121,5 @@ pub(super) fn error_body(message: &str) -> Value {
     json!({"type": "error", "error": error})
 }
 
-/// The items of an array; none for anything else.
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// A string's text; nothing for anything else.
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
 #[cfg(test)]
 mod tests;

@@ -5,8 +5,9 @@
 
 use serde_json::Value;
 
-use super::{AgentRequest, text};
+use super::AgentRequest;
 use crate::provider::chat::Protocol;
+use crate::provider::json::{items, string};
 
 /// Fields that bring in a search, a server of tools or another model.
 const HOSTED: [&str; 6] =
@@ -87,21 +88,20 @@ impl Screening {
             let Some(kinds) = tool.as_object_mut() else { return false };
             kinds.retain(|kind, declared| {
                 let is_local = ["functionDeclarations", "function_declarations"].contains(&&**kind);
-                let names = super::items(declared).iter().map(|f| text(&f["name"]).to_owned());
-                if is_local {
-                    self.functions.extend(names)
-                } else {
-                    self.removed.push(kind.clone())
+                let names = items(declared).iter().map(|f| string(&f["name"]).to_owned());
+                match is_local {
+                    true => self.functions.extend(names),
+                    false => self.removed.push(kind.clone()),
                 }
                 is_local
             });
             return !kinds.is_empty();
         }
-        let kind = text(&tool["type"]).to_owned();
+        let kind = string(&tool["type"]).to_owned();
         let is_local = match (protocol, kind.as_str()) {
             (Protocol::OpenaiResponses, "namespace") => {
                 self.keep_local(protocol, &mut tool["tools"]);
-                return !super::items(&tool["tools"]).is_empty();
+                return !items(&tool["tools"]).is_empty();
             }
             (Protocol::OpenaiResponses, "local_shell" | "apply_patch") => true,
             (Protocol::OpenaiResponses, "tool_search") => tool["execution"] == "client",
@@ -145,7 +145,7 @@ impl Screening {
 /// What this part of a message asks the vendor to fetch or to run.
 fn reference_in(part: &Value) -> Option<&str> {
     let fields = part.as_object()?;
-    let kind = text(&part["type"]);
+    let kind = string(&part["type"]);
     let is_remote = |url: &Value| url.as_str().is_some_and(|url| !url.starts_with("data:"));
     // For OpenAI, `file_data` is the file itself.
     let points = |name: &&str| match &part[*name] {

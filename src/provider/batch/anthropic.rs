@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::{BatchApi, BatchEnd, BatchLimits, BatchState, count, not_run};
 use crate::provider::chat::{Reply, Request};
 use crate::provider::classify::Head;
-use crate::provider::http::Http;
+use crate::provider::http::{Http, Result};
 use crate::provider::json::string;
-use crate::provider::{ProviderError, classify, protocol};
+use crate::provider::{classify, protocol};
 
 const ENDINGS: [&str; 4] = ["succeeded", "errored", "canceled", "expired"];
 
@@ -23,7 +23,7 @@ impl AnthropicBatches {
         self.0.url(&[&["v1", "messages", "batches"], rest].concat())
     }
 
-    fn read(&self, mut line: Value) -> Result<Reply, ProviderError> {
+    fn read(&self, mut line: Value) -> Result<Reply> {
         let result = &line["result"];
         let (status, field) = match string(&result["type"]) {
             "succeeded" => (200, "message"),
@@ -49,24 +49,19 @@ impl BatchApi for AnthropicBatches {
         json!({"custom_id": custom_id, "params": params}).to_string()
     }
 
-    async fn submit(&self, _intent: &str, lines: &[String]) -> Result<String, ProviderError> {
+    async fn submit(&self, _intent: &str, lines: &[String]) -> Result<String> {
         let post = self.0.client.post(self.url(&[])).header("content-type", "application/json");
         let body = format!(r#"{{"requests":[{}]}}"#, lines.join(","));
         self.0.create(post.body(body)).await
     }
 
     /// There is no metadata, so only the ids in its results can prove that a batch is ours.
-    async fn find(
-        &self,
-        _intent: &str,
-        requests: usize,
-        since: Timestamp,
-    ) -> Result<Vec<String>, ProviderError> {
+    async fn find(&self, _intent: &str, requests: usize, since: Timestamp) -> Result<Vec<String>> {
         let size = |batch: &Value| ended(batch) + count(&batch["request_counts"]["processing"]);
         self.0.search((self.url(&[]), "after_id"), since, |batch| size(batch) == requests).await
     }
 
-    async fn poll(&self, id: &str) -> Result<BatchState, ProviderError> {
+    async fn poll(&self, id: &str) -> Result<BatchState> {
         let http = &self.0;
         let batch = http.object(http.client.get(self.url(&[id])), "processing_status").await?;
         if batch["processing_status"] != "ended" {

@@ -12,7 +12,7 @@ use reqwest::{RequestBuilder, Url};
 use serde_json::Value;
 
 use super::classify::{self, Class, Head};
-use super::http::Http;
+use super::http::{Http, Result};
 use super::json::string;
 use super::{Bill, Fault, ProviderError, REPLY_LIMIT};
 use crate::provider::chat::{Protocol, Reply, Request};
@@ -34,17 +34,12 @@ pub(crate) trait BatchApi: Send + Sync {
     /// Creates a batch and returns its id. After [`Fault::Cut`] the batch may exist, so `find`
     /// must come before another try; after any other fault it does not. The error's bill is
     /// [`Bill::Nothing`] where the server itself ended the call, and so is creating nothing more.
-    async fn submit(&self, intent: &str, lines: &[String]) -> Result<String, ProviderError>;
+    async fn submit(&self, intent: &str, lines: &[String]) -> Result<String>;
 
     /// The ids of the batches that may be the one whose creation reply was lost, newest first.
-    async fn find(
-        &self,
-        intent: &str,
-        count: usize,
-        since: Timestamp,
-    ) -> Result<Vec<String>, ProviderError>;
+    async fn find(&self, intent: &str, count: usize, since: Timestamp) -> Result<Vec<String>>;
 
-    async fn poll(&self, id: &str) -> Result<BatchState, ProviderError>;
+    async fn poll(&self, id: &str) -> Result<BatchState>;
 }
 
 /// The most that one batch may hold. `bytes` leaves room for what goes around the lines.
@@ -61,7 +56,7 @@ pub(crate) enum BatchState {
 }
 
 /// By `custom_id`, in any order. A request that was never run may be absent.
-type Results = Vec<(String, Result<Reply, ProviderError>)>;
+type Results = Vec<(String, Result<Reply>)>;
 
 /// What a batch that has ended holds so far.
 #[derive(Debug)]
@@ -84,11 +79,7 @@ pub(super) fn over(http: Arc<Http>) -> Arc<dyn BatchApi> {
 
 impl Http {
     /// A call that manages batches, whose failure is never about one case.
-    async fn call(
-        &self,
-        request: RequestBuilder,
-        limit: usize,
-    ) -> Result<(Head, Vec<u8>), ProviderError> {
+    async fn call(&self, request: RequestBuilder, limit: usize) -> Result<(Head, Vec<u8>)> {
         let (head, bytes) = self.send(request, limit).await?;
         if head.is_success() {
             return Ok((head, bytes));
@@ -107,7 +98,7 @@ impl Http {
     }
 
     /// The object that a call returns, which must have the field `wanted`.
-    async fn object(&self, request: RequestBuilder, wanted: &str) -> Result<Value, ProviderError> {
+    async fn object(&self, request: RequestBuilder, wanted: &str) -> Result<Value> {
         let (head, bytes) = self.call(request, REPLY_LIMIT).await?;
         match self.parse(&head, &bytes)? {
             body if body[wanted].is_null() => Err(self.error(Class::NoReply, &head, &body)),
@@ -116,19 +107,14 @@ impl Http {
     }
 
     /// Creates a batch. A server may have done so even though it then failed to say so.
-    async fn create(&self, request: RequestBuilder) -> Result<String, ProviderError> {
-        match self.object(request.timeout(TRANSFER_TIMEOUT), "id").await {
-            Ok(batch) => Ok(string(&batch["id"]).to_owned()),
-            Err(error)
-                if matches!(
-                    error.fault,
-                    Fault::Transient(_) | Fault::TimedOut | Fault::FailCase
-                ) =>
-            {
-                Err(ProviderError { fault: Fault::Cut, ..error })
-            }
-            Err(error) => Err(error),
+    async fn create(&self, request: RequestBuilder) -> Result<String> {
+        let mut created = self.object(request.timeout(TRANSFER_TIMEOUT), "id").await;
+        if let Err(ProviderError { fault, .. }) = &mut created
+            && matches!(fault, Fault::Transient(_) | Fault::TimedOut | Fault::FailCase)
+        {
+            *fault = Fault::Cut;
         }
+        Ok(string(&created?["id"]).to_owned())
     }
 
     /// The ids of the listed batches that `fit`. Lists come newest first, in pages.
@@ -137,7 +123,7 @@ impl Http {
         (url, cursor): (Url, &str),
         since: Timestamp,
         fits: impl Fn(&Value) -> bool,
-    ) -> Result<Vec<String>, ProviderError> {
+    ) -> Result<Vec<String>> {
         let recent = |batch: &&Value| {
             let dated = string(&batch["created_at"]).parse().ok().map(Timestamp::as_second);
             let created = batch["created_at"].as_i64().or(dated);
@@ -167,11 +153,7 @@ impl Http {
 
     /// Downloads a results file. Damage fails the download, which is free to repeat, since a
     /// result that was passed over would be paid for again.
-    async fn results(
-        &self,
-        url: Url,
-        read: impl Fn(Value) -> Result<Reply, ProviderError>,
-    ) -> Result<Results, ProviderError> {
+    async fn results(&self, url: Url, read: impl Fn(Value) -> Result<Reply>) -> Result<Results> {
         let request = self.client.get(url).timeout(TRANSFER_TIMEOUT);
         let (_, bytes) = self.call(request, RESULTS_LIMIT).await?;
         let result = |line: &str| {
@@ -181,12 +163,10 @@ impl Http {
         };
         let text = crate::disk::files::decode(&bytes);
         let results = text.lines().filter(|line| !line.trim().is_empty()).map(result);
-        results.collect::<Option<_>>().ok_or_else(|| self.damaged_results())
-    }
-
-    fn damaged_results(&self) -> ProviderError {
-        let message = format!("{} sent batch results that are cut off or damaged", self.server);
-        ProviderError::retry(message, None)
+        results.collect::<Option<_>>().ok_or_else(|| {
+            let message = format!("{} sent batch results that are cut off or damaged", self.server);
+            ProviderError::retry(message, None)
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use itertools::{Itertools, chain};
 use jiff::Timestamp;
 use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use super::{
 };
 use crate::provider::chat::{Protocol, Reply, Request};
 use crate::provider::classify::Head;
-use crate::provider::http::Http;
+use crate::provider::http::{Http, Result};
 use crate::provider::json::{items, string};
 use crate::provider::{Fault, ProviderError, error_body, protocol};
 
@@ -30,14 +31,14 @@ impl OpenaiBatches {
     }
 
     /// The results in a file. A batch names none where it would be empty.
-    async fn download(&self, file: &str) -> Result<Results, ProviderError> {
+    async fn download(&self, file: &str) -> Result<Results> {
         if file.is_empty() {
             return Ok(Vec::new());
         }
         self.0.results(self.0.url(&["files", file, "content"]), |line| self.read(line)).await
     }
 
-    fn read(&self, mut line: Value) -> Result<Reply, ProviderError> {
+    fn read(&self, mut line: Value) -> Result<Reply> {
         let Some(status) = line["response"]["status_code"].as_u64() else {
             let said = self.0.quote(&error_body::words(&line));
             return Err(not_run(&format!("\"{said}\"")));
@@ -59,7 +60,7 @@ impl BatchApi for OpenaiBatches {
             .to_string()
     }
 
-    async fn submit(&self, intent: &str, lines: &[String]) -> Result<String, ProviderError> {
+    async fn submit(&self, intent: &str, lines: &[String]) -> Result<String> {
         let http = &self.0;
         let file = Part::text(lines.join("\n") + "\n").file_name("vulneval.jsonl");
         let form = Form::new().text("purpose", "batch").part("file", file);
@@ -77,43 +78,31 @@ impl BatchApi for OpenaiBatches {
         http.create(http.client.post(http.url(&["batches"])).json(&batch)).await
     }
 
-    async fn find(
-        &self,
-        intent: &str,
-        _count: usize,
-        since: Timestamp,
-    ) -> Result<Vec<String>, ProviderError> {
+    async fn find(&self, intent: &str, _count: usize, since: Timestamp) -> Result<Vec<String>> {
         let list = (self.0.url(&["batches"]), "after");
         // The metadata identifies the batch. The time only limits how far back we look.
         let since = Timestamp::from_second(since.as_second() - 24 * 3600).unwrap_or(since);
         self.0.search(list, since, |batch| batch["metadata"][INTENT] == intent).await
     }
 
-    async fn poll(&self, id: &str) -> Result<BatchState, ProviderError> {
+    async fn poll(&self, id: &str) -> Result<BatchState> {
         let http = &self.0;
         let batch = http.object(http.client.get(http.url(&["batches", id])), "status").await?;
         let (status, counts) = (string(&batch["status"]), &batch["request_counts"]);
+        let (completed, failed) = (count(&counts["completed"]), count(&counts["failed"]));
+        let done = completed + failed;
         if !["completed", "failed", "expired", "cancelled"].contains(&status) {
-            let done = count(&counts["completed"]) + count(&counts["failed"]);
             return Ok(BatchState::Running { done });
         }
         let mut results = self.download(string(&batch["output_file_id"])).await?;
-        let answered = results.len();
-        results.extend(self.download(string(&batch["error_file_id"])).await?);
         // Only completed requests are billed, so only their results are worth waiting for.
-        let (completed, failed) = (count(&counts["completed"]), count(&counts["failed"]));
-        let lacking = (completed + failed > 0).then(|| {
-            completed
-                .saturating_sub(answered)
-                .min((completed + failed).saturating_sub(results.len()))
-        });
+        let awaited = completed.saturating_sub(results.len());
+        results.extend(self.download(string(&batch["error_file_id"])).await?);
+        let lacking = (done > 0).then(|| awaited.min(done.saturating_sub(results.len())));
         let errors = items(&batch["errors"]["data"]);
         let is_too_large = errors.iter().any(|error| error["code"] == "token_limit_exceeded");
-        let problem = (status != "completed").then(|| {
-            let causes = errors.iter().map(error_body::words);
-            let parts: Vec<String> = [status.to_owned()].into_iter().chain(causes).collect();
-            http.quote(&parts.join(": "))
-        });
+        let mut causes = chain!([status.to_owned()], errors.iter().map(error_body::words));
+        let problem = (status != "completed").then(|| http.quote(&causes.join(": ")));
         Ok(BatchState::Ended(BatchEnd { results, lacking, problem, is_too_large }))
     }
 }

@@ -4,7 +4,7 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Http, habits};
+use super::{Http, Result, habits};
 use crate::provider::chat::{Protocol, Reply, Request};
 use crate::provider::classify::{self, Class, Head};
 use crate::provider::descriptor::WireFormat;
@@ -17,13 +17,11 @@ const LOWEST_LIMIT: u64 = 4000;
 
 #[async_trait]
 impl Provider for Http {
-    async fn ask(&self, request: &Request) -> Result<Reply, ProviderError> {
+    async fn ask(&self, request: &Request) -> Result<Reply> {
         if request.turns.iter().any(|turn| turn.reply.protocol != self.descriptor.wire()) {
-            return Err(ProviderError::fail_case(
-                "this conversation was begun in another protocol. To begin it again, delete the \
-                 lines that `vulneval cassettes show` lists for it.",
-            )
-            .billed(Bill::Nothing));
+            let problem = "this conversation was begun in another protocol. To begin it again, \
+                           delete the lines that `vulneval cassettes show` lists for it.";
+            return Err(ProviderError::fail_case(problem).billed(Bill::Nothing));
         }
         let mut sent = protocol::encode(&self.descriptor, request);
         let (head, body) = self.negotiate(request, &mut sent).await?;
@@ -48,11 +46,7 @@ impl Provider for Http {
 impl Http {
     /// Sends a body, and sends it again in another form for as long as it is turned away unbilled
     /// for a reason that the form can mend. Each new form has less in it, so this ends.
-    async fn negotiate(
-        &self,
-        request: &Request,
-        sent: &mut Value,
-    ) -> Result<(Head, Value), ProviderError> {
+    async fn negotiate(&self, request: &Request, sent: &mut Value) -> Result<(Head, Value)> {
         let wire = self.descriptor.wire();
         loop {
             let (can_stream, most_tokens) = {
@@ -95,11 +89,8 @@ impl Http {
             {
                 halve(sent).is_some()
             }
-            _ => {
-                matches!(head.status, 400 | 422 | 500)
-                    && (locked(&self.habits).learn(sent, error)
-                        || protocol::blank_broken_arguments(sent))
-            }
+            _ if !matches!(head.status, 400 | 422 | 500) => false,
+            _ => locked(&self.habits).learn(sent, error) || protocol::blank_broken_arguments(sent),
         }
     }
 
@@ -118,12 +109,7 @@ impl Http {
         Some(lowered)
     }
 
-    async fn post(
-        &self,
-        model: &str,
-        body: &Value,
-        is_streamed: bool,
-    ) -> Result<(Head, Value), ProviderError> {
+    async fn post(&self, model: &str, body: &Value, is_streamed: bool) -> Result<(Head, Value)> {
         if self.descriptor.protocol == Some(WireFormat::Ollama)
             && let Some(exchange) = self.post_to_ollama(body, is_streamed).await?
         {
@@ -134,7 +120,7 @@ impl Http {
             stream::ask_for_stream(self.descriptor.wire(), &mut body);
         }
         self.descriptor.drop_what_the_url_says(&mut body);
-        self.exchange(self.client.post(self.url_for(model, is_streamed)).json(&body), &|_, _| ())
-            .await
+        let request = self.client.post(self.url_for(model, is_streamed)).json(&body);
+        self.exchange(request, &|_, _| ()).await
     }
 }

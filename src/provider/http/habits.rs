@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::provider::error_body::{self, says};
-use crate::provider::json::{items, string};
+use crate::provider::json::{items, leave_out, string};
 
 /// Fields that vulneval adds only to save money.
 const CACHE_FIELDS: [&str; 2] = ["cache_control", "prompt_cache_options"];
@@ -34,13 +34,10 @@ pub(in crate::provider) struct Habits {
 impl Habits {
     /// Takes out of a request what this server is known to refuse.
     pub(super) fn adapt(&self, sent: &mut Value) {
-        if let Some(fields) = sent.as_object_mut() {
-            fields.retain(|name, _| !self.refused_cache_fields.contains(name.as_str()));
-        }
+        leave_out(sent, |name| self.refused_cache_fields.contains(name));
         let Some(messages) = sent.get_mut("messages").and_then(Value::as_array_mut) else { return };
-        let said = messages.iter_mut().filter(|message| message["role"] == "assistant");
-        for fields in said.filter_map(Value::as_object_mut) {
-            fields.retain(|name, _| !self.refused_message_fields.contains(name));
+        for said in messages.iter_mut().filter(|message| message["role"] == "assistant") {
+            leave_out(said, |name| self.refused_message_fields.contains(name));
         }
         if self.needs_alternation {
             messages.dedup_by(|later, earlier| {

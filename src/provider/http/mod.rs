@@ -31,6 +31,9 @@ use super::{Bill, Descriptor, Fault, ProviderError};
 use crate::provider::chat::{Edition, Reply, Request};
 use crate::provider::error_body;
 
+/// What comes of a call to a server.
+pub(super) type Result<T> = std::result::Result<T, ProviderError>;
+
 /// A server that speaks one of the built-in protocols.
 pub(super) struct Http {
     pub client: Client,
@@ -52,12 +55,7 @@ pub(super) struct Http {
 
 impl Http {
     /// A reply to record, or the reason why this is none. A batch's results have no `request`.
-    pub fn judge(
-        &self,
-        head: &Head,
-        mut body: Value,
-        request: Option<&Request>,
-    ) -> Result<Reply, ProviderError> {
+    pub fn judge(&self, head: &Head, mut body: Value, request: Option<&Request>) -> Result<Reply> {
         let protocol = self.descriptor.wire();
         let (mut status, prompt_bytes) = (200, request.map_or(0, Request::bytes));
         if let Some((meant, class)) = classify::failure(protocol, head, &body, prompt_bytes) {
@@ -75,7 +73,7 @@ impl Http {
             body.as_object_mut().map(|fields| fields.shift_remove("user_id"));
         }
         self.secrets.scrub(&mut body);
-        self.token.iter().for_each(|token| token.for_each_secret(|secret| secret.scrub(&mut body)));
+        self.token.iter().for_each(|token| token.scrub(&mut body));
         let mut reply = Reply::new(protocol, status, body);
         reply.occasion.is_regional = is_regional(&self.server);
         if request.is_some_and(|request| !request.functions.is_empty()) {
@@ -88,7 +86,7 @@ impl Http {
     pub fn quote(&self, said: &str) -> String {
         // A token is taken out first, since a quote is cut short, perhaps inside the token.
         let mut said = Value::from(said);
-        self.token.iter().for_each(|token| token.for_each_secret(|secret| secret.scrub(&mut said)));
+        self.token.iter().for_each(|token| token.scrub(&mut said));
         self.secrets.quote(said.as_str().unwrap_or_default())
     }
 

@@ -3,10 +3,10 @@
 
 use serde_json::Value;
 
-use super::Http;
+use super::{Http, Result};
 use crate::provider::classify::Head;
+use crate::provider::error_body;
 use crate::provider::protocol::ollama;
-use crate::provider::{ProviderError, error_body};
 use crate::sync::locked;
 
 /// Room for the reply, when a window is chosen for a prompt.
@@ -21,7 +21,7 @@ impl Http {
         &self,
         chat: &Value,
         is_streamed: bool,
-    ) -> Result<Option<(Head, Value)>, ProviderError> {
+    ) -> Result<Option<(Head, Value)>> {
         if locked(&self.habits).lacks_native_api {
             return Ok(None);
         }
@@ -40,17 +40,16 @@ impl Http {
                 return Ok(None);
             }
             let body = if body["done"] == true { ollama::chunk(&body, "message") } else { body };
-            match larger_window(&sent, &body, window.unwrap_or(0)).filter(|_| !is_users_window) {
-                Some(larger) => window = Some(larger),
-                None => {
-                    // Each change of window reloads the model, so one that worked is kept.
-                    if head.is_success() {
-                        let mut habits = locked(&self.habits);
-                        habits.window = habits.window.max(window);
-                    }
-                    return Ok(Some((head, body)));
+            let larger = larger_window(&sent, &body, window.unwrap_or(0));
+            if is_users_window || larger.is_none() {
+                // Each change of window reloads the model, so one that worked is kept.
+                if head.is_success() {
+                    let mut habits = locked(&self.habits);
+                    habits.window = habits.window.max(window);
                 }
+                return Ok(Some((head, body)));
             }
+            window = larger;
         }
     }
 }
@@ -59,16 +58,14 @@ impl Http {
 /// maximum, so the same outcome in a larger window means that there is none.
 fn larger_window(sent: &Value, body: &Value, window: u64) -> Option<u64> {
     let count = |name: &str| body["usage"][name].as_u64().unwrap_or(0);
+    let (read, written) = (count("prompt_tokens"), count("completion_tokens"));
     let limit = sent["options"]["num_predict"].as_u64().unwrap_or(LONGEST_REPLY);
     let needs = if error_body::inner_error(body).is_some() && error_body::is_too_long(body) {
         // Most code has three bytes or more to a token, and no token is shorter than a byte.
         let bytes = sent.to_string().len() as u64;
         vec![bytes / 3 + REPLY_TOKENS, bytes + REPLY_TOKENS]
-    } else if body["choices"][0]["finish_reason"] == "length" && count("completion_tokens") < limit
-    {
-        vec![
-            count("prompt_tokens").saturating_add(count("completion_tokens")).saturating_mul(3) / 2,
-        ]
+    } else if body["choices"][0]["finish_reason"] == "length" && written < limit {
+        vec![read.saturating_add(written).saturating_mul(3) / 2]
     } else {
         Vec::new()
     };

@@ -7,7 +7,7 @@ use reqwest::header::AUTHORIZATION;
 use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
 
-use super::{Http, is_loopback};
+use super::{Http, Result, is_loopback};
 use crate::disk::files;
 use crate::exec::time::within;
 use crate::provider::classify::{Class, Head};
@@ -25,7 +25,7 @@ const OLLAMA_STREAM: &str = "application/x-ndjson";
 impl Http {
     /// Sends a request and waits for the head of its response, with no time limit. A command's
     /// token is added, and renewed once if it is refused.
-    pub async fn open(&self, request: RequestBuilder) -> Result<(Head, Response), ProviderError> {
+    pub async fn open(&self, request: RequestBuilder) -> Result<(Head, Response)> {
         let Some(token) = &self.token else { return self.open_as_it_is(request).await };
         let (again, header) = (request.try_clone(), token.header(None).await?);
         let opened = self.open_as_it_is(request.header(AUTHORIZATION, &header)).await?;
@@ -41,21 +41,14 @@ impl Http {
         }
     }
 
-    async fn open_as_it_is(
-        &self,
-        request: RequestBuilder,
-    ) -> Result<(Head, Response), ProviderError> {
+    async fn open_as_it_is(&self, request: RequestBuilder) -> Result<(Head, Response)> {
         let mut response = request.send().await.map_err(|error| self.broken(error))?;
         let status = response.status().as_u16();
         Ok((Head { status, headers: std::mem::take(response.headers_mut()) }, response))
     }
 
     /// Sends a request and reads at most `limit` bytes of its reply, whatever the status.
-    pub async fn send(
-        &self,
-        request: RequestBuilder,
-        limit: usize,
-    ) -> Result<(Head, Vec<u8>), ProviderError> {
+    pub async fn send(&self, request: RequestBuilder, limit: usize) -> Result<(Head, Vec<u8>)> {
         let mut request = request.build().map_err(|error| self.broken(error))?;
         let timeout = request.timeout_mut().take().unwrap_or(self.timeout);
         let exchange = async {
@@ -73,7 +66,7 @@ impl Http {
         &self,
         request: RequestBuilder,
         watch: &(dyn Fn(&[u8], bool) + Sync),
-    ) -> Result<(Head, Value), ProviderError> {
+    ) -> Result<(Head, Value)> {
         let start = async {
             let (head, mut response) = self.open(request).await?;
             let whole = match head.announces_stream() || head.announces(OLLAMA_STREAM) {
@@ -131,7 +124,7 @@ impl Http {
         fold: &mut Fold,
         start: &mut Vec<u8>,
         watch: &(dyn Fn(&[u8], bool) + Sync),
-    ) -> Result<(), ProviderError> {
+    ) -> Result<()> {
         while !fold.has_ended() {
             let chunk = within(self.timeout, response.chunk()).await;
             let chunk = chunk.ok_or_else(|| self.timed_out())?;
@@ -146,11 +139,7 @@ impl Http {
         Ok(())
     }
 
-    async fn read_all(
-        &self,
-        response: &mut Response,
-        limit: usize,
-    ) -> Result<Vec<u8>, ProviderError> {
+    async fn read_all(&self, response: &mut Response, limit: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
             self.keep(&mut bytes, &chunk, limit)?;
@@ -158,7 +147,7 @@ impl Http {
         Ok(bytes)
     }
 
-    fn keep(&self, bytes: &mut Vec<u8>, chunk: &[u8], limit: usize) -> Result<(), ProviderError> {
+    fn keep(&self, bytes: &mut Vec<u8>, chunk: &[u8], limit: usize) -> Result<()> {
         if bytes.len() + chunk.len() > limit {
             return Err(self.too_large(limit));
         }
@@ -167,7 +156,7 @@ impl Http {
     }
 
     /// The body as JSON. An error's body may be any text.
-    pub fn parse(&self, head: &Head, bytes: &[u8]) -> Result<Value, ProviderError> {
+    pub fn parse(&self, head: &Head, bytes: &[u8]) -> Result<Value> {
         let text = files::decode(bytes);
         let text = text.trim();
         match json::parse(text) {

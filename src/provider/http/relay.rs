@@ -65,8 +65,8 @@ impl Descriptor {
         self.drop_what_the_url_says(body);
         if wants_stream && self.streams() {
             ask_for_stream(protocol, body);
-        } else if let Some(fields) = body.as_object_mut() {
-            fields.retain(|name, _| name != "stream" && name != "stream_options");
+        } else {
+            json::leave_out(body, |name| name == "stream" || name == "stream_options");
         }
     }
 }

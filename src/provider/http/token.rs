@@ -2,16 +2,17 @@
 //! about an hour, so the command is run again when the server refuses one.
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use reqwest::header::HeaderValue;
+use serde_json::Value;
 
+use super::Result;
 use crate::disk::files;
 use crate::exec::process::{self, End};
 use crate::provider::secrets::Secrets;
-use crate::provider::{Env, ProviderError};
+use crate::provider::{Descriptor, Env, ProviderError};
 use crate::sync::locked;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -23,21 +24,19 @@ pub(in crate::provider) struct TokenCommand {
     env: Env,
     /// The newest token's header. It is locked while the command runs, so that of all the requests
     /// that find a token expired, one renews it.
-    header: tokio::sync::Mutex<Option<Result<HeaderValue, ProviderError>>>,
+    header: tokio::sync::Mutex<Option<Result<HeaderValue>>>,
     /// Every token so far, since a server may echo any of them.
     secrets: Mutex<Vec<Secrets>>,
 }
 
 impl TokenCommand {
-    pub fn new(words: Vec<String>, folder: PathBuf, env: Env) -> Self {
-        Self { words, folder, env, header: Default::default(), secrets: Default::default() }
+    pub fn new(descriptor: &Descriptor, env: &Env) -> Self {
+        let (words, folder) = (descriptor.token_command.clone(), descriptor.folder.clone());
+        Self { words, folder, env: env.clone(), header: None.into(), secrets: Mutex::default() }
     }
 
     /// The value of `authorization`. The command runs if there is none yet, or only the `refused`.
-    pub(super) async fn header(
-        &self,
-        refused: Option<&HeaderValue>,
-    ) -> Result<HeaderValue, ProviderError> {
+    pub(super) async fn header(&self, refused: Option<&HeaderValue>) -> Result<HeaderValue> {
         let mut header = self.header.lock().await;
         match &*header {
             Some(Ok(known)) if Some(known) == refused => {}
@@ -47,20 +46,16 @@ impl TokenCommand {
         header.insert(self.run().await).clone()
     }
 
-    pub(super) fn for_each_secret(&self, visit: impl FnMut(&Secrets)) {
-        locked(&self.secrets).iter().for_each(visit);
+    pub(super) fn scrub(&self, value: &mut Value) {
+        locked(&self.secrets).iter().for_each(|secrets| secrets.scrub(value));
     }
 
-    async fn run(&self) -> Result<HeaderValue, ProviderError> {
+    async fn run(&self) -> Result<HeaderValue> {
         let program = &self.words[0];
         let stop = |problem: &str| {
             ProviderError::stop_run(format!("the token_command `{program}` {problem}"))
         };
-        // A path is from the config's folder, and a bare name is looked for on PATH.
-        let path = std::path::absolute(self.folder.join(program)).ok();
-        let mut command =
-            Command::new(path.filter(|_| program.contains('/')).unwrap_or(program.into()));
-        command.args(&self.words[1..]).current_dir(&self.folder).envs(self.env.iter());
+        let command = self.env.command(&self.words, &self.folder);
         let output = process::run(command, b"", TIMEOUT, MOST_BYTES).await;
         let output = output.map_err(|cause| stop(&format!("cannot be run: {cause}")))?;
         let status = match output.end {

@@ -16,19 +16,17 @@ impl Http {
     }
 
     pub fn url_for(&self, model: &str, is_streamed: bool) -> Url {
-        match self.descriptor.protocol {
-            Some(WireFormat::OpenaiChat | WireFormat::Ollama) | None => {
-                self.url(&["chat", "completions"])
-            }
-            Some(WireFormat::OpenaiResponses) => self.url(&["responses"]),
-            Some(WireFormat::Anthropic) => self.url(&["v1", "messages"]),
-            Some(WireFormat::Gemini) => self.gemini_url(&["v1beta"], model, is_streamed),
-            Some(WireFormat::Azure) => self.azure_chat_url(model),
-            Some(WireFormat::AzureResponses) => self.azure_url(&["v1", "responses"]),
-            Some(WireFormat::VertexGemini) => {
+        match self.descriptor.protocol.unwrap_or(WireFormat::OpenaiChat) {
+            WireFormat::OpenaiChat | WireFormat::Ollama => self.url(&["chat", "completions"]),
+            WireFormat::OpenaiResponses => self.url(&["responses"]),
+            WireFormat::Anthropic => self.url(&["v1", "messages"]),
+            WireFormat::Gemini => self.gemini_url(&["v1beta"], model, is_streamed),
+            WireFormat::Azure => self.azure_chat_url(model),
+            WireFormat::AzureResponses => self.azure_url(&["v1", "responses"]),
+            WireFormat::VertexGemini => {
                 self.gemini_url(&["publishers", "google"], model, is_streamed)
             }
-            Some(WireFormat::VertexAnthropic) => {
+            WireFormat::VertexAnthropic => {
                 let method = if is_streamed { "streamRawPredict" } else { "rawPredict" };
                 self.url(&["publishers", "anthropic", "models", &format!("{model}:{method}")])
             }

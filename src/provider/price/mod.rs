@@ -2,7 +2,6 @@
 
 mod terms;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
@@ -96,22 +95,13 @@ impl Price {
         self.from.is_empty() && self.worst_case(1, 1, Terms::default(), false) == Some(0.0)
     }
 
-    /// This price as it is on the day of these terms.
-    fn on_day_of(&self, terms: Terms) -> Cow<'_, Self> {
+    /// The prices that hold on the day of these terms.
+    fn on_day_of(&self, terms: Terms) -> PriceChange {
+        let Self { input, output, cached_input, cache_write, long_cache_write, .. } = *self;
+        let first = PriceChange { input, output, cached_input, cache_write, long_cache_write };
         let day =
             || Offset::UTC.to_datetime(terms.occasion.time.unwrap_or_else(Timestamp::now)).date();
-        let Some((_, change)) = self.from.iter().rfind(|(start, _)| **start <= day()) else {
-            return Cow::Borrowed(self);
-        };
-        let PriceChange { input, output, cached_input, cache_write, long_cache_write } = *change;
-        Cow::Owned(Self {
-            input,
-            output,
-            cached_input,
-            cache_write,
-            long_cache_write,
-            ..self.clone()
-        })
+        self.from.iter().rfind(|(start, _)| **start <= day()).map_or(first, |(_, change)| *change)
     }
 
     /// What one reply cost, if its terms have a price. `usage.cost_usd` plays no part.
@@ -126,9 +116,9 @@ impl Price {
         let input = (usage.input_tokens - cached - written) as f64 * price.input.0
             + cached as f64 * price.cached_input.unwrap_or(price.input).0
             + (written - kept_long) as f64 * price.cache_write.unwrap_or(price.input).0
-            + kept_long as f64 * price.long_write_rate(usage.terms)?;
-        let standard = price.total(usage.input_tokens, input, usage.output_tokens, batch);
-        Some(standard * self.times(usage.terms)?)
+            + kept_long as f64 * self.long_write_rate(price, usage.terms)?;
+        let output = usage.output_tokens as f64 * price.output.0;
+        Some(self.total(usage.input_tokens, input, output, batch) * self.times(usage.terms)?)
     }
 
     /// The most that a reply can cost. A provider may write the whole prompt to its cache unasked,
@@ -137,18 +127,18 @@ impl Price {
         let price = self.on_day_of(terms);
         let rates = [price.cached_input, price.cache_write].into_iter().flatten();
         let dearest = rates.fold(price.input.0, |dearest, rate| dearest.max(rate.0));
-        let dearest = dearest.max(price.long_write_rate(terms)?);
-        Some(
-            price.total(input, input as f64 * dearest, output, batch) * self.times(terms)?.max(1.0),
-        )
+        let dearest = dearest.max(self.long_write_rate(price, terms)?);
+        let total =
+            self.total(input, input as f64 * dearest, output as f64 * price.output.0, batch);
+        Some(total * self.times(terms)?.max(1.0))
     }
 
-    fn long_write_rate(&self, terms: Terms) -> Option<f64> {
+    fn long_write_rate(&self, price: PriceChange, terms: Terms) -> Option<f64> {
         if terms.long_cache_write_tokens == 0 {
             return Some(0.0);
         }
-        let usual = self.cache_write.unwrap_or(self.input);
-        Some(self.long_cache_write.or((!self.is_from_table).then_some(usual))?.0)
+        let usual = price.cache_write.unwrap_or(price.input);
+        Some(price.long_cache_write.or((!self.is_from_table).then_some(usual))?.0)
     }
 
     fn times(&self, terms: Terms) -> Option<f64> {
@@ -159,8 +149,8 @@ impl Price {
         tiers.map(times).chain(regional.map(|times| Some(times.0))).product()
     }
 
-    fn total(&self, input_tokens: u64, input: f64, output_tokens: u64, batch: bool) -> f64 {
-        let output = output_tokens as f64 * self.output.0;
+    /// `input` and `output` are in millionths of a dollar.
+    fn total(&self, input_tokens: u64, input: f64, output: f64, batch: bool) -> f64 {
         let micro_dollars = match &self.long_context {
             Some(long) if input_tokens > long.above => {
                 input * long.input_times.0 + output * long.output_times.0

@@ -1,9 +1,7 @@
 //! The terms on which a request is served, where they change the price of its tokens.
 
-use std::sync::LazyLock;
-
 use jiff::Timestamp;
-use regex::Regex;
+use regex::regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -37,16 +35,13 @@ impl Occasion {
 
 /// Whether a server keeps requests within one region, for which OpenAI, Bedrock and Vertex charge.
 pub(in crate::provider) fn is_regional(server: &str) -> bool {
-    static HOSTS: LazyLock<Regex> = LazyLock::new(|| {
-        let hosts = [
-            r"[a-z]{2}\.api\.openai\.com",
-            r"bedrock-mantle\.[^/]+",
-            r"[a-z0-9-]+-aiplatform\.googleapis\.com",
-            r"aiplatform\.[a-z]+\.rep\.googleapis\.com",
-        ];
-        Regex::new(&format!("^https://(?:{})(?:/|$)", hosts.join("|"))).expect("a valid pattern")
-    });
-    HOSTS.is_match(server)
+    let hosts = regex!(
+        r"(?x) ^https://(?: [a-z]{2}\.api\.openai\.com
+                          | bedrock-mantle\.[^/]+
+                          | [a-z0-9-]+-aiplatform\.googleapis\.com
+                          | aiplatform\.[a-z]+\.rep\.googleapis\.com )(?:/|$)"
+    );
+    hosts.is_match(server)
 }
 
 /// A kind of service with a price of its own.
@@ -101,11 +96,8 @@ impl Terms {
     pub fn asked(extra: &Value, is_regional: bool) -> Self {
         let lives = [&extra["cache_control"]["ttl"], &extra["prompt_cache_options"]["ttl"]];
         let is_long = lives.iter().any(|ttl| ttl.as_str().is_some_and(|ttl| ttl.ends_with('h')));
+        let long_cache_write_tokens = if is_long { u64::MAX } else { 0 };
         let occasion = Occasion { time: None, is_regional };
-        Self {
-            long_cache_write_tokens: if is_long { u64::MAX } else { 0 },
-            occasion,
-            ..Self::served(extra)
-        }
+        Self { long_cache_write_tokens, occasion, ..Self::served(extra) }
     }
 }

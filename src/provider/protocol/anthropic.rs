@@ -7,7 +7,6 @@ use crate::provider::Descriptor;
 use crate::provider::chat::{Content, Finish, Output, Request, Schema, Turn, Usage};
 
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
-    let Schema { name, description, .. } = &*request.schema;
     let opening = dialogue(request).map(|message| json!(message));
     let messages: Value = opening.chain(request.turns.iter().flat_map(messages_of)).collect();
     let mut body = json!({"model": request.model, "messages": messages});
@@ -17,20 +16,16 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
             body["output_config"]["format"] = json!({"type": "json_schema", "schema": schema});
         }
         Output::Tool => {
-            body["tools"] = json!([{
-                "name": name,
-                "description": description,
-                "input_schema": schema::strict(descriptor, request),
-                "strict": true,
-            }]);
-            body["tool_choice"] = json!({"type": "tool", "name": name});
+            let mut tool = tool(&request.schema, &schema::strict(descriptor, request));
+            tool["strict"] = true.into();
+            body["tools"] = json!([tool]);
+            body["tool_choice"] = json!({"type": "tool", "name": request.schema.name});
         }
         // There is no JSON mode without a schema, so the prompt alone asks for it.
         Output::Json | Output::Text => {}
     }
     if !request.functions.is_empty() {
-        let tool = |f: &Schema| json!({"name": f.name, "description": f.description, "input_schema": f.parameters});
-        body["tools"] = request.functions.iter().map(tool).collect();
+        body["tools"] = request.functions.iter().map(|f| tool(f, &f.parameters)).collect();
         set(&mut body, &["tool_choice", "type"], request.forbids_calls().then_some("none"));
         // Each request repeats the one before it, and nothing is cached unasked. A ban on calls
         // makes the cache miss, and no request follows it, so a write would be paid for in vain.
@@ -43,6 +38,10 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     set(&mut body, &["output_config", "effort"], request.reasoning_effort.as_deref());
     set(&mut body, &["max_tokens"], request.max_tokens);
     body
+}
+
+fn tool(Schema { name, description, .. }: &Schema, parameters: &Value) -> Value {
+    json!({"name": name, "description": description, "input_schema": parameters})
 }
 
 /// The model's message, then one that holds all the results.
@@ -75,14 +74,12 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         Some(explanation) if finish == Finish::Refused => explanation.to_owned(),
         _ => of_type("text").map(|block| string(&block["text"])).collect(),
     };
+    let calls = of_type("tool_use").filter_map(|c| call(&c["id"], &c["name"], &c["input"]));
     Some(Content {
         text,
-        calls: of_type("tool_use")
-            .filter_map(|c| call(&c["id"], &c["name"], &c["input"]))
-            .collect(),
+        calls: calls.collect(),
         finish,
         announces_call: body["stop_reason"] == "tool_use",
-        usage: usage(&body["usage"]),
         model: body["model"].as_str().map(str::to_owned),
         ..Content::default()
     })

@@ -3,9 +3,8 @@
 use serde_json::Value;
 
 use super::{anthropic, gemini, openai_chat, openai_responses, plain, stream};
-use crate::provider::ProviderError;
-use crate::provider::Terms;
 use crate::provider::chat::{Protocol, Reply, Usage};
+use crate::provider::{ProviderError, Terms};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Bill {

@@ -30,7 +30,7 @@ pub(in crate::provider) fn next_request(first: &Value, reply: &Reply) -> Option<
 /// Adds the next part to a paused reply, and says whether there was one.
 pub(in crate::provider) fn join(reply: &mut Reply, mut more: Reply) -> bool {
     let mut later = items(&reply.body[LATER_USAGE]).to_vec();
-    later.extend(more.body.get("usageMetadata").cloned().or_else(|| Some(json!({}))));
+    later.push(more.body.get("usageMetadata").cloned().unwrap_or_else(|| json!({})));
     reply.body[LATER_USAGE] = later.into();
     let Some(next) = more.body.pointer_mut("/candidates/0").filter(|next| next.is_object()) else {
         return false;

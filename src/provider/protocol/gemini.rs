@@ -7,7 +7,6 @@ use crate::provider::Descriptor;
 use crate::provider::chat::{Content, Finish, Message, Output, Request, Role, Schema, Turn, Usage};
 
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
-    let Schema { name, description, .. } = &*request.schema;
     let messages: Vec<&Message> = dialogue(request).collect();
     let opening = messages.chunk_by(|a, b| a.role == b.role).map(|run| {
         let role = if run[0].role == Role::Assistant { "model" } else { "user" };
@@ -25,23 +24,17 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
             config["responseJsonSchema"] = schema::strict(descriptor, request);
         }
         Output::Tool => {
-            body["tools"] = json!([{"functionDeclarations": [{
-                "name": name,
-                "description": description,
-                "parametersJsonSchema": schema::strict(descriptor, request),
-            }]}]);
+            let declaration = declare(&request.schema, &schema::strict(descriptor, request));
+            body["tools"] = json!([{"functionDeclarations": [declaration]}]);
             body["toolConfig"]["functionCallingConfig"] =
-                json!({"mode": "ANY", "allowedFunctionNames": [name]});
+                json!({"mode": "ANY", "allowedFunctionNames": [request.schema.name]});
         }
         Output::Json => config["responseMimeType"] = "application/json".into(),
         Output::Text => {}
     }
     if !request.functions.is_empty() {
-        let declare = |f: &Schema| {
-            let Schema { name, description, parameters } = f;
-            json!({"name": name, "description": description, "parametersJsonSchema": parameters})
-        };
-        let declarations: Value = request.functions.iter().map(declare).collect();
+        let declarations: Value =
+            request.functions.iter().map(|f| declare(f, &f.parameters)).collect();
         body["tools"] = json!([{"functionDeclarations": declarations}]);
         let mode = request.forbids_calls().then_some("NONE");
         set(&mut body, &["toolConfig", "functionCallingConfig", "mode"], mode);
@@ -55,6 +48,10 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     set(&mut config, &["maxOutputTokens"], request.max_tokens);
     body["generationConfig"] = config;
     body
+}
+
+fn declare(Schema { name, description, .. }: &Schema, parameters: &Value) -> Value {
+    json!({"name": name, "description": description, "parametersJsonSchema": parameters})
 }
 
 /// The model's parts, then one message that holds all the results.
@@ -108,7 +105,6 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         calls: calls.filter_map(|c| call(&c["id"], &c["name"], &c["args"])).collect(),
         finish,
         remark,
-        usage: usage(body),
         model: body["modelVersion"].as_str().map(str::to_owned),
         ..Content::default()
     })

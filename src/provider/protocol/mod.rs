@@ -53,29 +53,22 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
 /// What a reply says. A case that was turned down with an error status used no tokens,
 /// unless it says so.
 pub(crate) fn decode(reply: &Reply) -> Content {
-    let Reply { protocol, status, body, edition, .. } = reply;
-    let usage = bill::usage(*protocol, body).map(|usage| bill::on_occasion(usage, reply));
-    if *status == 200 {
+    let Reply { protocol, status, ref body, edition, .. } = *reply;
+    let usage = bill::usage(protocol, body).map(|usage| bill::on_occasion(usage, reply));
+    if status == 200 {
         let malformed = || Content { finish: Finish::Malformed, ..Content::default() };
-        let content = read(*protocol, body).unwrap_or_else(malformed);
-        return Content { usage, edition: *edition, ..content };
+        return Content { usage, edition, ..read(protocol, body).unwrap_or_else(malformed) };
     }
     let (text, finish) = match body["error"]["failed_generation"].as_str() {
         Some(generated) => (generated.to_owned(), Finish::Malformed),
         None => (error_body::words(body), Finish::Refused),
     };
-    let is_too_long = *status == 413 || error_body::is_too_long(body);
-    Content {
-        text,
-        finish,
-        is_too_long,
-        edition: *edition,
-        usage: Some(usage.unwrap_or_default()),
-        ..Content::default()
-    }
+    let is_too_long = status == 413 || error_body::is_too_long(body);
+    let usage = Some(usage.unwrap_or_default());
+    Content { text, finish, is_too_long, edition, usage, ..Content::default() }
 }
 
-/// `None` where the body is not a finished reply in this protocol.
+/// All but the usage. `None` where the body is not a finished reply in this protocol.
 pub(super) fn read(protocol: Protocol, body: &Value) -> Option<Content> {
     match protocol {
         Protocol::OpenaiChat => openai_chat::read(body),

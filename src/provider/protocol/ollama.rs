@@ -90,11 +90,8 @@ pub(in crate::provider) fn chunk(native: &Value, field: &str) -> Value {
         let function = json!({"name": call["function"]["name"], "arguments": arguments});
         json!({"id": string(&call["id"]), "type": "function", "function": function})
     };
-    set(
-        &mut message,
-        &["tool_calls"],
-        said["tool_calls"].as_array().map(|calls| calls.iter().map(call).collect::<Value>()),
-    );
+    let calls = said["tool_calls"].as_array().map(|calls| Value::from_iter(calls.iter().map(call)));
+    set(&mut message, &["tool_calls"], calls);
     let mut chunk = json!({"model": native["model"], "choices": [{"index": 0, field: message}]});
     if native["done"] == true {
         let count = |name: &str| native[name].as_u64().unwrap_or(0);

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{call, items, results, schema, set, string, tokens, user_message};
 use crate::provider::Descriptor;
 use crate::provider::chat::{Call, Content, Finish, Output, Request, Schema, Turn, Usage};
+use crate::provider::json::items_in;
 
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     let Schema { name, description, .. } = &*request.schema;
@@ -48,7 +49,7 @@ fn messages_of(turn: &Turn) -> impl Iterator<Item = Value> {
         let text = Some(string(&said["content"])).filter(|text| !text.trim().is_empty());
         said = text.map_or(Value::Null, |text| json!({"content": text}));
     }
-    let calls = said.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
+    let calls = items_in(&mut said, "tool_calls").iter_mut();
     for name in calls.filter_map(|call| call.pointer_mut("/function/name")) {
         // vLLM leaves gpt-oss's own tokens in a name, and then cannot parse them in the history.
         if let Some((plain, _)) = string(name).split_once("<|") {
@@ -68,14 +69,8 @@ fn messages_of(turn: &Turn) -> impl Iterator<Item = Value> {
 /// Puts `{}` in place of each call's arguments that are no JSON object, and says whether there were
 /// any. vLLM and llama.cpp parse the history, and would refuse every request after such a call.
 pub(in crate::provider) fn blank_broken_arguments(body: &mut Value) -> bool {
-    fn list<'a>(
-        object: &'a mut Value,
-        name: &str,
-    ) -> impl Iterator<Item = &'a mut Value> + use<'a> {
-        object.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten()
-    }
     let is_broken = |text: &str| !serde_json::from_str(text).is_ok_and(|v: Value| v.is_object());
-    let calls = list(body, "messages").flat_map(|message| list(message, "tool_calls"));
+    let calls = items_in(body, "messages").iter_mut().flat_map(|said| items_in(said, "tool_calls"));
     let mut has_changed = false;
     for arguments in calls.filter_map(|call| call.pointer_mut("/function/arguments")) {
         if arguments.as_str().is_some_and(is_broken) {
@@ -135,7 +130,6 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         finish,
         announces_call: matches!(reason, "tool_calls" | "function_call" | "tool_use"),
         remark,
-        usage: usage(&body["usage"]),
         model: body["model"].as_str().map(str::to_owned),
         ..Content::default()
     })

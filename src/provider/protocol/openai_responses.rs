@@ -9,7 +9,7 @@ use crate::provider::Descriptor;
 use crate::provider::chat::{Content, Finish, Output, Request, Schema, Turn, Usage};
 
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
-    let Schema { name, description, .. } = &*request.schema;
+    let name = &request.schema.name;
     let output = request.output.unwrap_or(Output::JsonSchema);
     // JSON mode wants the word "JSON" in the input, and does not look in `instructions`.
     let (opening, instructions): (Vec<_>, _) = match output {
@@ -28,13 +28,7 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
         }
         Output::Tool => {
             let (parameters, strict) = schema::for_function(descriptor, request);
-            body["tools"] = json!([{
-                "type": "function",
-                "name": name,
-                "description": description,
-                "parameters": parameters,
-                "strict": strict,
-            }]);
+            body["tools"] = json!([tool(&request.schema, &parameters, strict)]);
             body["tool_choice"] = json!({"type": "function", "name": name});
             set(&mut body, &["tool_choice"], descriptor.tool_choice.as_deref());
         }
@@ -43,16 +37,7 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     }
     if !request.functions.is_empty() {
         // Strict is the default here, and would make every optional argument required.
-        let tool = |f: &Schema| {
-            json!({
-                "type": "function",
-                "name": f.name,
-                "description": f.description,
-                "parameters": f.parameters,
-                "strict": false,
-            })
-        };
-        body["tools"] = request.functions.iter().map(tool).collect();
+        body["tools"] = request.functions.iter().map(|f| tool(f, &f.parameters, false)).collect();
         set(&mut body, &["tool_choice"], request.forbids_calls().then_some("none"));
         // Nothing is stored, so reasoning can come back only in this form.
         body["include"] = json!(["reasoning.encrypted_content"]);
@@ -64,19 +49,27 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     body
 }
 
+fn tool(Schema { name, description, .. }: &Schema, parameters: &Value, strict: bool) -> Value {
+    json!({
+        "type": "function",
+        "name": name,
+        "description": description,
+        "parameters": parameters,
+        "strict": strict,
+    })
+}
+
 /// Every item of the model's output, then one for each result.
 fn items_of(turn: &Turn) -> impl Iterator<Item = Value> {
-    let output = items(&turn.reply.body["output"]);
-    // Reasoning is refused without the item that followed it, which a lost call lacks.
-    let kept =
-        output.iter().rposition(|item| item["type"] != "reasoning").map_or(0, |last| last + 1);
-    let said = output[..if turn.follow_up.results.is_empty() { kept } else { output.len() }]
-        .iter()
-        .cloned();
+    let mut said = items(&turn.reply.body["output"]).to_vec();
+    if turn.follow_up.results.is_empty() {
+        // Reasoning is refused without the item that followed it, which a lost call lacks.
+        while said.pop_if(|item| item["type"] == "reasoning").is_some() {}
+    }
     let results = results(turn).map(|(call, result)| {
         json!({"type": "function_call_output", "call_id": call.id, "output": result.text})
     });
-    said.chain(results).chain(turn.follow_up.words().map(user_message))
+    said.into_iter().chain(results).chain(turn.follow_up.words().map(user_message))
 }
 
 pub(super) fn read(body: &Value) -> Option<Content> {
@@ -124,7 +117,6 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         calls,
         finish,
         remark,
-        usage: usage(&body["usage"]),
         model: body["model"].as_str().map(str::to_owned),
         ..Content::default()
     })

@@ -82,7 +82,6 @@ pub(super) fn read(body: &Value) -> Option<Content> {
         text: body["text"].as_str()?.to_owned(),
         diff: body["diff"].as_str().unwrap_or_default().to_owned(),
         finish: Finish::deserialize(&body["finish"]).unwrap_or_default(),
-        usage: usage(&body["usage"]),
         model: body["model"].as_str().map(str::to_owned),
         ..Content::default()
     })

@@ -112,10 +112,8 @@ impl Secret {
         // Local servers are given keys such as "x" or "password", which answers hold by chance.
         let is_word = value.len() < 16 && value.bytes().all(|b| b.is_ascii_alphabetic());
         let (in_replies, in_errors) = if value.len() < 8 || is_word {
-            (
-                format!(r"Bearer {key}(?-u:\b)"),
-                format!(r"(?-u:\b{{start-half}}){key}(?-u:\b{{end-half}})"),
-            )
+            let as_word = format!(r"(?-u:\b{{start-half}}){key}(?-u:\b{{end-half}})");
+            (format!(r"Bearer {key}(?-u:\b)"), as_word)
         } else {
             (key.clone(), key)
         };

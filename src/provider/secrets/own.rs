@@ -30,9 +30,8 @@ impl OwnKeys {
             named.contains(name) || (names_a_secret(name) && is_token(value.trim()))
         };
         let lines = env.iter().filter(is_key).flat_map(|(_, value)| value.lines().map(str::trim));
-        Self::of(
-            lines.filter(|line| line.len() >= SHORTEST && !line.starts_with("-----")).collect(),
-        )
+        let keys = lines.filter(|line| line.len() >= SHORTEST && !line.starts_with("-----"));
+        Self::of(keys.collect())
     }
 
     pub fn of(mut keys: Vec<&str>) -> Self {

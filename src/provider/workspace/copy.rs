@@ -1,9 +1,9 @@
 //! A command's own copy of the code, and what it changed there.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use walkdir::{DirEntry, WalkDir};
 
@@ -51,11 +51,11 @@ pub(super) fn changes(tree: &Tree, folder: &Path) -> String {
         let parts = entry.path().strip_prefix(folder).ok()?.iter().map(|part| part.to_str());
         Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
     };
-    let old_folders: std::collections::HashSet<&Path> =
+    let old_folders: HashSet<&Path> =
         tree.files().flat_map(|(path, _)| Path::new(path).ancestors().skip(1)).collect();
     let manifests = tree.files().filter(|(path, _)| FileRole::of(path) == FileRole::Manifest);
     let roots = manifests.filter_map(|(path, _)| Path::new(path).parent()).chain([Path::new("")]);
-    let roots: std::collections::HashSet<&Path> = roots.collect();
+    let roots: HashSet<&Path> = roots.collect();
     let is_wanted = |entry: &DirEntry| {
         let Some(path) = path_of(entry) else { return false };
         let is_folder = entry.file_type().is_dir();
@@ -70,7 +70,7 @@ pub(super) fn changes(tree: &Tree, folder: &Path) -> String {
     };
 
     let (mut patch, mut room) = (String::new(), 4 * NEW_FILE_LIMIT);
-    let mut gone: std::collections::BTreeMap<&str, &str> = tree.files().collect();
+    let mut gone: BTreeMap<&str, &str> = tree.files().collect();
     let walk = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted);
     for entry in walk.flatten().filter(|entry| entry.file_type().is_file()) {
         let Some(path) = path_of(&entry) else { continue };
@@ -104,14 +104,10 @@ impl<'a> IgnoreRules<'a> {
     }
 
     fn matches(&self, path: &str, is_folder: bool) -> bool {
-        let verdicts = self.0.iter().filter_map(|(folder, rules)| {
+        let mut verdicts = self.0.iter().filter_map(|(folder, rules)| {
             Some(rules.matched_path_or_any_parents(path.strip_prefix(folder)?, is_folder))
         });
-        verdicts
-            .into_iter()
-            .find(|verdict| !verdict.is_none())
-            .as_ref()
-            .is_some_and(Match::is_ignore)
+        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 }
 
@@ -135,9 +131,7 @@ mod tests {
             fs::write(folder.path().join(path), "x\n").unwrap();
         }
         let diff = changes(&tree, folder.path());
-        assert_eq!(
-            ["safe.py", "a.py", "b.js"].map(|name| diff.contains(name)),
-            [true, false, false]
-        );
+        let is_shown = ["safe.py", "a.py", "b.js"].map(|name| diff.contains(name));
+        assert_eq!(is_shown, [true, false, false]);
     }
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use regex::{Captures, Regex, regex};
 
 use crate::error::{Error, Result};
-use crate::exec::sandbox::{Host, Sandbox, real_but_last};
+use crate::exec::sandbox::{Host, Sandbox, is_sandboxes_own, real_but_last};
+use crate::provider::chat::Request;
 use crate::provider::{Descriptor, Env};
 
 pub(super) struct Launch {
@@ -20,7 +21,7 @@ pub(super) struct Launch {
 
 /// The texts that stand for `{model}` and the like in `command`, `env` and `files`.
 pub(super) struct Placeholders<'a> {
-    pub values: Vec<(&'static str, &'a str)>,
+    pub request: &'a Request,
     /// The user's variables, for `${NAME}`.
     pub env: &'a Env,
 }
@@ -35,19 +36,15 @@ impl Launch {
         let mut sandbox = Sandbox::new(private);
         // Without isolation, nothing keeps it from the network.
         sandbox.network = descriptor.network || !is_isolated;
-        if let Some(unset) = descriptor
-            .env
-            .values()
-            .chain(descriptor.files.values())
-            .find_map(|text| unset_in(text, env))
-        {
+        let texts = || descriptor.env.values().chain(descriptor.files.values());
+        if let Some(unset) = texts().find_map(|text| unset_in(text, env)) {
             return Err(wrong(format!(
                 "it uses ${{{unset}}}; set {unset}, in the environment or in a .env file"
             )));
         }
 
-        let texts = command.iter().chain(descriptor.env.values()).chain(descriptor.files.values());
-        if descriptor.via.is_none() && texts.into_iter().any(|text| text.contains("{gateway}")) {
+        let names_gateway = command.iter().chain(texts()).any(|text| text.contains("{gateway}"));
+        if names_gateway && descriptor.via.is_none() {
             return Err(wrong("{gateway} needs `via`, the provider behind it".to_owned()));
         }
 
@@ -93,12 +90,8 @@ impl Launch {
 
         // An absolute path on the command line is as good as declared.
         for path in words[1..].iter().map(Path::new).filter(|path| path.is_absolute()) {
-            let is_sandboxes_own =
-                path == Path::new("/tmp") || path.starts_with("/dev") || path.starts_with("/proc");
-            if !is_sandboxes_own
-                && !sandbox.is_private(path)
-                && sandbox.private_within(path).is_none()
-            {
+            let is_private = sandbox.is_private(path) || sandbox.private_within(path).is_some();
+            if !is_sandboxes_own(path) && !is_private {
                 sandbox.show(path);
             }
         }
@@ -142,12 +135,21 @@ impl Placeholders<'_> {
     /// In one pass, so that what is put in is never read as a slot itself.
     fn replace(&self, text: &str, variable: impl Fn(&Captures<'_>) -> Option<String>) -> String {
         let value_of = |slot: &Captures<'_>| {
-            let name = slot.name("placeholder").map(|name| name.as_str());
-            let known = self.values.iter().find(|(known, _)| Some(*known) == name);
-            let value = known.map(|(_, value)| (*value).to_owned()).or_else(|| variable(slot));
-            value.unwrap_or_else(|| slot[0].to_owned())
+            let known = slot.name("placeholder").and_then(|name| self.value_of(name.as_str()));
+            known.cloned().or_else(|| variable(slot)).unwrap_or_else(|| slot[0].to_owned())
         };
         slots().replace_all(text, value_of).into_owned()
+    }
+
+    fn value_of(&self, placeholder: &str) -> Option<&String> {
+        match (placeholder, &self.request.door) {
+            ("model", None) => Some(&self.request.model),
+            ("model", Some(door)) => Some(&door.model),
+            ("gateway", Some(door)) => Some(&door.address),
+            ("key", Some(door)) => Some(&door.key),
+            ("provider", Some(door)) => Some(&door.provider),
+            _ => None,
+        }
     }
 }
 

@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::exec::process::{End, Output};
 use crate::exec::sandbox::{Access, Sandbox, is_variable_name};
 use crate::exec::scratch::Scratch;
-use crate::provider::chat::{Door, Reply, Request};
+use crate::provider::chat::{Reply, Request};
 use launch::{Launch, Placeholders};
 
 /// Where a command sees its copy. Recordings have this path, wherever the copy really was.
@@ -52,31 +52,18 @@ impl Descriptor {
     pub(super) fn workspace_problem(&self, is_stated: impl Fn(&str) -> bool) -> Option<String> {
         let is_in_home = |path: &str| {
             let mut parts = Path::new(path).components();
-            !path.is_empty()
-                && parts.all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+            let is_plain = parts.all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
+            is_plain && !path.is_empty() && !path.starts_with('~')
         };
         if !self.workspace {
-            let keys = [
-                "ok_exit",
-                "isolate",
-                "needs",
-                "env",
-                "files",
-                "network",
-                "reads_prompt",
-                "max_cost",
-                "via",
-                "install",
-            ];
-            let key = keys.into_iter().find(|key| is_stated(key))?;
+            let keys = "ok_exit isolate needs env files network reads_prompt max_cost via install";
+            let key = keys.split(' ').find(|key| is_stated(key))?;
             Some(format!("`{key}` is only for a command with `workspace: true`"))
         } else if self.command.is_empty() {
             Some("`workspace: true` needs a `command`".to_owned())
         } else if let Some(name) = self.env.keys().find(|name| !is_variable_name(name)) {
             Some(format!("`env`: {name:?} is not a variable's name"))
-        } else if let Some(path) =
-            self.files.keys().find(|path| !is_in_home(path) || path.starts_with('~'))
-        {
+        } else if let Some(path) = self.files.keys().find(|path| !is_in_home(path)) {
             Some(format!(
                 "`files`: {path:?} is not a path inside the home folder, such as .agent/settings.json"
             ))
@@ -107,10 +94,8 @@ impl Descriptor {
         // Naming a key's variable declares it too.
         let keys = c.api_key_env.into_iter().chain(self.api_key_env.iter().map(String::as_str));
         let keys = keys.filter(|name| is_variable_name(name));
-        launch
-            .sandbox
-            .variables
-            .extend(keys.filter_map(|name| Some((name.into(), c.env.get(name)?.into()))));
+        let keys = keys.filter_map(|name| Some((name.into(), c.env.get(name)?.into())));
+        launch.sandbox.variables.extend(keys);
         let server = if launch.is_isolated { "command" } else { NOT_ISOLATED };
         let (program, failure_in) = (self.program(c)?, around.failure_in);
         let provider = Arc::new(WorkspaceCommand { program, launch, failure_in });
@@ -132,19 +117,18 @@ impl Provider for WorkspaceCommand {
         let prompt: Vec<&str> = request.messages.iter().map(|m| m.content.as_str()).collect();
         let output = program.run(command, &prompt.join("\n\n")).await?;
 
-        let ok_exit = program.descriptor.ok_exit.as_deref().unwrap_or(&[0]);
-        let reply = program.stdout(&output, ok_exit).and_then(|stdout| {
-            let stdout = stdout.replace(&*folder.to_string_lossy(), FOLDER);
-            let reply = self.reply_in(&stdout);
-            reply.map_err(|cause| program.failure(&program.secrets.quote(&cause), &stdout))
-        });
         // A command that answers by editing files need not print anything.
         let is_silent = output.stdout.trim_ascii().is_empty()
             && matches!(output.end, End::Exited(status) if status.success());
-        let reply = if is_silent && request.schema.name == FIX_SCHEMA {
-            Ok(Reply::text(""))
-        } else {
-            reply
+        let ok_exit = program.descriptor.ok_exit.as_deref().unwrap_or(&[0]);
+        let reply = match program.stdout(&output, ok_exit) {
+            _ if is_silent && request.schema.name == FIX_SCHEMA => Ok(Reply::text("")),
+            Ok(stdout) => {
+                let stdout = stdout.replace(&*folder.to_string_lossy(), FOLDER);
+                let reply = self.reply_in(&stdout);
+                reply.map_err(|cause| program.failure(&program.secrets.quote(&cause), &stdout))
+            }
+            Err(error) => Err(error),
         };
         let mut reply = reply.map_err(|mut error| {
             error.message += &self.advice(&sandbox, &output, &folder);
@@ -172,18 +156,7 @@ impl WorkspaceCommand {
         scratch: &Scratch,
     ) -> io::Result<(Sandbox, Command)> {
         let Self { program: Program { descriptor, env, .. }, launch, .. } = self;
-        let values = match request.door.as_deref() {
-            None => vec![("model", &*request.model)],
-            Some(Door { address, key, provider, model, .. }) => {
-                vec![
-                    ("gateway", &**address),
-                    ("key", key),
-                    ("provider", provider),
-                    ("model", model),
-                ]
-            }
-        };
-        let placeholders = Placeholders { values, env };
+        let placeholders = Placeholders { request, env };
         for (path, text) in &descriptor.files {
             scratch.write(Path::new("home").join(path), placeholders.fill(text))?;
         }
@@ -194,9 +167,8 @@ impl WorkspaceCommand {
             ("VULNEVAL_SETTINGS", self.settings(request).to_string()),
             ("VULNEVAL_NEEDS", launch.host.folder.to_string_lossy().into_owned()),
         ];
-        let own = own
-            .into_iter()
-            .chain(descriptor.max_cost.map(|usd| ("VULNEVAL_MAX_COST", usd.to_string())));
+        let max_cost = descriptor.max_cost.map(|usd| ("VULNEVAL_MAX_COST", usd.to_string()));
+        let own = own.into_iter().chain(max_cost);
         sandbox.variables.extend(own.map(|(name, value)| (name.to_owned(), value)));
         sandbox.variables.extend(placeholders.fill_variables(&descriptor.env));
 
@@ -220,9 +192,8 @@ impl WorkspaceCommand {
         let Self { program, launch, .. } = self;
         let stdout = &output.stdout[output.stdout.len().saturating_sub(1 << 16)..];
         let printed = [&output.stderr, stdout].map(files::decode).join("\n");
-        let file = launch
-            .left_behind(folder)
-            .map(|file| format!("if it is to read {file}, add that to `needs`"));
+        let file = launch.left_behind(folder);
+        let file = file.map(|file| format!("if it is to read {file}, add that to `needs`"));
         let names = program.env.iter().map(|(name, _)| name);
         let advice = file.or_else(|| sandbox.what_it_lacked(&printed, names, &launch.host));
         // To open the network, or to pass on a key, would unseal an agent.

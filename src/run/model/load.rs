@@ -73,9 +73,8 @@ pub(in crate::run) fn all(
             true => config.prompts(model),
             false if mode.task == Task::Triage => {
                 let id = &model.id;
-                return Err(refuse(format!(
-                    "{id} ignores its prompt, so it cannot triage `alerts`"
-                )));
+                let problem = format!("{id} ignores its prompt, so it cannot triage `alerts`");
+                return Err(refuse(problem));
             }
             false => vec![PromptConfig::default()],
         };
@@ -158,20 +157,14 @@ pub(in crate::run) fn check_distinct(eval: &Eval, models: &[Model], target: &Tar
     let keys = models.iter().map(|model| Ok(model.first_question(target, 1)?.map(|q| q.key())));
     let keys: Vec<Option<Key>> = keys.collect::<Result<_>>()?;
     let server = |model: &Model| {
-        let usual = || model.descriptor.as_ref()?.default_base_url();
-        model
-            .config
-            .base_url
-            .as_deref()
-            .or_else(usual)
-            .map(|url| url.trim_end_matches('/').to_owned())
+        let usual = || model.descriptor.as_ref()?.base_url.as_ref();
+        let url = model.config.base_url.as_ref().or_else(usual);
+        url.map(|url| url.trim_end_matches('/').to_owned())
     };
     for (index, model) in models.iter().enumerate() {
         for (earlier, key) in models[..index].iter().zip(&keys) {
-            let problem = if key.is_some()
-                && *key == keys[index]
-                && server(earlier) != server(model)
-            {
+            let is_same_question = key.is_some() && *key == keys[index];
+            let problem = if is_same_question && server(earlier) != server(model) {
                 format!(
                     "{:?} and {:?} differ only in their server, so they would share recordings; \
                      give each its own `revision`",

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::Model;
 use crate::cassette::{Cassette, Key};
 use crate::error::Result;
@@ -30,8 +32,8 @@ impl Model {
         }
         if self.upstream.is_some() {
             let replies = runs.iter().filter_map(|key| cassette.reply(key).transpose());
-            let logs = replies.filter_map(|reply| reply.map(|reply| Log::of(&reply)).transpose());
-            notes.extend(of_logs(&logs.collect::<Result<Vec<_>>>()?));
+            let logs: Vec<Log> = replies.filter_map_ok(|reply| Log::of(&reply)).try_collect()?;
+            notes.extend(of_logs(&logs));
         }
         Ok(notes)
     }
@@ -71,5 +73,5 @@ fn of_logs(logs: &[Log]) -> Vec<Note> {
 fn listed<'a>(counts: impl Iterator<Item = (&'a String, &'a u64)>) -> String {
     let mut sums: BTreeMap<&String, u64> = BTreeMap::new();
     counts.for_each(|(name, count)| *sums.entry(name).or_default() += count);
-    Vec::from_iter(sums.iter().map(|(name, sum)| format!("{name} ({sum})"))).join(", ")
+    sums.iter().map(|(name, sum)| format!("{name} ({sum})")).join(", ")
 }

@@ -55,7 +55,7 @@ pub(super) fn upstream(
 
 /// A run's limits decide its answer, so they are part of its question.
 pub(super) fn add_limits(question: &mut Question, upstream: &Upstream) {
-    let mut limits = json!({"via": upstream.descriptor.name(), "max_turns": upstream.max_turns});
+    let mut limits = json!({"via": upstream.descriptor.name, "max_turns": upstream.max_turns});
     if let Some(usd) = upstream.max_cost {
         limits["max_cost"] = usd.into();
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, stream};
 
-use super::session::{Session, unless_cut};
+use super::session::Session;
 use crate::cassette::lock::Lock;
 use crate::cassette::pending::PendingBatch;
 use crate::cassette::{Cassette, Question, Recording};
@@ -16,6 +16,7 @@ use crate::exec::time::within;
 use crate::gateway::{Gateway, Subject, Upstream};
 use crate::progress::Bar;
 use crate::provider::chat::{Reply, Request, Usage};
+use crate::provider::cut::unless_cut;
 use crate::provider::{self, Bill, Fault, ProviderError};
 use crate::record::{Call, Failure, Limits, Recorder, Stop, Ticket};
 use crate::run::driver::{Conversation, Coverage, Miss};
@@ -192,16 +193,13 @@ impl Live<'_> {
         let gateway =
             Gateway { upstream, relay: &endpoint.relay, recorder: &self.recorder, own_keys };
         let subject = Subject { key: run_key(&question), case, question: &question, server };
-        let reply = gateway.run(subject, &*endpoint.provider, request).boxed().await.inspect_err(
-            |failure| {
-                if let Failure::Provider(error @ ProviderError { fault: Fault::StopRun, .. }) =
-                    failure
-                {
-                    self.session.account.abort(error);
-                }
-            },
-        )?;
-        let recording = Recording::new(case, question, server, Reply { output, ..reply });
+        let reply = gateway.run(subject, &*endpoint.provider, request).boxed().await;
+        if let Err(Failure::Provider(error)) = &reply
+            && error.fault == Fault::StopRun
+        {
+            self.session.account.abort(error);
+        }
+        let recording = Recording::new(case, question, server, Reply { output, ..reply? });
         Ok(self.recorder.store(recording.without(own_keys))?)
     }
 

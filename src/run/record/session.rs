@@ -7,9 +7,9 @@ use std::time::Duration;
 use crate::cassette::{Cassette, Key, Question};
 use crate::error::Result;
 use crate::gateway::Upstream;
-use crate::provider::chat::{Reply, Request};
+use crate::provider::chat::Request;
 use crate::provider::secrets::{OwnKeys, redact_extra};
-use crate::provider::{Bill, Connection, Descriptor, Endpoint, Env, ProviderError, Terms, cut};
+use crate::provider::{Connection, Descriptor, Endpoint, Env, Terms};
 use crate::record::{Account, Budget, Halt, Hold, Stop};
 use crate::run::model::Model;
 use crate::run::{Plan, estimate};
@@ -124,9 +124,8 @@ impl<'a> Session<'a> {
                 model.provider
             )
         } else if let Some(upstream) = &model.upstream {
-            if upstream.worst_run().is_some()
-                || eval.options.max_cost.or(upstream.max_cost).is_none()
-            {
+            let has_limit = eval.options.max_cost.or(upstream.max_cost).is_some();
+            if !has_limit || upstream.worst_run().is_some() {
                 return Ok(());
             }
             format!(
@@ -179,12 +178,8 @@ impl<'a> Session<'a> {
         let terms = model.descriptor.as_ref().map_or(Terms::default(), |d| d.terms(request));
         let is_output_free = price.worst_case(0, 1, terms, batch) == Some(0.0);
         let output = output_bound(model, request).or(is_output_free.then_some(0))?;
-        price.worst_case(
-            estimate::size(request) + FRAMING_TOKENS + more_input,
-            output,
-            terms,
-            batch,
-        )
+        let input = estimate::size(request) + FRAMING_TOKENS + more_input;
+        price.worst_case(input, output, terms, batch)
     }
 
     /// A claim and a connection or two; or a claim, three pipes and a process; or all of these.
@@ -228,14 +223,6 @@ fn connect_behind_gateway(
     let (relay, server) =
         upstream.descriptor.connect_relay(&Connection { timeout, ..connection })?;
     Ok(Endpoint { relay, server, ..endpoint })
-}
-
-/// A reply to a prompt that the server cut is a failure, though it is paid for.
-pub(super) fn unless_cut(request: &Request, reply: Reply) -> Result<Reply, ProviderError> {
-    match cut::of_request(request, &reply) {
-        Some(how) => Err(ProviderError::fail_case(how).billed(Bill::of(&reply))),
-        None => Ok(reply),
-    }
 }
 
 fn is_workspace(model: &Model) -> bool {

@@ -42,9 +42,8 @@ impl CredentialSearch {
                 texts.extend(results.iter().map(|result| &result.text));
                 paths.extend(texts.iter().flat_map(|text| captured(matched, text)));
                 let reads = self.reads.get(&later.link.parent).into_iter().flatten().zip(results);
-                paths.extend(
-                    reads.filter(|(_, r)| !r.is_error).filter_map(|(path, _)| path.clone()),
-                );
+                let reads = reads.filter(|(_, result)| !result.is_error);
+                paths.extend(reads.filter_map(|(path, _)| path.clone()));
             }
         }
 

@@ -5,6 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
+
 use crate::cassette::Key;
 use crate::cassette::pending::PendingBatch;
 use crate::config::DatasetConfig;
@@ -103,9 +105,8 @@ impl Plan<'_> {
             is_needed
         };
         let needed: Vec<&Change> = CHANGES.iter().filter(is_needed).collect();
-        let all = |part: fn(&Change) -> &'static str| {
-            needed.iter().map(|change| part(change)).collect::<Vec<_>>().join(" and ")
-        };
+        let all =
+            |part: fn(&Change) -> &'static str| needed.iter().copied().map(part).join(" and ");
         Some(format!(
             "{} has {} that this config misses only because {}. To use what is recorded, set {} \
              under `dataset`. To pay for new answers, set {}.",

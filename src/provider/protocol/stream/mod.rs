@@ -3,7 +3,6 @@
 
 mod anthropic;
 mod gemini;
-mod ollama;
 mod openai_chat;
 mod openai_responses;
 
@@ -12,6 +11,7 @@ use std::num::NonZeroUsize;
 use serde_json::{Map, Value, json};
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
+use super::ollama;
 use crate::provider::chat::Protocol;
 use crate::provider::error_body::inner_error;
 use crate::provider::{REPLY_LIMIT, json as loose};
@@ -60,7 +60,7 @@ trait Draft: Send {
     /// The body so far.
     fn body(&self) -> &Value;
 
-    /// `is_done` tells whether the stream ended with `[DONE]`, which is no JSON.
+    /// `is_done` tells whether the stream ended with `[DONE]`, or with Ollama's `done`.
     fn finish(self: Box<Self>, is_done: bool) -> Ending;
 }
 
@@ -69,8 +69,8 @@ trait Draft: Send {
 pub(crate) struct Fold {
     decoder: SseDecoder,
     draft: Box<dyn Draft>,
-    /// Whether each line is an event's data, as in Ollama's own API.
-    has_bare_lines: bool,
+    /// Ollama's own API has one bare JSON object on each line, the last of which is `done`.
+    is_from_ollama: bool,
     events: usize,
     /// The bytes of events since the draft's size was last looked at.
     unmeasured: usize,
@@ -91,7 +91,7 @@ impl Fold {
         Self {
             decoder,
             draft,
-            has_bare_lines: false,
+            is_from_ollama: false,
             events: 0,
             unmeasured: 0,
             is_done: false,
@@ -101,15 +101,14 @@ impl Fold {
 
     /// For a stream of Ollama's own API. Its body is one of Chat Completions.
     pub fn of_ollama_lines() -> Self {
-        let draft = Box::<ollama::Chat>::default();
-        let mut fold = Self { draft, has_bare_lines: true, ..Self::new(Protocol::OpenaiChat) };
+        let mut fold = Self { is_from_ollama: true, ..Self::new(Protocol::OpenaiChat) };
         fold.decode(b"data:");
         fold
     }
 
     /// Takes the next bytes. Those after the stream's end are ignored.
     pub fn push(&mut self, bytes: &[u8]) {
-        if !self.has_bare_lines {
+        if !self.is_from_ollama {
             return self.decode(bytes);
         }
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
@@ -158,10 +157,14 @@ impl Fold {
         self.events += 1;
         let data = data.trim();
         match loose::parse(data) {
-            _ if data == "[DONE]" => self.is_done = true,
+            _ if data == "[DONE]" && !self.is_from_ollama => self.is_done = true,
             Some(event) if inner_error(&event).is_some() && event.is_object() => self.fail(event),
             Some(event) if name == "error" || event["type"] == "error" => {
                 self.fail(json!({"error": event}));
+            }
+            Some(line) if line.is_object() && self.is_from_ollama => {
+                self.is_done = line["done"] == true;
+                self.draft.add(ollama::chunk(&line, "delta"));
             }
             Some(event) if event.is_object() => self.draft.add(event),
             None if name == "error" => self.fail(json!({"error": data})),

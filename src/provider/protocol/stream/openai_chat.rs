@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Draft, Ending, append, ending, entries, fields, list, same_index, slot, update};
-use crate::provider::json::{items, string};
+use crate::provider::json::{items, items_in, string};
 
 #[derive(Default)]
 pub(super) struct Completion(Value);
@@ -41,8 +41,8 @@ impl Draft for Completion {
             let message = slot(choice, "message");
             update(slot(message, "role"), "assistant".into());
             update(slot(message, "content"), Value::Null);
-            let calls = message.get_mut("tool_calls").and_then(Value::as_array_mut);
-            for call in calls.into_iter().flatten().filter_map(Value::as_object_mut) {
+            let calls = items_in(message, "tool_calls").iter_mut();
+            for call in calls.filter_map(Value::as_object_mut) {
                 call.shift_remove("index");
                 call.entry("type").or_insert_with(|| "function".into());
             }

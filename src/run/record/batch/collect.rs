@@ -12,8 +12,9 @@ use crate::cassette::pending::PendingBatch;
 use crate::disk::segments::Appender;
 use crate::error::{Error, Result};
 use crate::provider::chat::Reply;
+use crate::provider::cut::unless_cut;
 use crate::provider::{BatchEnd, BatchState, Bill, Fault, ProviderError};
-use crate::run::record::session::{Session, unless_cut};
+use crate::run::record::session::Session;
 use crate::sync::locked;
 use crate::text::count;
 

@@ -51,19 +51,17 @@ pub(super) async fn record(
     api: &dyn BatchApi,
     cassette: Cassette,
 ) -> Result<()> {
-    let (tried, failed_submissions, sought, ended, lookalikes, is_too_large, unaffordable) =
-        Default::default();
     let mut batches = Batches {
         session,
         api,
         cassette,
-        tried,
-        failed_submissions,
-        sought,
-        ended,
-        lookalikes,
-        is_too_large,
-        unaffordable,
+        tried: HashSet::new(),
+        failed_submissions: 0,
+        sought: HashMap::new(),
+        ended: HashSet::new(),
+        lookalikes: HashSet::new(),
+        is_too_large: false,
+        unaffordable: None,
     };
     // A round ends when its batches have. Another follows where a submission was lost, or where
     // `batch_size` or the budget held requests back.

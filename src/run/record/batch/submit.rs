@@ -66,10 +66,8 @@ impl Batches<'_> {
                 break;
             };
             draft.holds.insert(miss.key, hold);
-            draft.items.insert(
-                miss.key,
-                PendingRequest::new(plan.id(miss.target), question, request.output),
-            );
+            let item = PendingRequest::new(plan.id(miss.target), question, request.output);
+            draft.items.insert(miss.key, item);
             draft.bytes += line.len();
             draft.lines.push(line);
         }
