@@ -4,6 +4,7 @@ use serde_json::json;
 use super::*;
 use crate::disk::segments::Appender;
 use crate::provider::Occasion;
+use crate::provider::chat::{Output, Turn};
 use crate::testing::seeded;
 
 fn question(content: &str) -> Question {
@@ -29,25 +30,24 @@ fn open(folder: &Path) -> Result<(Cassette, Vec<String>)> {
     Ok((cassette, warnings))
 }
 
+#[track_caller]
+fn assert_key(question: &Question, expected: &str) {
+    assert_eq!(question.key().to_string(), expected);
+}
+
 /// The expected keys were computed in Python, from the layout that `key.rs` describes.
 #[test]
 fn keys_are_pinned() {
     let mut question = question("é \"x\"\n");
-    assert_eq!(
-        question.key().to_string(),
-        "e8379d7de113eafd57cb22548d4a8af0ec11c46691eb72e4b512c4f9a9b1100b"
-    );
+    assert_key(&question, "e8379d7de113eafd57cb22548d4a8af0ec11c46691eb72e4b512c4f9a9b1100b");
     question.revision = Some("q4".into());
-    question.request.output = Some(crate::provider::chat::Output::JsonSchema);
+    question.request.output = Some(Output::JsonSchema);
     question.request.temperature = Some(0.0);
     question.request.reasoning_effort = Some("none".into());
     question.request.max_tokens = Some(400);
     question.request.extra = json!({"top_p": 0.5, "seed": 1}).as_object().unwrap().clone();
     question.request.sample = 2;
-    assert_eq!(
-        question.key().to_string(),
-        "bc935fb0df966555f1e3d7599de783b64ab7242474e6c5e85bbf4bee73f82dac"
-    );
+    assert_key(&question, "bc935fb0df966555f1e3d7599de783b64ab7242474e6c5e85bbf4bee73f82dac");
 }
 
 /// Computed in Python too.
@@ -56,10 +56,7 @@ fn the_keys_of_a_conversation_are_pinned() {
     let mut question = question("x");
     question.request.functions = vec![(*question.request.schema).clone()];
     question.request.tree = Some("abc".to_owned());
-    assert_eq!(
-        question.key().to_string(),
-        "9f15ed5c2b26c34c845fffbe9fb56607f69d9804b7af6f5ba17a8484abf866e9"
-    );
+    assert_key(&question, "9f15ed5c2b26c34c845fffbe9fb56607f69d9804b7af6f5ba17a8484abf866e9");
     let reply = Reply { body: json!({"z": 1.5, "a": "é"}), ..Reply::text("") };
     for (follow_up, key) in [
         (
@@ -72,11 +69,8 @@ fn the_keys_of_a_conversation_are_pinned() {
         ),
     ] {
         let follow_up = serde_json::from_value(follow_up).unwrap();
-        question
-            .request
-            .turns
-            .push(crate::provider::chat::Turn { reply: reply.clone(), follow_up });
-        assert_eq!(question.key().to_string(), key);
+        question.request.turns.push(Turn { reply: reply.clone(), follow_up });
+        assert_key(&question, key);
         let line = Recording::new("c", question.clone(), "s", Reply::text("")).line().unwrap();
         let stored: Recording = serde_json::from_str(&line).unwrap();
         assert_eq!((stored.key, stored.check_key()), (question.key(), Ok(())));
@@ -177,7 +171,7 @@ proptest! {
         let mut question = Question { revision: Some(text.clone()), ..question(&text) };
         let request = &mut question.request;
         (request.temperature, request.max_tokens) = (Some(temperature), Some(tokens.into()));
-        (request.output, request.reasoning_effort) = (Some(crate::provider::chat::Output::Tool), Some(text.clone()));
+        (request.output, request.reasoning_effort) = (Some(Output::Tool), Some(text.clone()));
         request.extra.extend([("z".into(), json!(1.0)), (text, json!([temperature]))]);
         let hashed = question.canonical(1);
         prop_assert_eq!(serde_json_canonicalizer::pipe(&hashed).unwrap(), hashed);

@@ -116,10 +116,8 @@ fn sandbox_a_private_path_is_covered_inside_a_folder_that_is_shown() {
     sandbox.show(top.path());
     sandbox.show(&top.path().join("data/c"));
     let script = "cd $0; cat a data/* d .git/* 2>/dev/null";
-    assert_eq!(
-        output_of(&sandbox, &["sh", "-c", script, top.path().to_str().unwrap()]),
-        "shown needed"
-    );
+    let output = output_of(&sandbox, &["sh", "-c", script, top.path().to_str().unwrap()]);
+    assert_eq!(output, "shown needed");
 }
 
 #[test]

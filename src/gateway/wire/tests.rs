@@ -35,39 +35,19 @@ fn only_the_requests_of_a_conversation_are_read() {
 fn hosted_and_unknown_tools_are_taken_out_wherever_they_are_declared() {
     let grouped =
         json!({"type": "namespace", "tools": [{"type": "custom", "name": "f"}, {"type": "mcp"}]});
+    let chat = json!({"type": "function", "function": {"name": "f"}});
+    let responses = json!({"type": "function", "name": "f"});
+    let beside = |function: &Value, kind: &str| json!({"tools": [function, {"type": kind}]});
+    let gemini = json!({"functionDeclarations": [{"name": "f"}], "google_search": {}});
     for (path, body, removed) in [
-        (
-            CHAT,
-            json!({"tools": [{"type": "function", "function": {"name": "f"}}], "web_search_options": {}}),
-            "web_search_options",
-        ),
-        (
-            CHAT,
-            json!({"tools": [{"type": "function", "function": {"name": "f"}}, {"type": "openrouter:files"}]}),
-            "openrouter:files",
-        ),
-        (
-            RESPONSES,
-            json!({"tools": [{"type": "function", "name": "f"}, {"type": "next_years_tool"}]}),
-            "next_years_tool",
-        ),
-        (
-            RESPONSES,
-            json!({"tools": [{"type": "function", "name": "f"}, {"type": "shell"}]}),
-            "shell",
-        ),
+        (CHAT, json!({"tools": [chat], "web_search_options": {}}), "web_search_options"),
+        (CHAT, beside(&chat, "openrouter:files"), "openrouter:files"),
+        (RESPONSES, beside(&responses, "next_years_tool"), "next_years_tool"),
+        (RESPONSES, beside(&responses, "shell"), "shell"),
         (RESPONSES, json!({"input": [{"type": "additional_tools", "tools": [grouped]}]}), "mcp"),
-        (
-            ANTHROPIC,
-            json!({"tools": [{"name": "f"}, {"type": "web_search_20250305"}]}),
-            "web_search_20250305",
-        ),
+        (ANTHROPIC, beside(&json!({"name": "f"}), "web_search_20250305"), "web_search_20250305"),
         (ANTHROPIC, json!({"tools": [{"name": "f"}], "mcp_servers": [{}]}), "mcp_servers"),
-        (
-            GEMINI,
-            json!({"tools": [{"functionDeclarations": [{"name": "f"}], "google_search": {}}]}),
-            "google_search",
-        ),
+        (GEMINI, json!({"tools": [gemini]}), "google_search"),
     ] {
         let mut request = request(path, body);
         let screening = screen(&mut request);
@@ -80,17 +60,14 @@ fn hosted_and_unknown_tools_are_taken_out_wherever_they_are_declared() {
 #[test]
 fn a_request_for_a_search_or_for_something_kept_elsewhere_is_refused() {
     let says = |block: Value| json!([{"role": "user", "content": [block]}]);
+    let document = json!({"source": {"type": "url", "url": "x", "title": ""}});
     for (path, body, cause) in [
         (GEMINI, json!({"tools": [{"googleSearch": {}}]}), "googleSearch"),
         (GEMINI, json!({"tools": {"googleSearch": {}}}), "tools that are no list"),
         (GEMINI, json!({"contents": [{"parts": [{"fileData": {"fileUri": "x"}}]}]}), "fileData"),
         (GEMINI, json!({"cachedContent": "x"}), "cachedContent"),
         (ANTHROPIC, json!({"tools": [{"type": "web_search_20250305"}]}), "web_search_20250305"),
-        (
-            ANTHROPIC,
-            json!({"messages": says(json!({"source": {"type": "url", "url": "x", "title": ""}}))}),
-            "a URL to fetch",
-        ),
+        (ANTHROPIC, json!({"messages": says(document)}), "a URL to fetch"),
         (RESPONSES, json!({"previous_response_id": "x"}), "previous_response_id"),
         (RESPONSES, json!({"input": [{"id": "x"}]}), "item_reference"),
         (RESPONSES, json!({"input": says(json!({"file_url": "x"}))}), "file_url"),
@@ -118,26 +95,16 @@ fn the_vendor_is_told_to_keep_nothing() {
 
 #[test]
 fn the_lower_limit_on_output_is_sent_and_bounds_the_bill() {
+    let thinking = json!({"thinking": {"budget_tokens": 9000}});
+    let snake_case = json!({"generation_config": {"max_output_tokens": 9000}});
     for (path, body, place, sent, billed) in [
         (RESPONSES, json!({}), "/max_output_tokens", 2000, 2000),
         (CHAT, json!({"max_tokens": 50, "n": 3}), "/max_completion_tokens", 50, 150),
         (CHAT, json!({"max_tokens": 50, "n": 3.0}), "/max_completion_tokens", 50, 150),
         (CHAT, json!({"max_tokens": -1}), "/max_completion_tokens", 2000, 2000),
         (ANTHROPIC, json!({"max_tokens": 128_000}), "/max_tokens", 2000, 2000),
-        (
-            ANTHROPIC,
-            json!({"thinking": {"budget_tokens": 9000}}),
-            "/thinking/budget_tokens",
-            1999,
-            2000,
-        ),
-        (
-            GEMINI,
-            json!({"generation_config": {"max_output_tokens": 9000}}),
-            "/generationConfig/maxOutputTokens",
-            2000,
-            2000,
-        ),
+        (ANTHROPIC, thinking, "/thinking/budget_tokens", 1999, 2000),
+        (GEMINI, snake_case, "/generationConfig/maxOutputTokens", 2000, 2000),
     ] {
         let mut request = request(path, body);
         assert_eq!(request.limit_output(2000, "max_completion_tokens"), billed);
@@ -180,23 +147,16 @@ fn a_reply_streams_back_as_it_was_and_reads_the_same_in_every_protocol() {
     ]);
     let message = json!({"role": "assistant", "content": "Look", "tool_calls": [{"id": "c", "type": "function", "function": function}]});
     let parts = json!([{"text": "Hm", "thought": true}, {"text": "Look"}, {"functionCall": {"name": "f", "args": {"a": 1}}, "thoughtSignature": "s"}]);
+    let claude = json!({"content": blocks, "stop_reason": "tool_use", "stop_sequence": null, "usage": usage});
+    let responses = json!({"status": "completed", "output": output, "usage": usage});
+    let choice = json!({"index": 0, "message": message, "finish_reason": "tool_calls"});
+    let chat = json!({"object": "chat.completion", "choices": [choice], "usage": usage});
+    let gemini = json!({"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]});
     for (protocol, body) in [
-        (
-            Protocol::Anthropic,
-            json!({"content": blocks, "stop_reason": "tool_use", "stop_sequence": null, "usage": usage}),
-        ),
-        (
-            Protocol::OpenaiResponses,
-            json!({"status": "completed", "output": output, "usage": usage}),
-        ),
-        (
-            Protocol::OpenaiChat,
-            json!({"object": "chat.completion", "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}], "usage": usage}),
-        ),
-        (
-            Protocol::Gemini,
-            json!({"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]}),
-        ),
+        (Protocol::Anthropic, claude),
+        (Protocol::OpenaiResponses, responses),
+        (Protocol::OpenaiChat, chat),
+        (Protocol::Gemini, gemini),
     ] {
         let reply = Reply::new(protocol, 200, body.clone());
         let mut fold = Fold::new(protocol);

@@ -20,49 +20,17 @@ BAgwBocEfwAAATAJBgNVHRMEAjAAMAUGAytlcANBADePzD0BOKtRtXjn7eLVU85q
 
 #[tokio::test]
 async fn each_cloud_gets_its_own_path_header_and_body() {
-    let vertex = "/v1/projects/p/locations/global";
+    let (azure, responses, bearer) = ("azure-responses", "openai-responses", "authorization");
+    let (project, google_token) = ("/v1/projects/p/locations/global", "CLOUDSDK_AUTH_ACCESS_TOKEN");
+    let gemini_path = "/publishers/google/models/m:streamGenerateContent";
+    let claude_path = "/publishers/anthropic/models/m:streamRawPredict";
     for (name, protocol, base, variable, header, path) in [
-        ("anthropic", "anthropic", "", "ANTHROPIC_AUTH_TOKEN", "authorization", "/v1/messages"),
-        (
-            "bedrock",
-            "anthropic",
-            "/anthropic",
-            "AWS_BEARER_TOKEN_BEDROCK",
-            "authorization",
-            "/v1/messages",
-        ),
-        (
-            "azure-responses",
-            "openai-responses",
-            "",
-            "AZURE_OPENAI_API_KEY",
-            "api-key",
-            "/openai/v1/responses",
-        ),
-        (
-            "azure-responses",
-            "openai-responses",
-            "/openai/v1",
-            "AZURE_OPENAI_AD_TOKEN",
-            "authorization",
-            "/responses",
-        ),
-        (
-            "vertex",
-            "gemini",
-            vertex,
-            "CLOUDSDK_AUTH_ACCESS_TOKEN",
-            "authorization",
-            "/publishers/google/models/m:streamGenerateContent",
-        ),
-        (
-            "vertex-anthropic",
-            "anthropic",
-            vertex,
-            "CLOUDSDK_AUTH_ACCESS_TOKEN",
-            "authorization",
-            "/publishers/anthropic/models/m:streamRawPredict",
-        ),
+        ("anthropic", "anthropic", "", "ANTHROPIC_AUTH_TOKEN", bearer, "/v1/messages"),
+        ("bedrock", "anthropic", "/anthropic", "AWS_BEARER_TOKEN_BEDROCK", bearer, "/v1/messages"),
+        (azure, responses, "", "AZURE_OPENAI_API_KEY", "api-key", "/openai/v1/responses"),
+        (azure, responses, "/openai/v1", "AZURE_OPENAI_AD_TOKEN", bearer, "/responses"),
+        ("vertex", "gemini", project, google_token, bearer, gemini_path),
+        ("vertex-anthropic", "anthropic", project, google_token, bearer, claude_path),
     ] {
         let (server, env) = (MockServer::start().await, env(&[(variable, KEY)]));
         let url = server.uri() + base;
@@ -89,15 +57,12 @@ async fn each_cloud_gets_its_own_path_header_and_body() {
 fn a_clouds_address_comes_from_its_variables() {
     let server = |name: &str, place: &str| {
         let names = ["AWS_REGION", "GOOGLE_CLOUD_LOCATION"].map(|name| (name, place));
-        let env =
-            env(&[names, [("GOOGLE_CLOUD_PROJECT", "p"), ("AWS_BEARER_TOKEN_BEDROCK", KEY)]]
-                .concat());
+        let account = [("GOOGLE_CLOUD_PROJECT", "p"), ("AWS_BEARER_TOKEN_BEDROCK", KEY)];
+        let env = env(&[names, account].concat());
         built_in(name).connect(&connection(None, &env)).map_or_else(|e| e.to_string(), |e| e.server)
     };
-    assert_eq!(
-        server("bedrock", "us-east-1"),
-        "https://bedrock-mantle.us-east-1.api.aws/anthropic"
-    );
+    let bedrock = server("bedrock", "us-east-1");
+    assert_eq!(bedrock, "https://bedrock-mantle.us-east-1.api.aws/anthropic");
     for (location, host) in [
         ("global", "aiplatform.googleapis.com"),
         ("eu", "aiplatform.eu.rep.googleapis.com"),
@@ -166,9 +131,8 @@ async fn a_proxy_comes_from_the_variables_and_errors_name_it() {
     let rig = Rig { endpoint: endpoint.unwrap(), server };
     rig.ask(answer("openai")).await.unwrap();
     let got = rig.received().await;
-    assert!(
-        got.headers["host"] == "llm.invalid" && got.headers.contains_key("proxy-authorization")
-    );
+    assert_eq!(got.headers["host"], "llm.invalid");
+    assert!(got.headers.contains_key("proxy-authorization"));
     let error = rig.ask(raw(407, "pass-0a1b2c is wrong")).await.unwrap_err().message;
     assert!(error.contains("http_proxy") && !error.contains("0a1b2c"), "{error}");
 }

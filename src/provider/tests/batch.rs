@@ -41,10 +41,8 @@ async fn openai_uploads_creates_polls_and_downloads() {
         let rig = Rig::new(name).await;
         let line = rig.batch().line("a", &request());
         let body = protocol::encode(&built_in(name), &request());
-        assert_eq!(
-            line,
-            json!({"custom_id": "a", "method": "POST", "url": url, "body": body}).to_string()
-        );
+        let expected = json!({"custom_id": "a", "method": "POST", "url": url, "body": body});
+        assert_eq!(line, expected.to_string());
         rig.on("POST", "/files", respond(200, &json!({"id": "in"}))).await;
         rig.on("POST", "/batches", respond(200, &json!({"id": "b"}))).await;
         assert_eq!(rig.batch().submit("why", &[line.clone(), line.clone()]).await.unwrap(), "b");
@@ -99,10 +97,8 @@ async fn anthropic_creates_polls_and_keeps_its_key_from_another_origin() {
     assert_eq!(rig.batch().submit("why", &lines).await.unwrap(), "b");
     let params = protocol::encode(&built_in("anthropic"), &request());
     let sent = rig.received().await;
-    assert_eq!(
-        sent.body_json::<Value>().unwrap()["requests"][1],
-        json!({"custom_id": "b", "params": params})
-    );
+    let body: Value = sent.body_json().unwrap();
+    assert_eq!(body["requests"][1], json!({"custom_id": "b", "params": params}));
     assert_eq!(sent.headers["anthropic-version"], "2023-06-01");
 
     let counts = json!({"succeeded": 1, "errored": 2, "expired": 1});
@@ -149,13 +145,11 @@ async fn a_lost_batch_is_found_across_pages() {
         let batch = |id: &str, ours: bool, created: &str| {
             let seconds = created.parse::<jiff::Timestamp>().unwrap().as_second();
             let (intent, processing) = if ours { ("why", 2) } else { ("other", 5) };
+            let counts = json!({"processing": processing, "errored": 1});
+            let metadata = json!({"vulneval_intent": intent});
             match name {
-                "openai" => {
-                    json!({"id": id, "created_at": seconds, "metadata": {"vulneval_intent": intent}})
-                }
-                _ => {
-                    json!({"id": id, "created_at": created, "request_counts": {"processing": processing, "errored": 1}})
-                }
+                "openai" => json!({"id": id, "created_at": seconds, "metadata": metadata}),
+                _ => json!({"id": id, "created_at": created, "request_counts": counts}),
             }
         };
         let page = |data: &[Value]| respond(200, &json!({"data": data, "has_more": true}));

@@ -28,13 +28,12 @@ async fn a_command_gets_the_request_and_may_print_the_answer_or_an_envelope() {
     long.messages[1].content = "more than a pipe holds ".repeat(20_000);
     let echoed = decode(&run("cat", &long, 60.0).await.unwrap()).text;
     assert_eq!(serde_json::from_str::<Request>(&echoed).unwrap(), long);
+    let with_usage =
+        r#"{"text":"a","finish":"truncated","usage":{"input_tokens":3,"output_tokens":4}}"#;
     for (printed, expected) in [
         (ANSWER, Reply::text(ANSWER)),
         (r#"{"text":"no","finish":"refused"}"#, Reply::refused("no")),
-        (
-            r#"{"text":"a","finish":"truncated","usage":{"input_tokens":3,"output_tokens":4}}"#,
-            Reply::truncated("a").with_usage(3, 4),
-        ),
+        (with_usage, Reply::truncated("a").with_usage(3, 4)),
     ] {
         assert_eq!(run(&format!("echo '{printed}'"), &long, 60.0).await.unwrap(), expected);
     }
@@ -44,12 +43,9 @@ async fn a_command_gets_the_request_and_may_print_the_answer_or_an_envelope() {
 
 #[tokio::test]
 async fn a_failed_command_is_classed_and_quoted_without_secrets() {
+    let talkative = "echo '{}'; seq 99999 >&2; echo bad $SOME_API_KEY >&2; exit 1";
     for (script, fault, words) in [
-        (
-            "echo '{}'; seq 99999 >&2; echo bad $SOME_API_KEY >&2; exit 1",
-            Fault::FailCase,
-            "bad [redacted]",
-        ),
+        (talkative, Fault::FailCase, "bad [redacted]"),
         ("exit 75", Fault::Transient(None), "75"),
         ("echo no licence >&2; exit 78", Fault::StopRun, "no licence"),
         ("true", Fault::FailCase, "printed no reply"),

@@ -37,9 +37,8 @@ async fn sends_each_output_mode_in_the_vendors_shape() {
 fn sends_worked_examples_in_order_with_the_vendors_roles() {
     let mut request = request();
     let example = [(Role::User, "example()"), (Role::Assistant, ANSWER)];
-    request
-        .messages
-        .splice(1..1, example.map(|(role, text)| Message { role, content: text.into() }));
+    let example = example.map(|(role, text)| Message { role, content: text.into() });
+    request.messages.splice(1..1, example);
     for (name, field, text, roles) in [
         ("openai", "messages", "/content", &["system", "user", "assistant", "user"][..]),
         ("openai-responses", "input", "/content", &["user", "assistant", "user"]),
@@ -77,15 +76,13 @@ async fn reads_text_finish_and_usage_and_leaves_reasoning_out() {
 #[tokio::test]
 async fn reads_function_calls() {
     let (function, args) = (json!({"arguments": ANSWER}), json!({"findings": []}));
+    let parts = json!([{"functionCall": {"args": args}}]);
     for (name, body) in [
         ("openai", json!({"choices": [{"message": {"tool_calls": [{"function": function}]}}]})),
         ("azure", json!({"choices": [{"message": {"function_call": function}}]})),
         ("openai-responses", json!({"output": [{"type": "function_call", "arguments": ANSWER}]})),
         ("anthropic", json!({"content": [{"type": "tool_use", "input": args}]})),
-        (
-            "gemini",
-            json!({"candidates": [{"content": {"parts": [{"functionCall": {"args": args}}]}}]}),
-        ),
+        ("gemini", json!({"candidates": [{"content": {"parts": parts}}]})),
     ] {
         let content = decode(&Rig::new(name).await.ask(respond(200, &body)).await.unwrap());
         let calls: Vec<&str> = content.calls.iter().map(|call| &*call.arguments).collect();
@@ -195,13 +192,15 @@ fn counts_each_vendors_tokens_once() {
 
 #[tokio::test]
 async fn classes_errors_by_status_and_body() {
-    let said = |message: &str| json!({"error": {"message": message}});
     let coded = |code: &str| json!({"error": {"message": "no", "code": code}});
     let quota = |id: &str, value: &str| {
         let details = json!([{"violations": [{"quotaId": id, "quotaValue": value}]}]);
         json!({"error": {"message": "You exceeded your current quota", "details": details}})
     };
-    let spend = json!({"error": {"details": {"error_code": "enforced_spend_limit_reached"}}});
+    let detailed = |code: &str| json!({"error": {"details": {"error_code": code}}});
+    let odd_seed = json!({"detail": [{"loc": ["seed"], "msg": "odd", "input": "api_key"}]});
+    let no_room = "maximum context length is 9 tokens. However, you requested 10 tokens (8 in the \
+                   messages, 2 in the completion)";
     let (stop, fail) = (Err(Fault::StopRun), Err(Fault::FailCase));
     let (again, slow) = (Err(Fault::Transient(None)), Err(Fault::RateLimited(None)));
     let recorded = Ok(Finish::Refused);
@@ -213,36 +212,19 @@ async fn classes_errors_by_status_and_body() {
         (400, said("`temperature` is deprecated for this model"), stop, "remove the setting"),
         (400, said("max_tokens is too large: 100000"), stop, "remove the setting"),
         (400, said("smol does not support tools"), stop, "output"),
-        (
-            422,
-            json!({"detail": [{"loc": ["seed"], "msg": "odd", "input": "api_key"}]}),
-            stop,
-            "extra",
-        ),
+        (422, odd_seed, stop, "extra"),
         (500, said("tools param requires --jinja flag"), stop, "--jinja"),
         (402, said("pay"), stop, "credit"),
         (400, said("You have reached your specified API usage limits."), stop, "credit"),
         (429, json!({"error": {"type": "billing_not_active"}}), stop, "credit"),
-        (429, spend, stop, "credit"),
+        (429, detailed("enforced_spend_limit_reached"), stop, "credit"),
         (429, quota("RequestsPerDayPerProject", "20"), stop, "credit"),
         (400, coded("cyber_policy"), stop, "security prompts"),
         (429, coded("cyber_policy"), stop, "security prompts"),
-        (
-            403,
-            json!({"error": {"details": {"error_code": "organization_on_hold"}}}),
-            stop,
-            "restricted",
-        ),
+        (403, detailed("organization_on_hold"), stop, "restricted"),
         (200, coded("misalignment_policy_violation"), recorded, ""),
         (403, coded("misalignment_policy_violation"), recorded, ""),
-        (
-            400,
-            said(
-                "maximum context length is 9 tokens. However, you requested 10 tokens (8 in the messages, 2 in the completion)",
-            ),
-            fail,
-            "Lower max_tokens",
-        ),
+        (400, said(no_room), fail, "Lower max_tokens"),
         (429, said("Rate limit reached. Add a payment method under billing."), slow, ""),
         (429, quota("InputTokensPerModelPerMinute", "1000"), slow, ""),
         (429, quota("InputTokensPerModelPerMinute", "1"), fail, "larger than"),
@@ -284,21 +266,18 @@ async fn classes_errors_by_status_and_body() {
 #[tokio::test]
 async fn heeds_what_the_headers_say_about_retrying() {
     let wait = |ms| Some(Duration::from_millis(ms));
+    let limited = |ms| Fault::RateLimited(wait(ms));
     for name in PROVIDERS {
         let rig = Rig::new(name).await;
         for (status, headers, expected) in [
-            (429, &[("retry-after", "2")][..], Fault::RateLimited(wait(2000))),
-            (429, &[("retry-after", "0.25")], Fault::RateLimited(wait(250))),
-            (
-                429,
-                &[("retry-after", "2"), ("retry-after-ms", "125")],
-                Fault::RateLimited(wait(125)),
-            ),
-            (429, &[("retry-after", "1"), ("retry-after-ms", "0")], Fault::RateLimited(wait(1000))),
-            (429, &[("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")], Fault::RateLimited(wait(0))),
+            (429, &[("retry-after", "2")][..], limited(2000)),
+            (429, &[("retry-after", "0.25")], limited(250)),
+            (429, &[("retry-after", "2"), ("retry-after-ms", "125")], limited(125)),
+            (429, &[("retry-after", "1"), ("retry-after-ms", "0")], limited(1000)),
+            (429, &[("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT")], limited(0)),
             (429, &[("retry-after", "-1")], Fault::RateLimited(None)),
             (429, &[("retry-after", "1e999")], Fault::RateLimited(None)),
-            (402, &[("retry-after", "3")], Fault::RateLimited(wait(3000))),
+            (402, &[("retry-after", "3")], limited(3000)),
             (503, &[("retry-after", "3")], Fault::Transient(wait(3000))),
             (503, &[("x-should-retry", "false")], Fault::FailCase),
             (400, &[("x-should-retry", "true")], Fault::Transient(None)),
@@ -320,21 +299,17 @@ async fn a_200_that_is_no_reply_is_never_one() {
         let whole = reply(name, ANSWER, Finish::Complete).to_string();
         let beside = |field: &str| format!("{{{field},{}", &whole[1..]);
         let other = reply(if name == "gemini" { "openai" } else { "gemini" }, "", Finish::Complete);
+        let hollow = r#"{"choices":[{}],"output":[],"content":[],"candidates":[]}"#;
+        let deep = format!(r#""deep":{}{}"#, "[".repeat(126), "]".repeat(126));
         for (body, fault) in [
             (String::new(), Fault::Cut),
             (whole[..whole.len() / 2].into(), Fault::Cut),
             ("<html>Sign in</html>".into(), Fault::Transient(None)),
             ("null".into(), Fault::Transient(None)),
-            (
-                r#"{"choices":[{}],"output":[],"content":[],"candidates":[]}"#.into(),
-                Fault::Transient(None),
-            ),
+            (hollow.into(), Fault::Transient(None)),
             (other.to_string(), Fault::Transient(None)),
             (beside(r#""object":"error""#), Fault::Transient(None)),
-            (
-                beside(&format!(r#""deep":{}{}"#, "[".repeat(126), "]".repeat(126))),
-                Fault::Transient(None),
-            ),
+            (beside(&deep), Fault::Transient(None)),
             (whole.clone() + &" ".repeat(REPLY_LIMIT), Fault::FailCase),
         ] {
             let shown = crate::text::shorten(&body, 80).into_owned();

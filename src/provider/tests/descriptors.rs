@@ -181,21 +181,17 @@ fn an_override_states_only_what_differs() {
     let catalog = Catalog::load(folder.path()).unwrap();
     let openai = catalog.get("openai").unwrap();
     assert!(openai.price("mine").is_some() && openai.price("gpt-6-luna").is_some());
-    assert_eq!(openai.default_base_url(), Some("https://api.openai.com/v1"));
+    assert_eq!(openai.base_url.as_deref(), Some("https://api.openai.com/v1"));
     let batching = catalog.names().filter(|name| catalog.get(name).unwrap().has_batch());
     assert_eq!(batching.collect::<Vec<_>>(), ["anthropic", "mine", "openai-responses"]);
-    let built_in = Catalog::load(Path::new("no-such-folder")).unwrap();
-    assert_eq!(catalog.names().count(), built_in.names().count() + 1);
+    assert_eq!(catalog.names().count(), built_ins().names().count() + 1);
 }
 
 #[test]
 fn a_bad_descriptor_is_named_with_its_line() {
+    let misspelt = r#"a.yaml:2:1: unknown key "base_ulr"; did you mean "base_url"?"#;
     for (name, text, words) in [
-        (
-            "a.yaml",
-            "batch: true\nbase_ulr: x",
-            r#"a.yaml:2:1: unknown key "base_ulr"; did you mean "base_url"?"#,
-        ),
+        ("a.yaml", "batch: true\nbase_ulr: x", misspelt),
         ("a.yaml", "protocol: antropic", r#"did you mean "anthropic"?"#),
         ("a.yaml", "extends: opneai", r#"did you mean "openai"?"#),
         ("a.yaml", "base_url: http://localhost:1", "needs protocol, command or extends"),
@@ -213,7 +209,7 @@ fn a_bad_descriptor_is_named_with_its_line() {
 #[test]
 fn the_manual_lists_every_built_in_provider() {
     let manual = include_str!("../../../docs/models.md");
-    let catalog = Catalog::load(Path::new("no-such-folder")).unwrap();
+    let catalog = built_ins();
     for name in catalog.names().filter(|name| catalog.get(name).unwrap().protocol.is_some()) {
         let row = manual.lines().find(|line| line.starts_with(&format!("| `{name}` |"))).unwrap();
         let descriptor = catalog.get(name).unwrap();

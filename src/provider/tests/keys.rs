@@ -173,16 +173,14 @@ fn dot_env_is_read_as_people_save_it_and_loses_to_the_process() {
         std::fs::write(folder.path().join(".env"), text).unwrap();
         Env::load(folder.path())
     };
+    let values = |env: &Env| ["VE_A", "VE_B", "VE_C"].map(|name| env.get(name).unwrap().to_owned());
     let env = load("\u{feff}VE_A=one\r\n\r\n# note\r\nexport VE_B=\"t wo\"\r\nPATH=x\r\nVE_C=3 ")
         .unwrap();
-    assert_eq!(["VE_A", "VE_B", "VE_C"].map(|name| env.get(name).unwrap()), ["one", "t wo", "3"]);
+    assert_eq!(values(&env), ["one", "t wo", "3"]);
     assert_ne!(env.get("PATH"), Some("x"));
     assert!(std::env::var("VE_A").is_err());
     let env = load("VE_A='a$b' # $c\nVE_B=a\\$b\nVE_C=${VE_A}/c").unwrap();
-    assert_eq!(
-        ["VE_A", "VE_B", "VE_C"].map(|name| env.get(name).unwrap()),
-        ["a$b", "a$b", "a$b/c"]
-    );
+    assert_eq!(values(&env), ["a$b", "a$b", "a$b/c"]);
     for bad in [
         "B=secret key",
         "secret",

@@ -20,15 +20,19 @@ use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use super::*;
-use crate::provider::chat::{Content, Finish, Message, Output, Role, Schema, Usage};
+use crate::provider::chat::{Content, Finish, Message, Output, Role, Usage};
 
 const KEY: &str = "sk-live-0a1b2c3d/4e5f+6a7b8c9dwxyz";
 const ANSWER: &str = r#"{"findings":[]}"#;
 /// One provider for each protocol.
 const PROVIDERS: [&str; 5] = ["openai", "azure", "openai-responses", "anthropic", "gemini"];
 
+fn built_ins() -> Catalog {
+    Catalog::load(Path::new("no-such-folder")).unwrap()
+}
+
 fn built_in(name: &str) -> Descriptor {
-    Catalog::load(Path::new("no-such-folder")).unwrap().get(name).unwrap().clone()
+    built_ins().get(name).unwrap().clone()
 }
 
 /// A config folder that holds these descriptor files.
@@ -54,23 +58,13 @@ fn request() -> Request {
         "required": ["findings"],
         "additionalProperties": false,
     });
-    let message = |role, content: &str| Message { role, content: content.into() };
-    Request {
-        model: "m".into(),
-        messages: vec![message(Role::System, "Review."), message(Role::User, "code()")],
-        schema: Arc::new(Schema { name: "report".into(), description: "d".into(), parameters }),
-        output: None,
-        functions: Vec::new(),
-        tree: None,
-        files: None,
-        turns: Vec::new(),
-        door: None,
-        temperature: None,
-        reasoning_effort: None,
-        max_tokens: None,
-        extra: Default::default(),
-        sample: 1,
-    }
+    let request = json!({
+        "model": "m",
+        "messages": [{"role": "system", "content": "Review."}, {"role": "user", "content": "code()"}],
+        "schema": {"name": "report", "description": "d", "parameters": parameters},
+        "sample": 1,
+    });
+    serde_json::from_value(request).unwrap()
 }
 
 fn object(value: Value) -> serde_json::Map<String, Value> {
@@ -128,6 +122,15 @@ impl Rig {
 
 fn respond(status: u16, body: &Value) -> ResponseTemplate {
     ResponseTemplate::new(status).set_body_json(body)
+}
+
+/// An error's body that has only a message.
+fn said(message: &str) -> Value {
+    json!({"error": {"message": message}})
+}
+
+fn refusal(message: &str) -> ResponseTemplate {
+    respond(400, &said(message))
 }
 
 fn raw(status: u16, body: impl Into<String>) -> ResponseTemplate {

@@ -20,10 +20,6 @@ async fn attempt(
     (received.iter().map(|request| request.body_json().unwrap()).collect(), result)
 }
 
-fn refusal(words: &str) -> ResponseTemplate {
-    respond(400, &json!({"error": {"message": words}}))
-}
-
 fn agent(model: &str) -> Request {
     let functions = vec![(*request().schema).clone()];
     Request { model: model.into(), functions, output: Some(Output::Text), ..request() }
@@ -57,20 +53,16 @@ fn functions_go_through_responses_where_chat_would_refuse_them() {
             Request { reasoning_effort: reasoning_effort.map(Into::into), ..agent(name) };
         request.functions.retain(|_| is_agent);
         descriptor.complete(&mut request, false);
-        assert_eq!(
-            (descriptor.wire(), request.reasoning_effort.as_deref()),
-            (protocol, effort),
-            "{name}"
-        );
+        assert_eq!(descriptor.wire(), protocol, "{name}");
+        assert_eq!(request.reasoning_effort.as_deref(), effort, "{name}");
     }
 }
 
 #[test]
 fn under_a_budget_every_priced_model_has_a_bound_with_room_to_reason() {
-    let catalog = Catalog::load(Path::new("no-such-folder")).unwrap();
-    for provider in
-        catalog.names().map(|name| catalog.get(name).unwrap()).filter(|it| !it.workspace)
-    {
+    let catalog = built_ins();
+    let providers = catalog.names().map(|name| catalog.get(name).unwrap());
+    for provider in providers.filter(|provider| !provider.workspace) {
         for name in provider.prices.keys() {
             let descriptor =
                 provider.fitted_to(ModelSettings { name, has_budget: true, ..Default::default() });
@@ -139,10 +131,8 @@ async fn a_history_is_sent_in_the_form_that_a_server_takes() {
     let (sent, result) = attempt(built_in("mistral"), closing_request(), server).await;
     assert_eq!((sent.len(), outcome(&result)), (3, Ok(Finish::Complete)));
     let messages = &sent[2]["messages"];
-    assert_eq!(
-        (&messages[2]["reasoning_content"], &messages[3]["content"]),
-        (&json!("Hm"), &json!("None.\n\nNow."))
-    );
+    assert_eq!(messages[2]["reasoning_content"], "Hm");
+    assert_eq!(messages[3]["content"], "None.\n\nNow.");
     assert_eq!(messages[2]["tool_calls"][0]["function"]["name"], "search");
 
     // A refusal that no form mends fails this conversation, and not the run.
@@ -199,10 +189,8 @@ fn ollamas_lines_fold_wherever_they_are_split_and_not_if_they_are_cut() {
     }
     let content = decode(&Reply::new(Protocol::OpenaiChat, 200, body));
     assert_eq!((&*content.text, content.calls.len()), ("Café", 2));
-    assert_eq!(
-        (&*content.calls[1].arguments, content.usage.unwrap().input_tokens),
-        (r#"{"pattern":"é"}"#, 7)
-    );
+    assert_eq!(content.calls[1].arguments, r#"{"pattern":"é"}"#);
+    assert_eq!(content.usage.unwrap().input_tokens, 7);
 }
 
 #[tokio::test]
@@ -230,10 +218,8 @@ async fn ollama_is_told_not_to_cut_and_given_a_window_that_fits() {
         let request = Request { max_tokens: Some(500), ..closing_request() };
         let (sent, result) = attempt(built_in("ollama"), request, server(maximum)).await;
         assert_eq!((windows(&sent), outcome(&result)), (expected, Ok(finish)));
-        assert_eq!(
-            (&sent[0]["truncate"], &sent[0]["options"]["num_predict"]),
-            (&json!(false), &json!(500))
-        );
+        assert_eq!(sent[0]["truncate"], false);
+        assert_eq!(sent[0]["options"]["num_predict"], 500);
         assert_eq!(sent[0]["messages"][2]["tool_calls"][0]["function"]["arguments"], json!({}));
         assert_eq!(sent[0]["messages"][3]["tool_name"], "search");
     }
@@ -260,27 +246,18 @@ fn a_reply_is_priced_as_of_its_day_and_place_and_by_what_the_vendor_bills() {
 
     let chat = json!({"usage": {"prompt_tokens": 100_000}});
     let terra = |server| cost("openai", "gpt-6.1-terra", chat.clone(), january, server);
-    assert_eq!(
-        ["https://api.openai.com/v1", "https://eu.api.openai.com/v1"].map(terra),
-        [0.1, 0.11]
-    );
+    assert_eq!(terra("https://api.openai.com/v1"), 0.1);
+    assert_eq!(terra("https://eu.api.openai.com/v1"), 0.11);
 
     let refused = |category: &str, output_tokens: u64| {
         let usage = json!({"input_tokens": 100_000, "output_tokens": output_tokens});
         let details = json!({"type": "refusal", "category": category});
         let body = json!({"content": [], "stop_reason": "refusal", "stop_details": details, "usage": usage});
-        cost(
-            "bedrock",
-            "anthropic.claude-sonnet-5-6",
-            body,
-            january,
-            "https://bedrock-mantle.r.api.aws",
-        )
+        let server = "https://bedrock-mantle.r.api.aws";
+        cost("bedrock", "anthropic.claude-sonnet-5-6", body, january, server)
     };
-    assert_eq!(
-        [refused("cyber", 0), refused("cyber", 1000), refused("bio", 0)],
-        [0.0, 0.231, 0.22]
-    );
+    let costs = [refused("cyber", 0), refused("cyber", 1000), refused("bio", 0)];
+    assert_eq!(costs, [0.0, 0.231, 0.22]);
     assert!(built_in("vertex-anthropic").price("claude-haiku-4-5@20251001").is_some());
 
     let filtered =

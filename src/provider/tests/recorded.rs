@@ -100,11 +100,8 @@ async fn shared_data_replies_each_get_their_status_or_fault() {
                 };
                 let Usage { input_tokens, output_tokens, .. } = usage.unwrap();
                 let got = format!("{finish:?} {place} {input_tokens} {output_tokens}");
-                assert_eq!(
-                    got.split(' ').collect::<Vec<_>>()[..expected.len()],
-                    *expected,
-                    "{file}"
-                );
+                let got: Vec<&str> = got.split(' ').take(expected.len()).collect();
+                assert_eq!(got, *expected, "{file}");
             }
             Err(error) => {
                 assert_eq!(format!("{:?}", error.fault), expected[0], "{file}");

@@ -181,10 +181,8 @@ async fn a_streamed_and_a_plain_reply_give_the_same_answer_usage_and_next_reques
         };
         let plain = told(respond(200, &whole)).await;
         assert_eq!((&*plain.0.text, plain.0.calls.len()), ("Café “x”", 2), "{name}");
-        assert!(matches!(
-            plain.1,
-            Bill::Stated(Usage { input_tokens: 100, output_tokens: 50, .. })
-        ));
+        let Bill::Stated(usage) = plain.1 else { panic!("{name} states its usage") };
+        assert_eq!((usage.input_tokens, usage.output_tokens), (100, 50));
         assert_eq!(told(streamed(&events)).await, plain, "{name}");
         // Whatever the server calls it.
         assert_eq!(told(raw(200, sse(&events))).await, plain, "{name}");
@@ -242,27 +240,15 @@ async fn a_cut_or_an_error_midway_is_never_free() {
 
 #[tokio::test]
 async fn a_server_that_refuses_to_stream_is_asked_without_from_then_on() {
-    let said = |message| json!({"error": {"message": message}});
     let half_ended = [chunk(json!({"content": "x"}), Some("stop"))];
+    let (once, always) = ([true, false, false], [true; 3]);
     for (name, refusal, asked) in [
-        (
-            "openai",
-            respond(400, &said("You must be verified to stream this model")),
-            [true, false, false],
-        ),
-        (
-            "openai",
-            respond(422, &json!({"detail": [{"loc": ["stream_options"]}]})),
-            [true, false, false],
-        ),
-        (
-            "anthropic",
-            respond(403, &said("Denied: InvokeModelWithResponseStream")),
-            [true, false, false],
-        ),
-        ("gemini", raw(404, "Not Found"), [true, false, false]),
-        ("openai", streamed(&half_ended), [true, false, false]),
-        ("openai", respond(400, &said("Bad upstream")), [true; 3]),
+        ("openai", refusal("You must be verified to stream this model"), once),
+        ("openai", respond(422, &json!({"detail": [{"loc": ["stream_options"]}]})), once),
+        ("anthropic", respond(403, &said("Denied: InvokeModelWithResponseStream")), once),
+        ("gemini", raw(404, "Not Found"), once),
+        ("openai", streamed(&half_ended), once),
+        ("openai", refusal("Bad upstream"), always),
     ] {
         let rig = Rig::new(name).await;
         let respond = move |request: &wiremock::Request| match asks_for_stream(request) {
@@ -332,15 +318,11 @@ fn calls_and_parts_are_told_apart_however_a_server_numbers_them() {
         let function = json!({"name": name, "arguments": arguments});
         json!({"tool_calls": [{"index": index, "id": id, "function": function}]})
     };
-    let (zero, huge) = (Some(0), Some(u64::MAX));
+    let (zero, one, huge) = (Some(0), Some(1), Some(u64::MAX));
     for deltas in [
         vec![piece(zero, "a", "f", "{}"), piece(zero, "b", "f", "["), piece(zero, "", "", "]")],
         vec![piece(None, "", "f", "{}"), piece(None, "", "f", "[]")],
-        vec![
-            piece(Some(1), "a", "f", "{"),
-            piece(Some(1), "a", "f", "}"),
-            piece(huge, "b", "f", "[]"),
-        ],
+        vec![piece(one, "a", "f", "{"), piece(one, "a", "f", "}"), piece(huge, "b", "f", "[]")],
         vec![piece(zero, "a", "", ""), piece(zero, "c", "f", "{}"), piece(None, "b", "f", "[]")],
     ] {
         let calls = content_of(deltas.clone()).calls;
