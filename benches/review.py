@@ -104,7 +104,8 @@ def accuracy(binary: Path, data: Path, trials: int) -> None:
         )
 
 
-def speed(binary: Path, folder: Path, findings: int) -> None:
+def make_up(binary: Path, folder: Path, findings: int) -> Review:
+    """Eight scanners' logs, with 5,000 findings in each project, and 100 rulings."""
     scanners, chance = [f"scanner-{n}" for n in range(8)], random.Random(1)
     review = Review(binary, folder, scanners)
     source = "".join(f"def f{n}(q):\n    return db.execute(q + {n})\n\n" for n in range(50))
@@ -118,10 +119,11 @@ def speed(binary: Path, folder: Path, findings: int) -> None:
             ]
             review.write(f"{scanner}/p{project}.json", json.dumps({"findings": found}))
     review.rule({row["candidate"]: chance.random() < 0.5 for row in review.draw(100)})
-    start = time.perf_counter()
-    review.command("run")
-    print(f"{findings} findings: a run takes {time.perf_counter() - start:.2f} s")
+    return review
 
+
+def speed(binary: Path, folder: Path, findings: int) -> None:
+    review = make_up(binary, folder, findings)
     words = [str(review.binary), "review"]
     with subprocess.Popen(words, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout

@@ -7,6 +7,7 @@ import re
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 CASE = re.compile(r"class BenchmarkTest(\d{5})")
 
@@ -23,8 +24,7 @@ class Server:
         # The case numbers of prompts that do not name theirs.
         self.numbers: dict[str, int] = {}
         self.requests: int = 0
-        # When a request first arrived since this was cleared, and when a reply last left.
-        self.first: float | None = None
+        # When a reply last left.
         self.last: float = 0.0
         loop = asyncio.new_event_loop()
         listening = loop.run_until_complete(asyncio.start_server(self.serve, "127.0.0.1", 0))
@@ -40,7 +40,6 @@ class Server:
                     writer.write(b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n")
                     break
                 arrived = time.perf_counter()
-                self.first = self.first or arrived
                 body = self.reply(await reader.readexactly(int(length[1])))
                 await asyncio.sleep(arrived + self.latency - time.perf_counter())
                 self.last = time.perf_counter()
@@ -55,15 +54,7 @@ class Server:
         prompt: str = json.loads(request)["messages"][-1]["content"]
         named = CASE.search(prompt)
         row = self.rows[(int(named[1]) if named else self.numbers.get(prompt, 1)) - 1]
-        finding = {
-            "vulnerability": row["vulnerability"],
-            "cwe": None,
-            "vulnerable_code": row["vulnerable code"],
-            "code_fix": row["code fix"] + (f" // {self.requests}" if self.varies else ""),
-            "comment": row["comment"],
-        }
-        findings = [finding] if row["vulnerability_found"] == "True" else []
-        message = {"role": "assistant", "content": json.dumps({"findings": findings})}
+        message = {"role": "assistant", "content": json.dumps(self.answer(prompt, row))}
         completion = {
             "id": "bench",
             "object": "chat.completion",
@@ -73,3 +64,21 @@ class Server:
             "usage": {"prompt_tokens": len(prompt) // 3, "completion_tokens": 0, "total_tokens": 0},
         }
         return json.dumps(completion).encode()
+
+    def answer(self, prompt: str, row: dict[str, str]) -> dict[str, Any]:
+        """The published answer, in the shape that the prompt's task asks for."""
+        found, quote = row["vulnerability_found"] == "True", row["vulnerable code"]
+        fix = row["code fix"] + (f" // {self.requests}" if self.varies else "")
+        if "<alert>" in prompt:
+            return {"comment": row["comment"], "vulnerability_found": found}
+        if "<flaw>" in prompt:
+            edit = {"file": "main.java", "old_code": quote, "new_code": fix}
+            return {"comment": row["comment"], "edits": [edit] if quote else []}
+        finding = {
+            "vulnerability": row["vulnerability"],
+            "cwe": None,
+            "vulnerable_code": quote,
+            "code_fix": fix,
+            "comment": row["comment"],
+        }
+        return {"findings": [finding] if found else []}
