@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use regex::regex;
+use regex::{Captures, regex};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::disk::files::{self, MIB};
@@ -53,27 +53,24 @@ impl<S: Into<String>> FromIterator<(S, S)> for Env {
     }
 }
 
-const ADVICE: &str =
-    "expected NAME=value, with single quotes around a value that holds a space, `$` or `\\`";
-
 fn read(path: &Path) -> Result<Vec<(String, String)>> {
     // A folder called `.env` is a Python virtual environment.
     if !path.is_file() {
         return Ok(Vec::new());
     }
     let text = files::read_text(path, MIB)? + "\n";
-    // The parser would drop an unset `$NAME` from a value, and so cut a password that holds one.
+    // The parser would drop a `$` that names no variable, and so cut a password that holds one.
     let is_set =
         |name: &str| std::env::var_os(name).is_some() || text.contains(&format!("{name}="));
-    for (line, number) in text.lines().zip(1..) {
-        let named = regex!(r"^[^#'=]*=(?:[^#']*?[^\\#'])??\$(\w+)").captures(line);
-        if named.is_some_and(|found| !is_set(&found[1])) {
-            return Err(Error::at(path, number, ADVICE));
-        }
-    }
+    let text = regex!(r"\\.|'[^'\n]*'|\$\{|\$(\w*)").replace_all(&text, |part: &Captures| {
+        let is_plain = part.get(1).is_some_and(|name| name.is_empty() || !is_set(name.as_str()));
+        format!("{}{}", if is_plain { "\\" } else { "" }, &part[0])
+    });
     let pairs: Result<_, _> = dotenvy::from_read_iter(text.as_bytes()).collect();
     pairs.map_err(|error| {
         // The parser gives no line number, and its own message would show the secret.
+        const ADVICE: &str =
+            "expected NAME=value, with single quotes around a value that holds a space or `\\`";
         let dotenvy::Error::LineParse(part, _) = error else { return Error::in_file(path, ADVICE) };
         let part = part.lines().next().unwrap_or_default().trim();
         let whole = text.lines().position(|line| line.trim() == part);

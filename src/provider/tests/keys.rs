@@ -179,16 +179,16 @@ fn dot_env_is_read_as_people_save_it_and_loses_to_the_process() {
     assert_eq!(values(&env), ["one", "t wo", "3"]);
     assert_ne!(env.get("PATH"), Some("x"));
     assert!(std::env::var("VE_A").is_err());
-    let env = load("VE_A='a$b' # $c\nVE_B=a\\$b\nVE_C=${VE_A}/c").unwrap();
-    assert_eq!(values(&env), ["a$b", "a$b", "a$b/c"]);
-    for bad in [
-        "B=secret key",
-        "secret",
-        "B='secret\nC=1",
-        "B: secret # note",
-        "B=a$secret",
-        "B=\"$secret\"",
+    for (written, meant) in [
+        ("'a$b' # $c", "a$b"),
+        ("a\\$b", "a$b"),
+        ("$2a$10$$x-y", "$2a$10$$x-y"),
+        ("\"ab$cd\"", "ab$cd"),
+        ("${VE_A}/c", "one/c"),
     ] {
+        assert_eq!(load(&format!("VE_A=one\nVE_B={written}")).unwrap().get("VE_B"), Some(meant));
+    }
+    for bad in ["B=secret key", "secret", "B='secret\nC=1", "B: secret # note"] {
         let error = load(&format!("A=secret\n# {}\n{bad}", bad.lines().next().unwrap()));
         let error = error.unwrap_err().to_string();
         assert!(error.contains(".env:3: ") && !error.contains("secret"), "{error}");
