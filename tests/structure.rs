@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 /// Each source file's path inside `src`, with its code up to any unit tests and without comments.
 fn sources() -> BTreeMap<PathBuf, String> {
@@ -26,9 +26,9 @@ fn sources() -> BTreeMap<PathBuf, String> {
 
 /// The first name of each path that follows `prefix::`, as `a` and `b` in `crate::{a::X, b}`.
 fn imported(code: &str, prefix: &str) -> BTreeSet<String> {
-    let paths = Regex::new(&format!(r"(?:^|[^:\w]){prefix}::(\w+|\{{[^;]*)")).unwrap();
-    let first_names = Regex::new(r"(?:^|[{,])\s*(\w+)").unwrap();
-    let lists = paths.captures_iter(code).map(|found| found.get(1).unwrap().as_str());
+    let paths = regex!(r"(?:^|[^:\w])(crate|super)::(\w+|\{[^;]*)").captures_iter(code);
+    let first_names = regex!(r"(?:^|[{,])\s*(\w+)");
+    let lists = paths.filter(|found| found[1] == *prefix).map(|it| it.get(2).unwrap().as_str());
     lists.flat_map(|list| first_names.captures_iter(list).map(|name| name[1].to_owned())).collect()
 }
 

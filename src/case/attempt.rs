@@ -43,7 +43,7 @@ impl Attempt {
 
     /// Whether it answers for all the labels of a project at once, so that no row holds all of it.
     pub fn is_shared(&self, targets: &[Target]) -> bool {
-        self.label.is_none() && targets[self.target].is_project()
+        self.label.is_none() && targets[self.target].is_whole_project()
     }
 
     /// Whether an agent was shown any line of these places. `None` for other scanners.

@@ -67,6 +67,11 @@ impl Subject {
         Self(Kind::Project(project))
     }
 
+    /// The one answer to "project or file?", for the few steps that cannot treat both alike.
+    pub fn is_project(&self) -> bool {
+        matches!(self.0, Kind::Project(_))
+    }
+
     pub(super) fn project(&self) -> Option<&Arc<Project>> {
         if let Kind::Project(project) = &self.0 { Some(project) } else { None }
     }
@@ -90,7 +95,7 @@ impl Subject {
 
     /// Whether it is a project whose files were not read.
     pub fn is_unread(&self) -> bool {
-        self.project().is_some() && self.tree().is_none()
+        self.is_project() && self.tree().is_none()
     }
 
     /// Whether every flaw in it is labelled, so that any other finding is false.
@@ -123,7 +128,7 @@ impl Subject {
 
     /// The path of the file that a finding names. In a single file, any name means that file.
     pub fn path_of(&self, named: &str) -> String {
-        self.project().map_or(String::new(), |_| plain_path(named))
+        if self.is_project() { plain_path(named) } else { String::new() }
     }
 
     /// One of its files, as a model sees it.

@@ -126,17 +126,18 @@ impl Target {
         let labelled: BTreeSet<_> = places.filter_map(|at| language_of(&at.file)).collect();
         let counts = |language| labelled.is_empty() || labelled.contains(language);
         let sources = tree.files().filter(|(path, _)| language_of(path).is_some_and(counts));
-        self.lines = self.is_project().then(|| sources.map(|(_, it)| it.lines().count()).sum());
+        self.lines =
+            self.is_whole_project().then(|| sources.map(|(_, it)| it.lines().count()).sum());
     }
 
     /// Whether it is a whole project, so that one answer serves all of its labels.
-    pub fn is_project(&self) -> bool {
-        self.focus == Focus::Whole && self.subject.project().is_some()
+    pub fn is_whole_project(&self) -> bool {
+        self.focus == Focus::Whole && self.subject.is_project()
     }
 
     /// Whether it matters where a finding is.
     pub fn has_places(&self) -> bool {
-        self.is_project() || self.labels.iter().any(|label| !label.places.is_empty())
+        self.is_whole_project() || self.labels.iter().any(|label| !label.places.is_empty())
     }
 
     pub fn alert(&self) -> Option<&Arc<ShownAlert>> {
@@ -145,7 +146,7 @@ impl Target {
 
     /// What it is, in messages.
     pub fn noun(&self) -> &'static str {
-        if self.is_project() { "project" } else { "case" }
+        if self.is_whole_project() { "project" } else { "case" }
     }
 
     /// The labels that the run scores.
@@ -201,7 +202,7 @@ impl<'a> Case<'a> {
 
     /// A hash of its own code. An edit elsewhere in its project does not change it.
     pub fn digest(self) -> Option<&'a String> {
-        self.subject().project().map_or(&self.target.digest, |_| &self.label.digest).as_ref()
+        if self.subject().is_project() { &self.label.digest } else { &self.target.digest }.as_ref()
     }
 
     /// Where it is, for people, as far as it has a file.
@@ -272,6 +273,6 @@ pub(crate) fn projects_around(targets: &[Target]) -> Vec<Arc<Project>> {
 
 /// Those of them that are targets as a whole.
 pub(crate) fn projects(targets: &[Target]) -> Vec<Arc<Project>> {
-    let whole = targets.iter().filter(|target| target.is_project());
+    let whole = targets.iter().filter(|target| target.is_whole_project());
     whole.filter_map(|target| target.subject.project().cloned()).collect()
 }

@@ -24,6 +24,7 @@ mod xml;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::case::cwe::Weaknesses;
@@ -66,10 +67,6 @@ pub(crate) enum Layout {
 }
 
 impl Layout {
-    pub fn has_projects(self) -> bool {
-        matches!(self, Self::Projects | Self::RealVuln)
-    }
-
     /// The lines by which a finding may miss its case, unless the config says otherwise.
     pub fn tolerance(self) -> u32 {
         if self == Self::RealVuln { 10 } else { case::USUAL_TOLERANCE }
@@ -241,7 +238,8 @@ fn finish(root: &Path, listing: Listing, options: LoadOptions) -> Result<Dataset
     let filtered_out = options.filter.map_or(Ok(HashSet::new()), |it| it.failing(&listed))?;
     let mut origins = projects::with_labels(origins, &listed);
     if let Some(filter) = options.filter {
-        origins.values_mut().try_for_each(|origin| origin.apply(filter))?;
+        let in_order = origins.iter_mut().sorted_by_key(|(id, _)| *id);
+        in_order.map(|(_, origin)| origin).try_for_each(|origin| origin.apply(filter))?;
     }
     let projects = origins.values().map(|origin| Target::of_project(origin.project.clone()));
     let rows = listed.into_iter().map(|it| Target::of_label(it.label, it.subject, Focus::Whole));

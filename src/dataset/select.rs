@@ -66,7 +66,7 @@ impl Dataset {
             return Err(Error::input(format!("no case matches {condition} --category and --case")));
         }
         match selection.limit {
-            Some(limit) if self.targets[0].is_project() => {
+            Some(limit) if self.targets[0].is_whole_project() => {
                 let lots = self.targets.iter().map(lot).sorted().collect_vec();
                 let last = lots[limit.min(lots.len()) - 1];
                 self.targets.retain(|project| lot(project) <= last);

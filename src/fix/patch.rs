@@ -30,7 +30,7 @@ pub(super) fn from_diff(sources: Sources<'_>, text: &str) -> Result<PatchedFiles
     // These are caches and the like, which came along with `git add --all`.
     diffs.retain(|file| file.kind != Kind::Binary);
     let mut draft = Draft { sources, files: PatchedFiles::new() };
-    if sources.case.subject().file().is_some() {
+    if !sources.case.subject().is_project() {
         let own =
             own_diff(&diffs, &sources.name_of("")).ok_or("it does not change the case's file")?;
         let new = own.apply(&draft.text("").unwrap_or_default());
@@ -46,7 +46,7 @@ pub(super) fn from_edits(sources: Sources<'_>, edits: &[Edit]) -> Result<Patched
     let mut draft = Draft { sources, files: PatchedFiles::new() };
     for (edit, number) in edits.iter().zip(1..) {
         let path = match edit.file.trim() {
-            _ if sources.case.subject().file().is_some() => String::new(),
+            _ if !sources.case.subject().is_project() => String::new(),
             "" => sources.case.file.clone().unwrap_or_default(),
             named => inner_path(named)?,
         };

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::Eval;
 use crate::case::cwe::Cwe;
-use crate::case::{Case, Settings, Task};
+use crate::case::{Case, Settings, Target, Task};
 use crate::config::Config;
 use crate::dataset::projects::folders::Folders;
 use crate::dataset::projects::trees::{TreeOptions, TreeScope};
@@ -46,7 +46,7 @@ pub(super) fn dataset(eval: &Eval, progress: &Progress) -> Result<Dataset> {
             .map_err(|why| config.error("dataset.projects", why))?
             .load(labels.as_deref(), options)?,
     };
-    let (key, problem) = match loaded.layout.has_projects() {
+    let (key, problem) = match loaded.targets.iter().any(Target::is_whole_project) {
         true if dataset.context => ("context", "is for single files; a project has its helpers"),
         false if !dataset.hide().is_empty() => ("hide", "is for projects, and these are files"),
         _ => return Ok(loaded),

@@ -29,7 +29,9 @@ impl Eval {
             || self.config.rank_by.as_ref().is_some_and(|path| path.trim().starts_with("review."))
             || self.config.rulings().exists()
             || targets.iter().all(|target| target.labels.is_empty());
-        is_wanted && self.config.task() == Task::Find && targets.iter().any(Target::is_project)
+        is_wanted
+            && self.config.task() == Task::Find
+            && targets.iter().any(Target::is_whole_project)
     }
 
     /// The evaluation whose only model is the judge, if there is one.

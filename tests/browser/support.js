@@ -19,7 +19,17 @@ process.on("exit", () => rmSync(scratch, { recursive: true }));
 export function launch() {
   const program = process.env.TEST_BROWSER ?? "chromium";
   const executablePath = execFileSync("which", [program]).toString().trim();
-  if (program.includes("firefox")) return puppeteer.launch({ executablePath, browser: "firefox" });
+  if (program.includes("firefox")) {
+    // Otherwise it starts a process for each page.
+    const extraPrefsFirefox = {
+      "dom.ipc.keepProcessesAlive.file": 1,
+      "dom.ipc.keepProcessesAlive.web": 1,
+      "dom.ipc.processCount": 1,
+      "dom.ipc.processPrelaunch.enabled": false,
+      "fission.autostart": false,
+    };
+    return puppeteer.launch({ executablePath, browser: "firefox", extraPrefsFirefox });
+  }
   // Chromium's sandbox does not start as root, which is how CI runs.
   return puppeteer.launch({ executablePath, args: process.getuid() ? [] : ["--no-sandbox"] });
 }

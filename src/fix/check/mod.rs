@@ -70,7 +70,7 @@ impl Checks {
     fn look_up(&self, fix: &Submission<'_>, store: &Ledger<Trial>) -> Option<Trial> {
         let check = self.of(fix.case);
         // A key of format 1 is slow to make, so it is made only if some line may have one.
-        let may_be_older = store.oldest_format == 1 && fix.case.subject().file().is_some();
+        let may_be_older = store.oldest_format == 1 && !fix.case.subject().is_project();
         store
             .get(&check.key(fix))
             .or_else(|| store.get(&may_be_older.then(|| check.format_1_key(fix))?))

@@ -101,7 +101,7 @@ fn use_whole_answers(table: &Table, scanner: &mut Import, wholes: Vec<StoredAnsw
         projects.entry(project.id.clone()).or_insert(project);
     }
     let mut seen = BTreeSet::new();
-    for mut row in scanner.entries.extract_if(.., |entry| entry.target.is_project()) {
+    for mut row in scanner.entries.extract_if(.., |entry| entry.target.is_whole_project()) {
         let id = &row.target.id;
         let whole = attempts.get_mut(&(id.clone(), row.attempt.sample));
         let Some((whole, project)) = whole.zip(projects.get_mut(id)) else {

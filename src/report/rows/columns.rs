@@ -80,8 +80,7 @@ pub(super) fn of<'a>(run: &'a Run, cases: &[Case<'a>]) -> Vec<(String, Column<'a
     let has_places = cases.iter().any(|case| !case.places.is_empty());
     let has_alerts = run.settings.task == Task::Triage;
     let owns_project = has_places || has_alerts;
-    let has_projects =
-        owns_project && cases.iter().any(|case| case.subject().project_id().is_some());
+    let has_projects = owns_project && cases.iter().any(|case| case.subject().is_project());
     let has_extras = scans.iter().flat_map(Scan::answers).any(|answer| answer.extra.is_some());
     let any_row = |has: fn(&Row) -> bool| scans.iter().flat_map(|scan| &scan.rows).any(has);
     let where_used: [(&str, bool, ReadCell); 10] = [

@@ -145,7 +145,7 @@ fn repeats<'a>(
     for whole in answers {
         for (finding, matches) in whole.answer.findings.iter().zip(&whole.matches) {
             if let Match::Repeats(case) = matches.typed
-                && cases[case].target.is_project()
+                && cases[case].target.is_whole_project()
             {
                 repeats.entry((case, whole.sample)).or_default().push(finding);
             }

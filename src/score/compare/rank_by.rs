@@ -54,7 +54,7 @@ impl RankBy {
             _ if task == Task::Fix && rule.is_some() => {
                 "the task is to fix, which `fixes.rate` measures"
             }
-            Metric::Review(_) if cases.iter().all(|case| case.target.is_project()) => {
+            Metric::Review(_) if cases.iter().all(|case| case.target.is_whole_project()) => {
                 return Ok(Self::of(metric));
             }
             Metric::Review(_) => "only findings in whole projects are reviewed",

@@ -17,7 +17,7 @@ const STRETCH: u32 = 20;
 
 /// Its judged scan. `None` unless the run is to find flaws in labelled projects.
 pub(crate) fn sprayer(run: &Run) -> Option<Scan> {
-    if run.settings.task != Task::Find || !run.targets.iter().all(Target::is_project) {
+    if run.settings.task != Task::Find || !run.targets.iter().all(Target::is_whole_project) {
         return None;
     }
     let labels = Labels::new(&run.targets);

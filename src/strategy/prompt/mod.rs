@@ -137,7 +137,7 @@ impl Prompt {
             |case: &&Case| case.cwes.is_empty() && (needs_cwe || case.category == UNCATEGORISED);
         let problem = if !self.names_weakness {
             return Ok(self.warnings.clone());
-        } else if cases.iter().any(|case| case.subject().file().is_none()) {
+        } else if cases.iter().any(|case| case.subject().is_project()) {
             "a project has no single one; use `code`, `files` or `columns`".to_owned()
         } else if let Some(case) = cases.iter().find(unnamed) {
             format!(

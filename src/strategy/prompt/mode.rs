@@ -66,7 +66,7 @@ pub(super) const BUILT_IN: [BuiltIn; 12] = [
 impl Mode {
     /// The mode that suits a task on these targets, before a model's `strategy` has its say.
     pub fn of(task: Task, targets: &[Target]) -> Self {
-        let has_projects = targets.iter().any(|target| target.subject.file().is_none());
+        let has_projects = targets.iter().any(|target| target.subject.is_project());
         let access = match task {
             _ if has_projects => Access::Agent,
             Task::Find if targets.iter().any(Target::has_places) => Access::Lines,

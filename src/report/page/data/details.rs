@@ -146,7 +146,7 @@ fn answer_data<'a>(
     // Only an agent that triages or fixes takes several turns over one case.
     let attempt = &scan.attempts[row.attempt];
     let target = &outcome.run.targets[attempt.target];
-    if target.focus != Focus::Whole && target.subject.tree().is_some() {
+    if target.focus != Focus::Whole && target.subject.is_project() {
         answer.add_transcript(outcome.transcript(&scan.name, attempt), lines);
     }
     answer

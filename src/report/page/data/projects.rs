@@ -59,7 +59,7 @@ pub(super) fn write<'a, S: Serializer>(
 
     let (mut list, mut findings, mut lacking) = (out.serialize_seq(None)?, 0, BTreeSet::new());
     let targets = outcome.run.targets.iter().enumerate();
-    for (index, target) in targets.filter(|(_, target)| target.is_project()) {
+    for (index, target) in targets.filter(|(_, target)| target.is_whole_project()) {
         let mut answers = answers.remove(&index).unwrap_or_default();
         if findings > MOST_FINDINGS || lines.bytes > MOST_BYTES {
             lacking.insert("findings");
