@@ -92,6 +92,8 @@ pub(super) struct Posterior {
     effects: Vec<Effect>,
     rulings: Vec<Sample>,
     log_odds: Vec<f64>,
+    /// Of each kind's rulings, at those odds. Working these out is most of a sweep.
+    likelihoods: Vec<f64>,
     /// Seeded, so that the same rulings give the same figures.
     random: Rng,
 }
@@ -113,14 +115,17 @@ impl Posterior {
         };
         let effects = terms.into_iter().map(effect).collect();
         let log_odds = vec![0.0; kinds.len()];
-        let mut posterior = Self { effects, rulings, log_odds, random: Rng::with_seed(1) };
+        let likelihoods = rulings.iter().map(|sample| sample.log_likelihood(0.0)).collect();
+        let random = Rng::with_seed(1);
+        let mut posterior = Self { effects, rulings, log_odds, likelihoods, random };
         (0..WARM_UP).for_each(|_| posterior.sweep());
         posterior
     }
 
     /// Moves to the next draw.
     pub fn sweep(&mut self) {
-        let Self { effects, rulings, log_odds, random } = self;
+        let Self { effects, rulings, log_odds, likelihoods, random } = self;
+        let mut proposed = likelihoods.clone();
         for effect in effects {
             let change = if effect.ruled.is_empty() {
                 effect.spread * normal(random) - effect.value
@@ -128,12 +133,13 @@ impl Posterior {
                 let change = effect.step * (2.0 * random.f64() - 1.0);
                 let mut gain = -change * (effect.value + change / 2.0) / effect.spread.powi(2);
                 for &(kind, factor) in &effect.ruled {
-                    gain += rulings[kind].log_likelihood(log_odds[kind] + factor * change)
-                        - rulings[kind].log_likelihood(log_odds[kind]);
+                    proposed[kind] = rulings[kind].log_likelihood(log_odds[kind] + factor * change);
+                    gain += proposed[kind] - likelihoods[kind];
                 }
                 if gain < random.f64().ln() {
                     continue;
                 }
+                effect.ruled.iter().for_each(|&(kind, _)| likelihoods[kind] = proposed[kind]);
                 change
             };
             effect.value += change;

@@ -59,6 +59,8 @@ impl Starter {
                     "-Xmx256m",
                     "-XX:+UseSerialGC",
                     "-XX:TieredStopAtLevel=1",
+                    // Most of a check is the compiler starting, whose code seldom runs for long.
+                    "-XX:CompileThresholdScaling=3",
                     "-XX:-UsePerfData",
                     // The JVM's threads count as processes, and it starts more on more cores.
                     "-XX:ActiveProcessorCount=1",
