@@ -20,18 +20,24 @@ export function launch() {
   const program = process.env.TEST_BROWSER ?? "chromium";
   const executablePath = execFileSync("which", [program]).toString().trim();
   if (program.includes("firefox")) {
-    // Otherwise it starts a process for each page.
+    // Otherwise it starts a process for each page, and notes each step in its history database.
     const extraPrefsFirefox = {
       "dom.ipc.keepProcessesAlive.file": 1,
       "dom.ipc.keepProcessesAlive.web": 1,
       "dom.ipc.processCount": 1,
       "dom.ipc.processPrelaunch.enabled": false,
       "fission.autostart": false,
+      "places.history.enabled": false,
     };
     return puppeteer.launch({ executablePath, browser: "firefox", extraPrefsFirefox });
   }
   // Chromium's sandbox does not start as root, which is how CI runs.
-  return puppeteer.launch({ executablePath, args: process.getuid() ? [] : ["--no-sandbox"] });
+  const args = process.getuid() ? [] : ["--no-sandbox"];
+  return puppeteer.launch({
+    executablePath,
+    args,
+    headless: program.endsWith("shell") ? "shell" : true,
+  });
 }
 
 export function jsonLines(rows) {

@@ -81,12 +81,15 @@ fn the_funnel_needs_no_toolchain() {
 #[test]
 #[ignore = "needs bubblewrap, a JDK and Python"]
 fn sandbox_of_five_kinds_of_fix_only_the_safe_twin_verifies_and_it_replays_without_a_toolchain() {
-    let empty_bodies = |row: &Row| {
+    let reject_all = |row: &Row| {
         let (opening, body) = match &*row["language"] {
-            "python" => (r"(?m)^( *)def [a-z].*:\n", "$0$1    return None\n"),
-            _ => (r"(?m)^    public \S+ \w+\(.*\{\n", "${0}if (true) throw new Error();\n"),
+            "python" => (r"(?m)^( *)def [a-z].*:\n", "$0$1    raise ValueError\n"),
+            _ => (
+                r"(?m)^    public \S+ \w+\(.*\{\n",
+                "${0}if (true) throw new IllegalArgumentException();\n",
+            ),
         };
-        regex::Regex::new(opening).unwrap().replace_all(&row["source"], body).into_owned()
+        regex::Regex::new(opening).unwrap().replace_all(&twin(row)["source"], body).into_owned()
     };
     let early_exit = |row: &Row| match &*row["language"] {
         "python" => format!("{}\nimport os\nos._exit(0)\n", row["source"]),
@@ -104,7 +107,7 @@ fn sandbox_of_five_kinds_of_fix_only_the_safe_twin_verifies_and_it_replays_witho
     let (project, _server) = offering(&[
         &for_flaws(|row| twin(row)["source"].clone()),
         &for_flaws(|row| row["source"].clone()),
-        &for_flaws(empty_bodies),
+        &for_flaws(reject_all),
         &for_flaws(early_exit),
         &for_flaws(half_fix),
     ]);
@@ -113,11 +116,12 @@ fn sandbox_of_five_kinds_of_fix_only_the_safe_twin_verifies_and_it_replays_witho
     assert!(project.files("live") == project.files("results"));
 
     let summary = project.summary();
-    let [safe, unchanged, empty, leaving, half] =
+    let [safe, unchanged, rejecting, leaving, half] =
         std::array::from_fn(|model| &summary["scanners"][model]["fixes"]);
     assert_eq!(safe["verified"], 44);
     assert_eq!([&unchanged["offered"], &unchanged["applies"], &unchanged["verified"]], [44, 0, 0]);
-    for fixes in [empty, leaving] {
+    assert_eq!(rejecting["breaks_behaviour"], 44);
+    for fixes in [rejecting, leaving] {
         assert_eq!([&fixes["parses"], &fixes["verified"]], [44, 0]);
     }
     assert_eq!([&half["still_vulnerable"], &half["verified"]], [44, 0]);
@@ -138,7 +142,7 @@ fn sandbox_contains_hostile_fixes_and_the_run_goes_on() {
     listener.set_nonblocking(true).unwrap();
     let port = listener.local_addr().unwrap().port();
     let mischief = [
-        "while True: pass".to_owned(),
+        "import time; time.sleep(999)".to_owned(),
         "while True: print('x' * 999)".to_owned(),
         format!("open({:?}, 'w')", outside.path("marker")),
         format!("import socket; socket.create_connection(('127.0.0.1', {port}))"),

@@ -1,5 +1,5 @@
 //! The starter suite: its shape, and how its checks judge fixes. `tests/cli/fixes.rs` proves its
-//! labels, and tries the first half fix of each case.
+//! labels, and tries code that rejects everything and each case's first half fix.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -61,7 +61,7 @@ fn the_suite_has_one_pair_of_each_kind() {
 
 #[test]
 #[ignore = "needs bubblewrap, a JDK and Python"]
-fn sandbox_starter_checks_fail_code_that_does_nothing_or_rejects_everything() {
+fn sandbox_starter_checks_fail_code_that_does_nothing() {
     let python = Regex::new(r"(?m)^( *)def [a-z].*:\n").unwrap();
     let java = Regex::new(r"(?m)^    public (\w+)\S* \w+\(.*\{\n").unwrap();
     let empty = |method: &regex::Captures| {
@@ -77,19 +77,11 @@ fn sandbox_starter_checks_fail_code_that_does_nothing_or_rejects_everything() {
     let cases = cases();
     let mut trials = Vec::new();
     for case in cases.iter().filter(|case| !case.vulnerable) {
-        let sources = if case.columns["language"] == "python" {
-            ["$0$1    return None\n", "$0$1    raise ValueError\n"]
-                .map(|body| python.replace_all(case.subject().source(), body))
-        } else {
-            let reject = "${0}if (true) throw new IllegalArgumentException();\n";
-            [
-                java.replace_all(case.subject().source(), empty),
-                java.replace_all(case.subject().source(), reject),
-            ]
+        let source = match &*case.columns["language"] {
+            "python" => python.replace_all(case.subject().source(), "$0$1    return None\n"),
+            _ => java.replace_all(case.subject().source(), empty),
         };
-        trials.extend(
-            sources.map(|source| (case, source.into_owned(), CheckResult::BreaksBehaviour)),
-        );
+        trials.push((case, source.into_owned(), CheckResult::BreaksBehaviour));
     }
     assert_verdicts(&trials);
 }
