@@ -87,6 +87,12 @@ fn write_exports(
     if review.pool.ruled() == 0 {
         return Err(Error::input("nothing is ruled yet; run `vulneval review`"));
     }
+    if let Some(project) = review.ruled_but_unanswered()? {
+        return Err(Error::input(format!(
+            "a scanner has no answer about {project}, so its rulings would be left out; see \
+             `vulneval run`, and record or scan it first"
+        )));
+    }
     let write = |path: PathBuf, bytes: &[u8], what: &str| {
         files::replace(&path, |file| keys.filter(file, |out| out.write_all(bytes)))?;
         progress.say(&format!("Wrote {}: {what}.", path.display()));
@@ -95,7 +101,11 @@ fn write_exports(
     let flaws = review.pool.candidates.iter().filter(|c| c.is_confirmed_flaw()).count();
     let sarif = format!("{:#}\n", export::sarif(&review.pool));
     write(config.resolve("reviewed/confirmed.sarif"), sarif.as_bytes(), &count(flaws, "flaw"))?;
-    let (table, labels) = export::labels(&review.pool, |c| review.shows(c));
+    let (table, labels) = export::labels(review);
+    if labels == 0 {
+        progress.say("No ruling makes a label: each is unsure, or in a file that no scanner sees.");
+        return Ok(());
+    }
     write(config.resolve(LABELS), &table, &count(labels, "label"))?;
     let Some(labelled) = config.with_labels(LABELS)? else {
         progress.say("Add those labels to your dataset's own.");

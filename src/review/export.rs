@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::Review;
 use crate::case::{Candidate, Place, Pool, Ruling};
 use crate::formats::spreadsheet::{csv, guard, guard_path};
 use crate::formats::uri;
@@ -50,21 +51,26 @@ fn rule(flaw: &Candidate) -> String {
 
 /// Each flaw that a person ruled real or false, as a table of cases, and how many they are.
 ///
-/// `is_shown` says whether scanners see a candidate's lines. No other is a label: a label's file is
-/// never withheld, so it would change what models are sent.
-pub(crate) fn labels(pool: &Pool, is_shown: impl Fn(&Candidate) -> bool) -> (Vec<u8>, usize) {
+/// A candidate whose lines no scanner sees is left out: a label's file is never withheld, so it would
+/// change what models are sent.
+pub(crate) fn labels(review: &Review) -> (Vec<u8>, usize) {
     let header = ["id", "project", "file", "lines", "vulnerable", "cwe", "also"];
     let mut rows = vec![header.map(str::to_owned).to_vec()];
     let mut flaws = BTreeMap::<usize, Vec<&Candidate>>::new();
-    for (index, candidate) in pool.candidates.iter().enumerate() {
+    for (index, candidate) in review.pool.candidates.iter().enumerate() {
         let is_decided = matches!(candidate.ruling, Some((Ruling::Real | Ruling::False, _)));
-        if is_decided && !candidate.is_labelled() && is_shown(candidate) {
+        if is_decided && !candidate.is_labelled() && review.shows(candidate) {
             flaws.entry(candidate.same_as.unwrap_or(index)).or_default().push(candidate);
         }
     }
     for same in flaws.values() {
-        let places: Vec<Place> =
+        let mut places: Vec<Place> =
             same.iter().map(|c| Place { file: guard_path(&c.file), lines: c.lines }).collect();
+        // A label starts at the line that its id stands for, so that a run can tell if that moved.
+        let own = review.ruled_line(same[0]).filter(|line| Some(*line) != same[0].line());
+        if let Some(line) = own {
+            places.insert(0, Place { lines: Some((line, line)), ..places[0].clone() });
+        }
         let cwes = same.iter().filter_map(|c| Some(c.cwe?.0.to_string()));
         let cells = [
             &*same[0].id,

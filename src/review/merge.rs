@@ -202,7 +202,7 @@ pub(crate) fn stale_label<'a>(
 ) -> Option<&'a Label> {
     labels.iter().find(|label| {
         let both = ruled_lines.get(&*label.id).zip(label.places.first().and_then(|it| it.lines));
-        both.is_some_and(|(now, (then, _))| now.is_none_or(|now| now.abs_diff(then) > REACH))
+        both.is_some_and(|(now, (then, _))| *now != Some(then))
     })
 }
 

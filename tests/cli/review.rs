@@ -386,6 +386,35 @@ fn exported_labels_count_as_their_rulings_did() {
     // `noisy` reports every safe function, though each lies three lines from a flaw.
     let noisy = &project.summary()["scanners"][1]["typed"];
     assert_eq!((&noisy["fp"], &noisy["tn"]), (&json!(40 - real), &json!(0)));
+
+    project.write("shop/db.py", format!("# One line more\n{}", source(100)));
+    project.run("run").exits(2).says("--export");
+}
+
+#[test]
+fn a_label_is_not_stale_because_a_later_log_reports_an_earlier_line() {
+    let project = shop();
+    project.write("sharp/shop.json", log([("db.py", 2)]));
+    project.write("noisy/shop.json", log([]));
+    rule(&project, 1);
+    project.write("noisy/shop.json", log([("db.py", 1)]));
+    project.ok("review --export");
+    let summary = project.ok("run eval.reviewed.yaml --json").json();
+    assert_eq!([0, 1].map(|n| &summary["scanners"][n]["typed"]["tp"]), [1, 1]);
+}
+
+#[test]
+fn an_export_drops_no_project_that_has_rulings() {
+    let project = shop();
+    rule(&project, 10);
+    project.ok("review --export");
+    let labels = project.read("reviewed/cases.csv");
+    project.write("wiki/db.py", source(1));
+    project.edit("eval.yaml", "[shop]", "[shop, wiki]");
+    project.write("sharp/wiki.json", log([("db.py", 2)]));
+    std::fs::rename(project.path("noisy/shop.json"), project.path("noisy/wiki.json")).unwrap();
+    project.run("review --export").exits(2).says("no answer about shop");
+    assert_eq!(project.read("reviewed/cases.csv"), labels);
 }
 
 #[test]
