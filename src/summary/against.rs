@@ -44,8 +44,11 @@ pub(crate) fn add_changes(
 ) {
     let against = Against { name: name.to_owned(), commit, ..Against::default() };
     let earlier = earlier.and_then(|earlier| match earlier.settings.task {
-        task if task == run.settings.task => Ok(earlier),
-        task => Err(format!("its task was {}", task.name())),
+        task if task != run.settings.task => Err(format!("its task was {}", task.name())),
+        _ if run.targets.iter().all(|it| it.labels.is_empty() && !it.subject.is_complete()) => {
+            Err("there are no labels, which `vulneval review --export` makes from rulings".into())
+        }
+        _ => Ok(earlier),
     });
     let Ok(earlier) = &earlier else {
         summary.against = Some(Against { problem: earlier.err(), ..against });

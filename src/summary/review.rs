@@ -347,13 +347,14 @@ impl ReviewSummary {
     /// The verdict while there is nothing to rank by.
     pub(super) fn invitation(&self) -> String {
         let found = scope(self.candidates, self.projects);
+        let are = if self.candidates == 1 { "is" } else { "are" };
         match (self.candidates, self.ruled) {
             (0, _) => format!("There is nothing to rule on: {found}"),
             (_, 0) => format!(
-                "There are {found}, and no rulings yet. Run `vulneval review` to learn which scanner is best"
+                "There {are} {found}, and no rulings yet. Run `vulneval review` to learn which scanner is best"
             ),
             _ => format!(
-                "There are {found}, but no sample of rulings. Run `vulneval review`, and take them as they come"
+                "There {are} {found}, but no sample of rulings. Run `vulneval review`, and take them as they come"
             ),
         }
     }

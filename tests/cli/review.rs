@@ -418,6 +418,13 @@ fn an_export_drops_no_project_that_has_rulings() {
 }
 
 #[test]
+fn a_comparison_without_labels_says_how_to_get_them() {
+    let project = shop();
+    project.ok("run --out before");
+    project.ok("run --against before").says("`vulneval review --export` makes");
+}
+
+#[test]
 fn the_users_own_key_is_not_drawn() {
     let project = shop();
     project.edit("shop/db.py", "flaw(q)", &format!("flaw('{KEY}')"));

@@ -5,7 +5,7 @@ mod screen;
 use std::path::Path;
 
 use console::Style;
-use itertools::chain;
+use itertools::{Itertools, chain};
 use unicode_width::UnicodeWidthStr;
 
 use super::figures::own_rule;
@@ -131,9 +131,9 @@ fn verdict_style(summary: &Summary) -> Style {
 fn best_rows(screen: &mut Screen, mut table: Grid) {
     let (mut dropped, caption) = (0, table.caption.clone());
     while !screen.draw_within(TABLES_END, |screen| screen.first_columns(&table)) {
-        let Some(worst) = table.rows.iter().rposition(|row| row.kind == RowKind::Plain) else {
-            return;
-        };
+        // The best scanner stays, or only the baselines would be left.
+        let scanners = table.rows.iter().positions(|row| row.kind == RowKind::Plain);
+        let Some(worst) = scanners.skip(1).last() else { return };
         table.rows.remove(worst);
         dropped += 1;
         table.caption = format!("And {}. {caption}", count(dropped, "more scanner"));
