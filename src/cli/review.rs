@@ -84,14 +84,14 @@ fn write_exports(
     progress: &Progress,
 ) -> Result<()> {
     const LABELS: &str = "reviewed/cases.csv";
-    if review.pool.ruled() == 0 {
-        return Err(Error::input("nothing is ruled yet; run `vulneval review`"));
-    }
     if let Some(project) = review.ruled_but_unanswered()? {
         return Err(Error::input(format!(
             "a scanner has no answer about {project}, so its rulings would be left out; see \
              `vulneval run`, and record or scan it first"
         )));
+    }
+    if review.pool.ruled() == 0 {
+        return Err(Error::input("nothing is ruled yet; run `vulneval review`"));
     }
     let write = |path: PathBuf, bytes: &[u8], what: &str| {
         files::replace(&path, |file| keys.filter(file, |out| out.write_all(bytes)))?;
