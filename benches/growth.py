@@ -33,7 +33,7 @@ def copy_cases(bench: Bench, folder: Path, copies: int) -> dict[str, str]:
         source = (bench.checkout / SOURCES / f"{name}.java").read_text()
         for copy in range(copies):
             id = f"{name}-{copy}"
-            (folder / f"{id}.java").write_text(f"{source}// copy {copy}\n")
+            (folder / f"{id}.java").write_text(f"// copy {copy}\n{source}")
             table.append(f"{id},{id}.java,{category},{vulnerable},{cwe}")
             cwes[id] = cwe
     (folder / "cases.csv").write_text("\n".join(table))
