@@ -64,7 +64,7 @@ struct StoredProject {
 #[derive(Serialize, Deserialize)]
 struct StoredScan<'a> {
     scanner: Cow<'a, Scan>,
-    attempts: Vec<Attempt>,
+    attempts: Cow<'a, [Attempt]>,
 }
 
 /// Writes a scored run for a folder whose `results.jsonl` is written already.
@@ -96,8 +96,8 @@ pub(crate) fn write<'a>(run: &'a Run, folder: &Path, out: &mut dyn Write) -> io:
 
 /// A scan's attempts, with the fixes and scorers' values of its rows. Those cannot be worked out
 /// again without the code and the config.
-fn attempts(scan: &Scan, cases: &[Case<'_>]) -> Vec<Attempt> {
-    let mut attempts = scan.attempts.clone();
+fn attempts<'a>(scan: &'a Scan, cases: &[Case<'_>]) -> Cow<'a, [Attempt]> {
+    let mut attempts = Cow::from(&scan.attempts[..]);
     for (index, row) in scan.rows.iter().enumerate() {
         let scores = scan.scores.iter().filter_map(|(name, all)| Some((name.clone(), all[index]?)));
         let (fix, scores): (_, BTreeMap<_, _>) = (row.fix.clone(), scores.collect());
@@ -105,7 +105,7 @@ fn attempts(scan: &Scan, cases: &[Case<'_>]) -> Vec<Attempt> {
         if fix.is_some() || !scores.is_empty() || lines_seen.is_some() {
             let case = cases[row.case].id.clone();
             let assessment = Assessment { case, fix, scores, lines_seen, typed: None };
-            attempts[row.attempt].assessments.push(assessment);
+            attempts.to_mut()[row.attempt].assessments.push(assessment);
         }
     }
     attempts
@@ -158,6 +158,7 @@ pub(super) fn beside(path: &Path) -> Result<Option<Run>> {
         if !attempts.iter().all(has_target) {
             return Err(damaged(format!("{} answers a case that is not listed", scanner.name)));
         }
+        let attempts = attempts.into_owned();
         scans.push(Scan { attempts, files: vec![file.clone()], ..scanner.into_owned() });
     }
     let pool = stored.review.map(Cow::into_owned);

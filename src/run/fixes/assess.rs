@@ -38,7 +38,7 @@ pub(in crate::run) fn all(
             continue;
         }
         let is_real = scan.setup.is_none();
-        for (row, files) in through_funnel(scan, cases, weaknesses, task) {
+        for (row, files) in through_funnel(judges, scan, cases, weaknesses, task) {
             rows.push((index, row));
             fixes.push(Submission { case: &cases[scan.rows[row].case], files, is_real });
         }
@@ -85,8 +85,10 @@ pub(in crate::run) fn all(
     mark_provable(judges, run)
 }
 
-/// Takes each row's fix through the funnel. Returns each fix that applies, with its row's index.
+/// Takes each row's fix through the funnel. Returns each fix that applies and that a check or a suite
+/// could judge, with its row's index.
 fn through_funnel(
+    judges: &Judges,
     scan: &mut Scan,
     cases: &[Case],
     weaknesses: &Weaknesses,
@@ -100,6 +102,7 @@ fn through_funnel(
     let of_case = |samples: &mut [Row]| {
         let case = &cases[samples[0].case];
         let sources = Sources { case: *case, are_real };
+        let has_judge = case.check.is_some() || judges.suites.get(&case.id).is_some();
         // Samples often repeat a fix, and parsing is the dearest step of a replay.
         let mut known: Vec<(Offer<'_>, Option<Assessment>)> = Vec::new();
         let mut patched = Vec::new();
@@ -127,7 +130,9 @@ fn through_funnel(
             });
             let assessment = known[seen].1.as_ref();
             *fix = assessment.map(|assessment| Box::new(assessment.fix.clone()));
-            patched.push(assessment.filter(|it| it.fix.applies).map(|it| it.files.clone()));
+            patched.push(
+                assessment.filter(|it| has_judge && it.fix.applies).map(|it| it.files.clone()),
+            );
         }
         patched
     };
