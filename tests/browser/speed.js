@@ -6,7 +6,8 @@ import { launch, Report } from "./support.js";
 const browser = await launch();
 const times = { open: [], filter: [], search: [] };
 for (let run = 0; run < 5; run++) {
-  const { page } = await Report.open(browser, pathToFileURL(process.argv[2]).href);
+  const report = await Report.inNewTab(browser);
+  const { page } = await report.load(pathToFileURL(process.argv[2]).href);
   const until = (name, value) =>
     page.evaluate(
       async ([name, value]) => {

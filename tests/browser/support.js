@@ -105,17 +105,22 @@ export async function record({ cases, files = {}, models, reply, config = {}, fl
 export class Report {
   troubles = [];
 
-  static async open(browser, url, width = 1200) {
+  static async inNewTab(browser) {
     const report = new Report();
     const page = (report.page = await browser.newPage());
     const note = (trouble) => report.troubles.push(trouble);
     page.on("console", (message) => message.type() === "error" && note(message.text()));
     page.on("pageerror", (error) => note(error.message));
     page.on("dialog", (dialog) => note(dialog.message()) && dialog.dismiss());
-    page.on("request", (sent) => /^(file|data):/.test(sent.url()) || note(sent.url()));
-    await page.setViewport({ width, height: 900 });
-    await page.goto(url, { timeout: 0 });
+    page.on("request", (sent) => /^(file|data|about):/.test(sent.url()) || note(sent.url()));
     return report;
+  }
+
+  async load(url, width = 1200) {
+    await this.page.bringToFront();
+    await this.page.setViewport({ width, height: 900 });
+    await this.page.goto(url, { timeout: 0 });
+    return this;
   }
 
   /** The texts of the elements that show. */
