@@ -163,8 +163,7 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
     let mut scanners: Vec<Reporter> =
         scans.iter().map(|scan| Reporter::called(&scan.name)).collect();
     for (index, target) in run.targets.iter().enumerate() {
-        let is_covered = !scans.is_empty() && scans.iter().all(|scan| covers(scan, index));
-        let Some(tree) = target.subject.tree().filter(|_| is_covered) else { continue };
+        let Some(tree) = target.subject.tree() else { continue };
         let (project, weaknesses) = (&*target.id, &*run.weaknesses);
         let complete = target.subject.is_complete();
         let merger = Merger { project, tree, complete, weaknesses, rulings };
@@ -174,6 +173,10 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
                 "the code of {project} has changed since its label {id} was exported; check out \
                  the reviewed revision, or run `vulneval review --export` again"
             )));
+        }
+        let is_covered = !scans.is_empty() && scans.iter().all(|scan| covers(scan, index));
+        if !is_covered {
+            continue;
         }
         let mut reports = Vec::new();
         for (scanner, scan) in scans.iter().enumerate() {

@@ -389,6 +389,11 @@ fn exported_labels_count_as_their_rulings_did() {
 
     project.write("shop/db.py", format!("# One line more\n{}", source(100)));
     project.run("run").exits(2).says("--export");
+    // They are as wrong where a scanner has yet to answer about the new code.
+    project.write("wiki/db.py", source(1));
+    project.edit("eval.yaml", "- shop", "- shop\n  - wiki");
+    std::fs::rename(project.path("noisy/shop.json"), project.path("noisy/wiki.json")).unwrap();
+    project.run("run").exits(2).says("--export");
 }
 
 #[test]
