@@ -10,12 +10,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import javax.tools.JavaCompiler;
-import javax.tools.JavaFileObject;
 import javax.tools.SimpleJavaFileObject;
 import javax.tools.ToolProvider;
 
-/** Speaks the check protocol for a Java check. Arguments: the check, then the source or the project's folder. */
-final class Runner {
+/**
+ * Speaks the check protocol for a Java check. Arguments: the check, then the source or the project's folder.
+ *
+ * <p>It must compile to one class file, so its instances are also the files that it gives the compiler.
+ */
+final class Runner extends SimpleJavaFileObject {
     public static void main(String[] args) throws IOException {
         // Both are taken before the source can run. System.in would keep a copy in its buffer.
         byte[] line = new byte[4096];
@@ -26,11 +29,13 @@ final class Runner {
         Path check = Path.of(args[0]);
         String classes = Files.createTempDirectory("classes").toString();
         // The source is built alone, so it can neither call the check's library nor replace its classes.
-        var buildSource = build(sources(Path.of(args[1])), "-proc:none", "-d", classes);
+        var buildSource = build(sources(Path.of(args[1])), "-proc:none", "-d", classes, "-cp", classes);
         var buildCheck = build(List.of(check), "-proc:none", "-d", classes, "-cp", classes,
                 "-Xprefer:source", "-sourcepath", check.resolveSibling("lib").toString());
         output.println("check: ready");
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {Path.of(classes).toUri().toURL()})) {
+        URL[] built = {Path.of(classes).toUri().toURL()};
+        // The usual parent would put this class in place of a source that is also called Runner.
+        try (URLClassLoader loader = new URLClassLoader(built, ClassLoader.getPlatformClassLoader())) {
             if (buildSource.call() && buildCheck.call()) {
                 Class<?> parts = loader.loadClass(check.getFileName().toString().split("\\.")[0]);
                 output.println("check: built");
@@ -65,22 +70,22 @@ final class Runner {
     }
 
     private static JavaCompiler.CompilationTask build(List<Path> files, String... options) {
-        var units = files.stream().map(Runner::unit).toList();
+        var units = files.stream().map(Runner::new).toList();
         return ToolProvider.getSystemJavaCompiler().getTask(null, null, null, List.of(options), null, units);
     }
 
-    private static JavaFileObject unit(Path file) {
-        return new SimpleJavaFileObject(file.toUri(), JavaFileObject.Kind.SOURCE) {
-            @Override
-            public CharSequence getCharContent(boolean ignoreEncodingErrors) throws IOException {
-                return Files.readString(file);
-            }
+    private Runner(Path file) {
+        super(file.toUri(), Kind.SOURCE);
+    }
 
-            /** Code that is given inline has no file name for its public class to match. */
-            @Override
-            public boolean isNameCompatible(String simpleName, Kind kind) {
-                return !simpleName.endsWith("-info") || file.endsWith(simpleName + ".java");
-            }
-        };
+    @Override
+    public CharSequence getCharContent(boolean ignoreEncodingErrors) throws IOException {
+        return Files.readString(Path.of(uri));
+    }
+
+    /** Code that is given inline has no file name for its public class to match. */
+    @Override
+    public boolean isNameCompatible(String simpleName, Kind kind) {
+        return !simpleName.endsWith("-info") || Path.of(uri).endsWith(simpleName + ".java");
     }
 }

@@ -6,6 +6,7 @@
 //! do all this for checks in their languages.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ use super::program::{Check, CheckLanguage};
 use crate::case::CheckResult;
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result};
-use crate::exec::process::End;
+use crate::exec::process::{End, Output};
 use crate::exec::sandbox::{self, Access, Sandbox};
 use crate::exec::scratch::Scratch;
 use crate::fix::Submission;
@@ -35,46 +36,61 @@ impl Limits {
     pub const USUAL: Self = Self { cpu_seconds: 15, clock_seconds: 60 };
 }
 
-/// How the checks of one language are started.
-struct Starter {
-    /// It gets more arguments: the check; the source, or the project's folder; and, for a
-    /// project, each file that the fix changed.
-    command: &'static [&'static str],
-    runner: Option<(&'static str, &'static str)>,
-    needs: &'static str,
-}
+/// Most of a check is the compiler starting, whose code seldom runs for long enough to optimise.
+/// The JVM's threads count as processes, and it starts more on more cores.
+const JAVA: &str = "java -Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+    -XX:CompileThresholdScaling=3 -XX:-UsePerfData -XX:ActiveProcessorCount=1";
 
-impl Starter {
-    fn of(language: CheckLanguage) -> Self {
-        match language {
-            CheckLanguage::Python => Self {
-                // A fixed hash seed keeps the order of sets, and so the verdict, the same each time.
-                command: &["env", "PYTHONHASHSEED=0", "python3", "-B", "/job/runner.py"],
-                runner: Some(("runner.py", include_str!("runner.py"))),
-                needs: "Python 3.11 or later under /usr (`apt install python3`)",
-            },
-            CheckLanguage::Java => Self {
-                command: &[
-                    "java",
-                    "-Xmx256m",
-                    "-XX:+UseSerialGC",
-                    "-XX:TieredStopAtLevel=1",
-                    // Most of a check is the compiler starting, whose code seldom runs for long.
-                    "-XX:CompileThresholdScaling=3",
-                    "-XX:-UsePerfData",
-                    // The JVM's threads count as processes, and it starts more on more cores.
-                    "-XX:ActiveProcessorCount=1",
-                    "/job/Runner.java",
-                ],
-                runner: Some(("Runner.java", include_str!("Runner.java"))),
-                needs: "a JDK, 17 or later, under /usr (`apt install default-jdk-headless`)",
-            },
-            CheckLanguage::Shell => Self {
-                command: &["sh"],
-                runner: None,
-                needs: "its tools under /usr, and must print \"check: ready\" once it has them",
-            },
+/// A file's path under /job, and its bytes.
+type JobFile<'a> = (String, &'a [u8]);
+
+impl Check {
+    /// The command that starts it, and the runner that this needs. The command gets more arguments:
+    /// the check; the source, or the project's folder; and, for a project, each file that the fix
+    /// changed.
+    fn starter(&self) -> Result<(String, Option<JobFile<'static>>)> {
+        Ok(match self.language {
+            // A fixed hash seed keeps the order of sets, and so the verdict, the same each time.
+            CheckLanguage::Python => (
+                "env PYTHONHASHSEED=0 python3 -B /job/runner.py".into(),
+                Some(("runner.py".into(), include_bytes!("runner.py"))),
+            ),
+            CheckLanguage::Java => (
+                format!("{JAVA} -cp /job/runner Runner"),
+                Some(("runner/Runner.class".into(), self.java_runner()?)),
+            ),
+            CheckLanguage::Shell => ("sh".into(), None),
+        })
+    }
+
+    /// `Runner.java`, compiled. That takes a third as long as a check, so it is kept for the next.
+    fn java_runner(&self) -> Result<&'static [u8]> {
+        static CLASS: OnceLock<Vec<u8>> = OnceLock::new();
+        if let Some(class) = CLASS.get() {
+            return Ok(class);
         }
+        let javac = format!("{JAVA} --module jdk.compiler/com.sun.tools.javac.Main");
+        let script = format!("{javac} -d . /job/Runner.java >&2 && cat Runner.class");
+        let source: JobFile = ("Runner.java".into(), include_bytes!("Runner.java"));
+        let output = in_sandbox(&[source], script, &[], "", Limits::USUAL)?;
+        if !matches!(output.end, End::Exited(status) if status.success()) {
+            return Err(self.did_not_start(&excerpt(files::decode(&output.stderr).lines(), CASE)));
+        }
+        Ok(CLASS.get_or_init(|| output.stdout))
+    }
+
+    fn did_not_start(&self, output: &str) -> Error {
+        let needs = match self.language {
+            CheckLanguage::Python => "Python 3.11 or later under /usr (`apt install python3`)",
+            CheckLanguage::Java => {
+                "a JDK, 17 or later, under /usr (`apt install default-jdk-headless`)"
+            }
+            CheckLanguage::Shell => {
+                "its tools under /usr, and must print \"check: ready\" once it has them"
+            }
+        };
+        let (path, output) = (self.path.display(), indented(output));
+        Error::stopped(format!("{path}: the check did not start; it needs {needs}{output}"))
     }
 }
 
@@ -93,7 +109,7 @@ impl Entry for Trial {
 
 /// Runs a check on a patched case. A check that never gets ready is an error, not a verdict.
 pub(super) fn run(check: &Check, fix: &Submission<'_>, limits: Limits) -> Result<Trial> {
-    let launch = Starter::of(check.language);
+    let (command, runner) = check.starter()?;
     let (name, source) = (check.source_name(fix.case), fix.source());
     let mut arguments = vec![format!("/job/check/{}", check.name)];
     let code: Vec<(&str, &str)> = if let Some(tree) = fix.case.subject().tree() {
@@ -105,35 +121,29 @@ pub(super) fn run(check: &Check, fix: &Submission<'_>, limits: Limits) -> Result
         arguments.push(format!("{CASE}/{name}"));
         vec![(name.as_str(), source.as_str())]
     };
-    let mut files: Vec<(String, &[u8])> =
+    let mut files: Vec<JobFile> =
         code.into_iter().map(|(path, text)| (format!("case/{path}"), text.as_bytes())).collect();
     files.extend(check.files().into_iter().map(|(path, bytes)| (format!("check/{path}"), bytes)));
-    files.extend(launch.runner.map(|(name, text)| (name.to_owned(), text.as_bytes())));
-    let mut command = launch.command.to_vec();
-    command.extend(arguments.iter().map(String::as_str));
+    files.extend(runner);
 
     let password = uuid::Uuid::new_v4().simple().to_string();
-    let (end, printed) = in_sandbox(&files, &command, &password, limits)?;
+    let script = format!("exec {command} \"$@\" 2>&1");
+    let Output { end, stdout, .. } =
+        in_sandbox(&files, script, &arguments, &format!("{password}\n"), limits)?;
+    let printed = files::decode(&stdout);
     let output = excerpt(printed.lines().filter(|line| !line.starts_with(STEP)), CASE);
-    match verdict(end, &printed, &password) {
-        Some(verdict) => Ok(Trial { verdict, output }),
-        None => Err(Error::stopped(format!(
-            "{}: the check did not start; it needs {}{}",
-            check.path.display(),
-            launch.needs,
-            indented(&output)
-        ))),
-    }
+    let verdict = verdict(end, &printed, &password).ok_or_else(|| check.did_not_start(&output))?;
+    Ok(Trial { verdict, output })
 }
 
-/// Runs `command` with `files` under /job and the password on its standard input. Returns how it
-/// ended, and its standard output and error as one text.
+/// Runs a shell script in /tmp, with `files` under /job and `input` on its standard input.
 fn in_sandbox(
-    files: &[(String, &[u8])],
-    command: &[&str],
-    password: &str,
+    files: &[JobFile<'_>],
+    script: String,
+    arguments: &[String],
+    input: &str,
     limits: Limits,
-) -> Result<(End, String)> {
+) -> Result<Output> {
     let broken = |cause: std::io::Error| Error::stopped(Sandbox::cannot_start(&cause.to_string()));
     let scratch = Scratch::in_tmp().map_err(broken)?;
     for (name, bytes) in files {
@@ -143,11 +153,8 @@ fn in_sandbox(
     sandbox.mount(&scratch.folder("job").map_err(broken)?, "/job", Access::Read);
     let (memory_bytes, cpu_seconds) = (Some(512 * MIB), Some(limits.cpu_seconds));
     sandbox.limits = sandbox::Limits { memory_bytes, cpu_seconds, is_tight: true };
-    let words = ["sh", "-c", r#"exec "$@" 2>&1"#, "sh"].iter().chain(command);
-    let words: Vec<String> = words.map(|word| (*word).to_owned()).collect();
-    let output =
-        sandbox.run(&words, "/tmp", &scratch, &format!("{password}\n"), limits.clock_seconds);
-    output.map(|output| (output.end, files::decode(&output.stdout))).map_err(Error::stopped)
+    let words = [&["sh".into(), "-c".into(), script, "sh".into()], arguments].concat();
+    sandbox.run(&words, "/tmp", &scratch, input, limits.clock_seconds).map_err(Error::stopped)
 }
 
 fn verdict(end: End, output: &str, password: &str) -> Option<CheckResult> {

@@ -118,8 +118,19 @@ fn sandbox_java_cannot_pass_by_leaving_printing_or_replacing_a_helper() {
             "public class Text {{ {member} static String clean(String text) throws Exception {{ \
              if (text.equals(\"<\")) {{ {under_attack} }} return text; }} }} {after}"
         );
-        let limits = Limits { cpu_seconds: 8, ..Limits::USUAL };
+        let limits = Limits { cpu_seconds: 5, ..Limits::USUAL };
         let trial = judge(&case("Check.java", ""), root.path(), &source, limits);
         assert_eq!(trial.verdict, expected, "{source}{}", trial.output);
     }
+}
+
+#[test]
+#[ignore = "needs bubblewrap, a JDK and Python"]
+fn sandbox_java_code_may_have_the_runners_name() {
+    let check = JAVA_CHECK.replace("Text.", "Runner.");
+    let root = folder(&[("Check.java", &check), ("lib/Probe.java", JAVA_PROBE)]);
+    let source =
+        "class Runner { static String clean(String s) { return s.replace(\"<\", \"\"); } }";
+    let trial = judge(&case("Check.java", ""), root.path(), source, Limits::USUAL);
+    assert_eq!(trial.verdict, Verified, "{}", trial.output);
 }
