@@ -160,6 +160,12 @@ pub(crate) struct Pool {
     /// Each candidate's index, by each of its ids.
     #[serde(skip)]
     pub indexes: HashMap<String, usize>,
+    /// By each id in the rulings, the line that its code is at now. `None` if that code is gone.
+    #[serde(skip)]
+    pub ruled_lines: HashMap<String, Option<u32>>,
+    /// The projects that have rulings, and are left out because a scanner has not answered them.
+    #[serde(skip)]
+    pub left_out: Vec<String>,
 }
 
 impl Pool {

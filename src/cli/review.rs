@@ -84,7 +84,7 @@ fn write_exports(
     progress: &Progress,
 ) -> Result<()> {
     const LABELS: &str = "reviewed/cases.csv";
-    if let Some(project) = review.ruled_but_unanswered()? {
+    if let Some(project) = review.pool.left_out.first() {
         return Err(Error::input(format!(
             "a scanner has no answer about {project}, so its rulings would be left out; see \
              `vulneval run`, and record or scan it first"
@@ -102,11 +102,12 @@ fn write_exports(
     let sarif = format!("{:#}\n", export::sarif(&review.pool));
     write(config.resolve("reviewed/confirmed.sarif"), sarif.as_bytes(), &count(flaws, "flaw"))?;
     let (table, labels) = export::labels(review);
+    // Even with none, since an earlier export's labels may have been taken back.
+    write(config.resolve(LABELS), &table, &count(labels, "label"))?;
     if labels == 0 {
         progress.say("No ruling makes a label: each is unsure, or in a file that no scanner sees.");
         return Ok(());
     }
-    write(config.resolve(LABELS), &table, &count(labels, "label"))?;
     let Some(labelled) = config.with_labels(LABELS)? else {
         progress.say("Add those labels to your dataset's own.");
         return Ok(());

@@ -67,8 +67,9 @@ pub(crate) fn labels(review: &Review) -> (Vec<u8>, usize) {
         let mut places: Vec<Place> =
             same.iter().map(|c| Place { file: guard_path(&c.file), lines: c.lines }).collect();
         // A label starts at the line that its id stands for, so that a run can tell if that moved.
-        let own = review.ruled_line(same[0]).filter(|line| Some(*line) != same[0].line());
-        if let Some(line) = own {
+        if let Some(&Some(line)) = review.pool.ruled_lines.get(&same[0].id)
+            && Some(line) != same[0].line()
+        {
             places.insert(0, Place { lines: Some((line, line)), ..places[0].clone() });
         }
         let cwes = same.iter().filter_map(|c| Some(c.cwe?.0.to_string()));

@@ -21,10 +21,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::case::{Candidate, Pool, Project, Tree};
-use crate::error::Result;
 pub(crate) use estimate::{Estimate, Estimates, LEAST_SAMPLE, Measure};
 pub(crate) use rulings::{Rulings, RulingsFile};
-use site::Sites;
 
 /// A pool with its code and its file of rulings: all that it takes to rule.
 pub(crate) struct Review {
@@ -43,19 +41,6 @@ impl Review {
         let last = candidate.lines.map_or(0, |(_, last)| last as usize);
         self.text(&candidate.project, &candidate.file)
             .is_some_and(|text| last <= text.lines().count())
-    }
-
-    /// The line whose code the candidate's ruling is stored by.
-    fn ruled_line(&self, candidate: &Candidate) -> Option<u32> {
-        let Candidate { id, project, file, cwe, .. } = candidate;
-        Sites::of(project, file, self.tree(project)?).find(id, *cwe, candidate.line())
-    }
-
-    /// A project that has rulings, and that is not in the pool because a scanner has not answered it.
-    pub fn ruled_but_unanswered(&self) -> Result<Option<&String>> {
-        let rulings = self.file.read()?;
-        let mut left_out = self.projects.keys().filter(|id| !self.pool.projects.contains(*id));
-        Ok(left_out.find(|id| rulings.of_project(id).next().is_some()))
     }
 
     /// A file's text, if a scanner may see it.

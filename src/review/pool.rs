@@ -1,6 +1,6 @@
 //! The order in which the pool's candidates are offered, and what the rulings make of them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
@@ -8,35 +8,31 @@ use sha2::{Digest, Sha256};
 use super::estimate::Evidence;
 use super::posterior::Kind;
 use super::rulings::{Row, Rulings};
-use crate::case::{Basis, Candidate, Pool, Reporter, Ruling};
+use crate::case::{Basis, Candidate, Pool, Ruling};
 
 impl Pool {
+    /// Orders its candidates, and gives them their rulings.
+    ///
     /// A candidate's place in the order depends on its id alone. So the order is a random one
     /// whatever else is in the pool, and a new log's candidates take their turns among the others.
-    pub fn new(
-        scanners: Vec<Reporter>,
-        projects: BTreeSet<String>,
-        candidates: Vec<Candidate>,
-        rulings: &Rulings,
-    ) -> Self {
-        let mut order = candidates.iter().positions(|it| !it.is_labelled()).collect_vec();
+    pub fn finish(&mut self, rulings: &Rulings) {
+        let Self { candidates, order, indexes, .. } = self;
+        order.extend(candidates.iter().positions(|it| !it.is_labelled()));
         order.sort_by_cached_key(|index| {
             Sha256::digest(format!("order {}", candidates[*index].id)).0
         });
-        let mut indexes = HashMap::new();
         for (index, candidate) in candidates.iter().enumerate() {
             indexes.extend(candidate.detail.ids.iter().map(|id| (id.clone(), index)));
         }
-        let mut pool = Self { scanners, projects, candidates, order, indexes, ..Self::default() };
-        pool.apply(rulings);
-        pool
+        self.apply(rulings);
+        self.remember_mended(rulings);
     }
 
-    /// Keeps the sample's rulings on these ids, whose code is gone, as evidence.
-    pub fn remember(&mut self, gone: &HashSet<&str>, rulings: &Rulings) {
+    /// Keeps the sample's rulings whose code is gone, as evidence.
+    fn remember_mended(&mut self, rulings: &Rulings) {
         let is_gone = |row: &&Row| {
             row.is_drawn
-                && gone.contains(&*row.candidate)
+                && self.ruled_lines.get(&row.candidate) == Some(&None)
                 && !self.indexes.contains_key(&row.candidate)
         };
         let mut mended = BTreeMap::new();

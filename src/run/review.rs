@@ -3,8 +3,6 @@
 //! The judge's round is a [`Plan`] of its own, whose targets are the candidates as alerts to
 //! triage. So it is recorded, budgeted, forecast and pruned like any model.
 
-use std::collections::{BTreeSet, HashSet};
-
 use super::record::Recap;
 use super::{Eval, Plan, model};
 use crate::case::cwe::Weaknesses;
@@ -159,9 +157,8 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
     let mut scans: Vec<&Scan> = run.scans.iter().filter(takes_part).collect();
     scans.sort_by_key(|scan| &scan.name);
     let (judge, cases) = (Judge::of(run), run.cases());
-    let (mut projects, mut candidates, mut mended) = (BTreeSet::new(), Vec::new(), HashSet::new());
-    let mut scanners: Vec<Reporter> =
-        scans.iter().map(|scan| Reporter::called(&scan.name)).collect();
+    let scanners = scans.iter().map(|scan| Reporter::called(&scan.name)).collect();
+    let mut pool = Pool { scanners, ..Pool::default() };
     for (index, target) in run.targets.iter().enumerate() {
         let Some(tree) = target.subject.tree() else { continue };
         let (project, weaknesses) = (&*target.id, &*run.weaknesses);
@@ -176,6 +173,7 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
         }
         let is_covered = !scans.is_empty() && scans.iter().all(|scan| covers(scan, index));
         if !is_covered {
+            pool.left_out.extend((!ruled.is_empty()).then(|| target.id.clone()));
             continue;
         }
         let mut reports = Vec::new();
@@ -183,7 +181,7 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
             let samples = attempts_on(scan, index).count() as u32;
             for &Attempt { sample, ref answer, ref matches, .. } in attempts_on(scan, index) {
                 if answer.status != Status::Answered {
-                    scanners[scanner].unanswered.insert(target.id.clone());
+                    pool.scanners[scanner].unanswered.insert(target.id.clone());
                 }
                 for (finding, matches) in answer.findings.iter().zip(matches) {
                     let label = match matches.typed {
@@ -200,11 +198,10 @@ fn pool(run: &Run, rulings: &Rulings) -> Result<Pool> {
                 }
             }
         }
-        candidates.extend(merger.candidates(reports));
-        mended.extend(ruled.into_iter().filter_map(|(id, line)| line.is_none().then_some(id)));
-        projects.insert(target.id.clone());
+        pool.candidates.extend(merger.candidates(reports));
+        pool.ruled_lines.extend(ruled.into_iter().map(|(id, line)| (id.to_owned(), line)));
+        pool.projects.insert(target.id.clone());
     }
-    let mut pool = Pool::new(scanners, projects, candidates, rulings);
-    pool.remember(&mended, rulings);
+    pool.finish(rulings);
     Ok(pool)
 }

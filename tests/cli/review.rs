@@ -374,6 +374,18 @@ fn the_export_holds_the_confirmed_flaws_and_replays_with_no_miss() {
 }
 
 #[test]
+fn an_export_keeps_no_label_that_was_taken_back() {
+    let project = shop();
+    rule(&project, 4);
+    project.ok("review --export");
+    assert_eq!(project.read("reviewed/cases.csv").lines().count(), 5);
+    let unsure = project.read("rulings.csv").replace(",real,", ",unsure,");
+    project.write("rulings.csv", unsure.replace(",false,", ",unsure,"));
+    project.ok("review --export").says("No ruling makes a label");
+    assert_eq!(project.read("reviewed/cases.csv").lines().count(), 1);
+}
+
+#[test]
 fn exported_labels_count_as_their_rulings_did() {
     let project = shop();
     let real = drawn(&project, 40).into_iter().filter(|row| row[6].contains("flaw")).count();
