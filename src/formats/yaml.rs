@@ -31,7 +31,10 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     serde_yaml::from_str(text).map_err(|error| {
         // Text that is copied from a web page has these, and the parser stumbles only further on.
-        if let Some(at) = regex!(r"(?m)^[ -]*(?:\w+:)?\u{a0}").find(text) {
+        if let Some(at) = regex!(r"(?m)^[ -]*(?:\w+:)?\u{a0}").find(text)
+            && let with_spaces = serde_yaml::from_str::<T>(&text.replace('\u{a0}', " "))
+            && with_spaces.err().is_none_or(|other| other.to_string() != error.to_string())
+        {
             let line = files::line_at(text.as_bytes(), at.start());
             return Error::at(path, line, "YAML needs a plain space here, not a no-break space");
         }
@@ -146,6 +149,9 @@ mod tests {
     fn a_no_break_space_is_named() {
         let error = parse::<BTreeMap<String, u32>>(Path::new("a"), "a: 1\nb:\u{a0}2\nc: 3");
         assert!(error.unwrap_err().to_string().starts_with("a:2: YAML needs a plain space"));
+        // In a text it does no harm, and another fault keeps its own message.
+        let error = parse::<BTreeMap<String, String>>(Path::new("a"), "a: |\n  \u{a0}x\nb: [");
+        assert!(error.unwrap_err().to_string().starts_with("a:3:"));
     }
 
     #[test]
