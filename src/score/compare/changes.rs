@@ -69,6 +69,7 @@ pub(crate) fn changes(then: Entry<'_>, now: Entry<'_>, rule: Rule) -> Changes {
         let label = |it: &Case| (it.vulnerable, it.cwes.clone(), it.places.clone());
         if label(&case) != label(old) || !is_same_code(&case, old) {
             changes.changed_cases.push(case.id.clone());
+            changes.places.extend(case.whereabouts().map(|place| (case.id.clone(), place)));
         } else if let Some(both) = was_right.zip(is_right) {
             compared.push((case, both));
         } else {
