@@ -90,6 +90,8 @@ function wrongCounts(report) {
     const counts = links.filter((link) =>
       /^\d+( of .*| missed| unlabelled)?$/.test(link.textContent),
     );
+    // Or each click would lay the page out again, to scroll to its list.
+    document.body.style.display = "none";
     const wrong = counts.flatMap((link) => {
       const rule =
         link.closest("[data-rule]")?.dataset.rule ?? document.querySelector("#rules input").value;

@@ -4,7 +4,7 @@
 //! The errors of a unit (a project, or a pair of twins) are added up before they are squared,
 //! because a scanner's luck on them is alike. docs/reference/intervals.md has the formulas.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::stats::{Level, Statistic, square, student, wilson};
 use crate::score::grouping::CaseResult;
@@ -214,7 +214,7 @@ fn signed_interval(value: f64, spread: Spread, most: f64, level: Level) -> Inter
 /// A heavy project pulls the mean towards itself, and so lies nearer to it than to the truth.
 /// This scales each project's errors up to match. For equal weights it is Bessel's correction.
 pub(crate) fn allow_for_own_pull(parts: &mut [Part]) {
-    let mut weights = HashMap::<Option<usize>, f64>::new();
+    let mut weights = HashMap::<Option<usize>, f64>::default();
     parts.iter().for_each(|part| *weights.entry(part.unit).or_default() += part.weight);
     let total: f64 = parts.iter().map(|part| part.weight).sum();
     for part in parts {
