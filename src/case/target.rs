@@ -1,5 +1,6 @@
 //! What a scanner is asked about, and the truth about it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 use std::sync::Arc;
@@ -111,6 +112,12 @@ impl Target {
         Self { id: project.id.clone(), subject: Subject::of_project(project), ..Self::default() }
     }
 
+    /// Gives a target that has one label, and that label, another id.
+    pub fn rename(&mut self, id: String) {
+        self.labels[0].id.clone_from(&id);
+        self.id = id;
+    }
+
     /// Notes what a stored run must know of the code, which it does not keep.
     pub fn measure(&mut self) {
         self.digest = self.subject.digest();
@@ -157,13 +164,13 @@ impl Target {
 
     /// The text whose hash decides its shard and its place in a sample. The two projects of a pair
     /// have the same, and so do files that share a recording.
-    pub fn lot(&self) -> String {
+    pub fn lot(&self) -> Cow<'_, str> {
         let pair = self.cases().filter_map(|case| case.label.pair.as_ref()).min();
         match (&self.focus, self.subject.file()) {
-            (Focus::Alert(alert), _) => format!("{}:{:?}", alert.file, alert.line),
-            (_, Some(file)) => file.source.clone(),
-            (Focus::Whole, None) => pair.unwrap_or(&self.id).clone(),
-            (Focus::Flaw, None) => self.id.clone(),
+            (Focus::Alert(alert), _) => format!("{}:{:?}", alert.file, alert.line).into(),
+            (_, Some(file)) => Cow::from(&file.source),
+            (Focus::Whole, None) => pair.unwrap_or(&self.id).into(),
+            (Focus::Flaw, None) => Cow::from(&self.id),
         }
     }
 

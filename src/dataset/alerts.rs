@@ -126,8 +126,7 @@ impl Dataset {
 
                 let uses = uses.entry(case.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
                 if *uses > 1 {
-                    case.id = format!("{}#{uses}", case.id);
-                    case.labels[0].id.clone_from(&case.id);
+                    case.rename(format!("{}#{uses}", case.id));
                 }
                 let is_filtered_out = |label: &&Case| self.filtered_out.contains(&label.id);
                 let is_out = match (best, &project) {

@@ -21,10 +21,9 @@ mod tables;
 pub(crate) mod view;
 mod xml;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::case::cwe::Weaknesses;
@@ -88,7 +87,7 @@ pub(crate) struct Dataset {
     pub unfetched: Vec<String>,
     pub unseen: UnseenFiles,
     /// Where each project's files are, by its id.
-    origins: HashMap<String, Origin>,
+    origins: BTreeMap<String, Origin>,
     /// The ids of the cases that fail the filter.
     filtered_out: HashSet<String>,
 }
@@ -238,8 +237,7 @@ fn finish(root: &Path, listing: Listing, options: LoadOptions) -> Result<Dataset
     let filtered_out = options.filter.map_or(Ok(HashSet::new()), |it| it.failing(&listed))?;
     let mut origins = projects::with_labels(origins, &listed);
     if let Some(filter) = options.filter {
-        let in_order = origins.iter_mut().sorted_by_key(|(id, _)| *id);
-        in_order.map(|(_, origin)| origin).try_for_each(|origin| origin.apply(filter))?;
+        origins.values_mut().try_for_each(|origin| origin.apply(filter))?;
     }
     let projects = origins.values().map(|origin| Target::of_project(origin.project.clone()));
     let rows = listed.into_iter().map(|it| Target::of_label(it.label, it.subject, Focus::Whole));

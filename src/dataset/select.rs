@@ -80,10 +80,12 @@ impl Dataset {
     pub fn keep_shard(&mut self, shard: Shard) {
         // A project with no label goes with one that has some, so that every shard which has
         // answers also has rows of results.
-        let labelled = self.targets.iter().filter(|target| !target.labels.is_empty());
-        let labelled: BTreeSet<u64> = labelled.map(lot).collect();
+        let lots = self.targets.drain(..).map(|target| (lot(&target), target)).collect_vec();
+        let labelled = lots.iter().filter(|(_, target)| !target.labels.is_empty());
+        let labelled: BTreeSet<u64> = labelled.map(|(lot, _)| *lot).collect();
         let host = |lot: u64| *labelled.range(lot..).next().or(labelled.first()).unwrap_or(&lot);
-        self.targets.retain(|target| shard.holds(host(lot(target))));
+        let held = lots.into_iter().filter(|(lot, _)| shard.holds(host(*lot)));
+        self.targets.extend(held.map(|(_, target)| target));
     }
 }
 

@@ -34,14 +34,8 @@ impl Entry {
         &self.target.labels[self.attempt.label.unwrap_or(0)]
     }
 
-    pub fn label_mut(&mut self) -> &mut Label {
-        &mut Arc::make_mut(&mut self.target).labels[0]
-    }
-
-    /// Gives an id to the case of a row that has none.
-    pub fn set_id(&mut self, id: String) {
-        self.label_mut().id.clone_from(&id);
-        Arc::make_mut(&mut self.target).id = id;
+    pub fn target_mut(&mut self) -> &mut Target {
+        Arc::make_mut(&mut self.target)
     }
 
     /// The case's id for a verdict on one case, and the target's id for a whole answer.

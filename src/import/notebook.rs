@@ -43,12 +43,12 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Import> 
     let rows = count(entries.len(), "row");
     if Edition::of(entries.iter().map(Entry::label)) == Some(Edition::Java) {
         for (entry, number) in entries.iter_mut().zip(1..) {
-            entry.set_id(format!("BenchmarkTest{number:05}"));
-            entry.label_mut().language = Some(Edition::Java.language().to_owned());
+            entry.target_mut().rename(format!("BenchmarkTest{number:05}"));
+            entry.target_mut().labels[0].language = Some(Edition::Java.language().to_owned());
         }
     } else if options.cases.is_empty() {
         for (entry, number) in entries.iter_mut().zip(1..) {
-            entry.set_id(format!("row-{number:05}"));
+            entry.target_mut().rename(format!("row-{number:05}"));
         }
         imported.anonymous = true;
         imported.scan.notes.push(NoteCode::ResultsDoubtful.note(format!(
@@ -76,7 +76,7 @@ fn match_in_order(table: &Table, entries: &mut [Entry], cases: &[Case]) -> Resul
             );
             return Err(Error::at(table.path(), entry.line, problem));
         };
-        entry.set_id(case.id.clone());
+        entry.target_mut().rename(case.id.clone());
     }
     Ok(())
 }

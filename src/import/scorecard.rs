@@ -22,7 +22,9 @@ pub(super) fn read(table: &Table) -> Result<Import> {
     })?;
     entries.sort_by(|a, b| a.label().id.cmp(&b.label().id));
     let language = Edition::of(entries.iter().map(Entry::label)).map(Edition::language);
-    entries.iter_mut().for_each(|entry| entry.label_mut().language = language.map(str::to_owned));
+    for entry in &mut entries {
+        entry.target_mut().labels[0].language = language.map(str::to_owned);
+    }
 
     let stem = super::stem(table.path());
     let note = "A scorecard lists only findings of the case's own CWE, so all three rules agree.";

@@ -34,7 +34,7 @@ impl Rule {
 
 /// One value for each rule. Index it with a [`Rule`].
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct ByRule<T>([T; 3]);
+pub(crate) struct ByRule<T>(pub [T; 3]);
 
 impl<T> ByRule<T> {
     pub fn from_fn(value: impl FnMut(Rule) -> T) -> Self {

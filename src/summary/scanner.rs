@@ -8,7 +8,7 @@ use super::ReviewScores;
 use crate::case::{RealVulnScores, Setup, Spend};
 use crate::note::NoteCode;
 use crate::score::compare::changes::Changes;
-use crate::score::{Fixes, Mean, Rule, Scores, TriageScores};
+use crate::score::{ByRule, Fixes, Mean, Rule, Scores, TriageScores};
 
 /// One scanner's scores, over all the cases that it has. To compare scanners, read a ranking.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -74,11 +74,7 @@ impl ScannerSummary {
 
     /// Its scores under a rule, where that rule applies.
     pub fn scores(&self, rule: Rule) -> Option<&Scores> {
-        match rule {
-            Rule::Any => Some(&self.any),
-            Rule::Typed => self.typed.as_ref(),
-            Rule::Exact => self.exact.as_ref(),
-        }
+        ByRule([Some(&self.any), self.typed.as_ref(), self.exact.as_ref()])[rule]
     }
 }
 

@@ -1,6 +1,6 @@
 //! `dataset.projects`: the user's own folders and checkouts, which need no labels.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{Origin, Store};
@@ -12,14 +12,14 @@ use crate::formats::table::Table;
 
 pub(crate) struct Folders {
     root: PathBuf,
-    origins: HashMap<String, Origin>,
+    origins: BTreeMap<String, Origin>,
 }
 
 impl Folders {
     /// One project for each folder that `written` names, by a path or a glob from the config.
     /// An error is only the cause: the caller knows the place in the config.
     pub fn find(config: &Path, written: &[String]) -> Result<Self, String> {
-        let (base, mut origins) = (config.with_file_name(""), HashMap::<String, Origin>::new());
+        let (base, mut origins) = (config.with_file_name(""), BTreeMap::new());
         for path in written {
             for folder in folders(&base, path)? {
                 let real = folder.canonicalize().map_err(|_| files::not_found(&folder))?;
@@ -43,9 +43,8 @@ impl Folders {
     pub fn load(self, labels: Option<&Path>, options: LoadOptions<'_>) -> Result<Dataset> {
         let Self { root, origins } = self;
         if let Some(path) = labels {
-            let mut origins: Vec<Origin> = origins.into_values().collect();
-            origins.sort_by(|a, b| a.project.id.cmp(&b.project.id));
-            let listing = super::list(origins, &Table::open(path)?, options)?;
+            let listing =
+                super::list(origins.into_values().collect(), &Table::open(path)?, options)?;
             return finish(&root, listing, options);
         }
         let of_project = |origin: &Origin| Target::of_project(origin.project.clone());

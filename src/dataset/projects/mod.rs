@@ -11,7 +11,7 @@ pub(crate) mod trees;
 pub(crate) mod unseen;
 pub(crate) mod withheld;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -80,8 +80,8 @@ impl Origin {
 }
 
 /// The origins by project, each with its labels' places.
-pub(super) fn with_labels(origins: Vec<Origin>, listed: &[Entry]) -> HashMap<String, Origin> {
-    let mut origins: HashMap<_, _> =
+pub(super) fn with_labels(origins: Vec<Origin>, listed: &[Entry]) -> BTreeMap<String, Origin> {
+    let mut origins: BTreeMap<_, _> =
         origins.into_iter().map(|origin| (origin.project.id.clone(), origin)).collect();
     for entry in listed {
         if let Some(origin) = entry.subject.project_id().and_then(|id| origins.get_mut(id)) {

@@ -212,10 +212,6 @@ impl Ranked {
 
     /// Its scores under a rule, where that rule applies.
     pub fn scores(&self, rule: Rule) -> Option<&Scores> {
-        match rule {
-            Rule::Any => Some(&self.any),
-            Rule::Typed => self.typed.as_ref(),
-            Rule::Exact => self.exact.as_ref(),
-        }
+        ByRule([Some(&self.any), self.typed.as_ref(), self.exact.as_ref()])[rule]
     }
 }
