@@ -5,12 +5,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::connection::ApiKey;
 use super::protocol::{self, plain};
-use super::secrets::{Secrets, names_a_secret, redact_extra};
-use super::{Bill, Connection, Descriptor, Env, Fault, Provider, ProviderError, REPLY_LIMIT};
+use super::secrets::Secrets;
+use super::{Bill, Descriptor, Env, Fault, Provider, ProviderError, REPLY_LIMIT};
 use crate::disk::files;
-use crate::error::Result;
 use crate::exec::process::{self, End, Output};
 use crate::provider::chat::{Protocol, Reply, Request};
 
@@ -23,23 +21,10 @@ pub(super) struct Program {
     pub descriptor: Descriptor,
     pub secrets: Secrets,
     pub env: Env,
-    timeout: Duration,
+    pub timeout: Duration,
 }
 
 impl Program {
-    pub fn new(
-        descriptor: &Descriptor,
-        c: &Connection<'_>,
-        key: Option<ApiKey<'_>>,
-    ) -> Result<Self> {
-        // The program sees every variable, and its stack trace may show any of them.
-        let secret = c.env.iter().filter(|(name, _)| names_a_secret(name));
-        let secrets = secret.map(|(_, value)| value.trim()).chain(key.map(|key| key.value));
-        let in_extra = redact_extra(&mut descriptor.extra.clone());
-        let secrets = Secrets::new(secrets.chain(in_extra.iter().chain(c.secrets).map(|s| &**s)))?;
-        Ok(Self { descriptor: descriptor.clone(), env: c.env.clone(), timeout: c.timeout, secrets })
-    }
-
     pub async fn run(&self, command: Command, stdin: &str) -> Result<Output, ProviderError> {
         let ran = process::run(command, stdin.as_bytes(), self.timeout, REPLY_LIMIT).await;
         ran.map_err(|cause| {

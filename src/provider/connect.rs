@@ -1,27 +1,45 @@
 //! From a descriptor and a config to something that can be asked: which server, and which key.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use super::command::Program;
-use super::connection::{ApiKey, Connection};
 use super::descriptor::WireFormat;
 use super::http::{Http, Network, Relay, TokenCommand, is_loopback, move_to_vertex_location};
 use super::secrets::{self, Secrets, names_a_secret};
 use super::{BatchApi, Descriptor, Env, Provider, batch};
 use crate::error::{Error, Result};
 
+/// What a model's entry in the config says about reaching it.
+#[derive(Clone, Copy)]
+pub(crate) struct Connection<'a> {
+    pub base_url: Option<&'a str>,
+    pub api_key_env: Option<&'a str>,
+    /// For one attempt.
+    pub timeout: Duration,
+    pub env: &'a Env,
+    /// The secrets in the model's `extra`, which a server may echo.
+    pub secrets: &'a [String],
+}
+
+/// A key, and the variable that it came from.
+#[derive(Clone, Copy)]
+pub(super) struct ApiKey<'a> {
+    pub variable: &'a str,
+    pub value: &'a str,
+}
+
 /// A provider, ready to be asked.
-#[derive(Clone)]
 pub(crate) struct Endpoint {
     pub provider: Arc<dyn Provider>,
     /// The base URL without any secret, or "command".
     pub server: String,
     pub batch: Option<Arc<dyn BatchApi>>,
-    /// For the requests that an agent's own program writes.
+    /// For the requests that an agent's own program writes. Empty unless there is a gateway.
     pub relay: Relay,
 }
 
@@ -35,9 +53,31 @@ impl Endpoint {
 impl Descriptor {
     /// Finds the server and the key. Sends nothing.
     pub fn connect(&self, c: &Connection<'_>) -> Result<Endpoint> {
-        if self.protocol.is_none() {
+        if !self.is_server() {
             return Ok(Endpoint::local(Arc::new(self.program(c)?), "command"));
         }
+        let http = Arc::new(self.http(c)?);
+        let batch = self.has_batch().then(|| batch::over(Arc::clone(&http)));
+        Ok(Endpoint { server: http.server.clone(), provider: http, batch, relay: Relay::default() })
+    }
+
+    /// The same for the provider behind a gateway. It also gives the server's address.
+    pub fn connect_relay(&self, c: &Connection<'_>) -> Result<(Relay, String)> {
+        let http = self.http(c)?;
+        let server = http.server.clone();
+        // Agents choose for themselves between OpenAI's two protocols.
+        let other = match self.protocol {
+            Some(WireFormat::OpenaiChat | WireFormat::Ollama) => WireFormat::OpenaiResponses,
+            Some(WireFormat::OpenaiResponses) => WireFormat::OpenaiChat,
+            Some(WireFormat::Azure) => WireFormat::AzureResponses,
+            Some(WireFormat::AzureResponses) => WireFormat::Azure,
+            _ => return Ok((Relay(vec![http]), server)),
+        };
+        let other = Self { protocol: Some(other), ..self.clone() }.http(c)?;
+        Ok((Relay(vec![http, other]), server))
+    }
+
+    fn http(&self, c: &Connection<'_>) -> Result<Http> {
         let (base, from_env) = self.base(c)?;
         let key = self.key(c, &base, from_env)?;
         let may_have_token = from_env || is_loopback(&base) || self.is_own(&base);
@@ -51,18 +91,16 @@ impl Descriptor {
         let secrets = (in_query.map(|(_, value)| value).chain(in_url))
             .chain(in_headers.map(|(_, value)| value.trim_start_matches("Bearer ").into()))
             .chain(base.path().split('/').filter(|part| secrets::is_token(part)).map(Into::into))
-            .chain(secrets::redact_extra(&mut self.extra.clone()).into_iter().map(Into::into))
             .chain(network.proxy_password.map(Into::into))
-            .chain(c.secrets.iter().map(Into::into))
+            .chain(self.secrets_in_extra(c).into_iter().map(Into::into))
             .chain(key.map(|key| key.value.into()));
 
         let server = format!("{}{}", base.origin().ascii_serialization(), base.path());
-        let server = secrets::redact_server(server.trim_end_matches('/'));
-        let http = Arc::new(Http {
+        Ok(Http {
             client: network.client,
             timeout: c.timeout,
             descriptor: self.clone(),
-            server: server.clone(),
+            server: secrets::redact_server(server.trim_end_matches('/')),
             api_version: c.env.get("OPENAI_API_VERSION").map(str::to_owned),
             key_variable: key.map(|key| key.variable.to_owned()),
             secrets: Secrets::new(secrets)?,
@@ -70,9 +108,7 @@ impl Descriptor {
             proxy_variable: network.proxy_variable,
             habits: Default::default(),
             base,
-        });
-        let batch = self.has_batch().then(|| batch::over(Arc::clone(&http)));
-        Ok(Endpoint { relay: Relay::to(&http), provider: http, server, batch })
+        })
     }
 
     pub(super) fn program(&self, c: &Connection<'_>) -> Result<Program> {
@@ -81,7 +117,16 @@ impl Descriptor {
         if required && key.is_none() {
             return Err(self.no_key(&self.api_key_env));
         }
-        Program::new(self, c, key)
+        // The program sees every variable, and its stack trace may show any of them.
+        let in_env = c.env.iter().filter(|(name, _)| names_a_secret(name));
+        let in_env = in_env.map(|(_, value)| value.trim()).chain(key.map(|key| key.value));
+        let secrets = Secrets::new(in_env.map(str::to_owned).chain(self.secrets_in_extra(c)))?;
+        Ok(Program { descriptor: self.clone(), secrets, env: c.env.clone(), timeout: c.timeout })
+    }
+
+    /// The secrets among the `extra` fields of the descriptor and of the config.
+    fn secrets_in_extra(&self, c: &Connection<'_>) -> Vec<String> {
+        [&secrets::redact_extra(&mut self.extra.clone()), c.secrets].concat()
     }
 
     /// The base URL, and whether it came from variables that the descriptor names.

@@ -186,8 +186,9 @@ impl Descriptor {
         self.retries_after_timeout.or(self.workspace.then_some(0))
     }
 
-    /// Whether a schema goes to a server's strict mode, and not to a command as it is.
-    pub fn enforces_schemas(&self) -> bool {
+    /// Whether it is a server, and not a command. Only a server enforces a schema, or is shown an
+    /// agent's functions and earlier turns.
+    pub fn is_server(&self) -> bool {
         self.protocol.is_some()
     }
 

@@ -11,7 +11,6 @@ pub(crate) mod chat;
 mod classify;
 mod command;
 mod connect;
-mod connection;
 pub(crate) mod cut;
 mod descriptor;
 mod env;
@@ -34,8 +33,7 @@ use async_trait::async_trait;
 
 pub(crate) use self::batch::{BatchApi, BatchEnd, BatchState};
 pub(crate) use self::catalog::Catalog;
-pub(crate) use self::connect::Endpoint;
-pub(crate) use self::connection::Connection;
+pub(crate) use self::connect::{Connection, Endpoint};
 pub(crate) use self::descriptor::Descriptor;
 pub(crate) use self::env::Env;
 pub(crate) use self::fit::ModelSettings;
@@ -54,13 +52,6 @@ pub trait Provider: Send + Sync {
     /// Makes one attempt. A reply is recorded and never asked for again, so a refusal that will
     /// stand is a reply ([`Reply::refused`]) and not an error.
     async fn ask(&self, request: &Request) -> Result<Reply, ProviderError>;
-
-    /// Whether it can carry an agent's conversation. Only the built-in protocols can, because a
-    /// [`Request`] shows no other provider its functions or earlier turns.
-    #[doc(hidden)]
-    fn calls_functions(&self) -> bool {
-        false
-    }
 }
 
 /// Why an attempt brought no reply, and what the run should do about it.

@@ -37,10 +37,6 @@ impl Provider for Http {
         }
         Ok(reply)
     }
-
-    fn calls_functions(&self) -> bool {
-        true
-    }
 }
 
 impl Http {

@@ -1,17 +1,13 @@
 //! Passing on a request that an agent's program wrote, with the real key.
 
-use std::sync::Arc;
-
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use serde_json::Value;
 
 use super::Http;
-use crate::error::Result;
 use crate::provider::chat::{Protocol, Reply};
 use crate::provider::classify::{self, Class};
-use crate::provider::descriptor::WireFormat;
 use crate::provider::stream::ask_for_stream;
-use crate::provider::{Connection, Descriptor, Fault, ProviderError, json};
+use crate::provider::{Descriptor, Fault, ProviderError, json};
 
 /// How the names of the headers begin that tell a vendor what its own agent understands. No other
 /// header is passed on, so that an agent cannot choose an account or an address.
@@ -27,8 +23,8 @@ const PASSED_ON: [&str; 8] = [
 ];
 
 /// One server, once for each protocol that it speaks.
-#[derive(Clone, Default)]
-pub(crate) struct Relay(Vec<Arc<Http>>);
+#[derive(Default)]
+pub(crate) struct Relay(pub(in crate::provider) Vec<Http>);
 
 pub(crate) struct Forward<'a> {
     pub protocol: Protocol,
@@ -41,23 +37,6 @@ pub(crate) struct Forward<'a> {
 }
 
 impl Descriptor {
-    /// Finds the server and the key, and gives the server's address too. Sends nothing.
-    pub fn connect_relay(&self, c: &Connection<'_>) -> Result<(Relay, String)> {
-        let mut endpoint = self.connect(c)?;
-        // Agents choose for themselves between OpenAI's two protocols.
-        let other = match self.protocol {
-            Some(WireFormat::OpenaiChat | WireFormat::Ollama) => Some(WireFormat::OpenaiResponses),
-            Some(WireFormat::Azure) => Some(WireFormat::AzureResponses),
-            Some(WireFormat::AzureResponses) => Some(WireFormat::Azure),
-            Some(WireFormat::OpenaiResponses) => Some(WireFormat::OpenaiChat),
-            _ => None,
-        };
-        if other.is_some() {
-            endpoint.relay.0.extend(Self { protocol: other, ..self.clone() }.connect(c)?.relay.0);
-        }
-        Ok((endpoint.relay, endpoint.server))
-    }
-
     /// Adds this provider's own fields to an agent's request, and asks for a stream that states its
     /// usage, or for none.
     pub fn complete_relayed(&self, protocol: Protocol, body: &mut Value, wants_stream: bool) {
@@ -72,10 +51,6 @@ impl Descriptor {
 }
 
 impl Relay {
-    pub(in crate::provider) fn to(http: &Arc<Http>) -> Self {
-        Self(vec![http.clone()])
-    }
-
     pub fn speaks(&self, protocol: Protocol) -> bool {
         self.0.iter().any(|http| http.descriptor.wire() == protocol)
     }

@@ -64,7 +64,7 @@ impl Model {
     /// Refuses a prompt that does not suit these cases or this provider. Returns warnings.
     pub fn check_prompt(&self, cases: &[Case]) -> Result<Vec<String>> {
         let mut warnings = self.prompt.check(cases)?;
-        if self.descriptor.as_ref().is_some_and(Descriptor::enforces_schemas) {
+        if self.descriptor.as_ref().is_some_and(Descriptor::is_server) {
             let output = self.request(&self.ask(Vec::new(), 1)).output.unwrap_or(Output::Text);
             warnings.extend(self.prompt.check_schema(&self.provider, output)?);
         }

@@ -117,7 +117,8 @@ impl<'a> Session<'a> {
         model.check_batch(eval)?;
         let problem = if eval.options.batch && self.endpoint.batch.is_none() {
             format!("--batch: provider {:?} has no batch API", model.provider)
-        } else if model.is_agent() && !self.endpoint.provider.calls_functions() {
+        } else if model.is_agent() && !model.descriptor.as_ref().is_some_and(Descriptor::is_server)
+        {
             format!(
                 "provider {:?} cannot call functions, so {name} cannot be an agent; set `strategy: \
                  whole`, or `workspace: true` in a command's descriptor",
