@@ -1,10 +1,13 @@
 //! What an error means. The status alone does not say: a 400 can be a bad key, no credit or one
 //! long prompt, and a 429 can be a pause or a spent quota.
 
+use std::time::Duration;
+
+use jiff::Timestamp;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::error_body::{codes, error_of, inner_error, is_too_long, message, says};
+use super::error_body::{codes, error_of, inner_error, is_too_long, lower_message, says};
 use super::json::items;
 use super::{protocol, window};
 use crate::provider::chat::Protocol;
@@ -14,6 +17,42 @@ use crate::provider::chat::Protocol;
 pub(super) struct Head {
     pub status: u16,
     pub headers: HeaderMap,
+}
+
+impl Head {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    pub fn announces_stream(&self) -> bool {
+        self.announces("text/event-stream")
+    }
+
+    pub fn announces(&self, content_type: &str) -> bool {
+        let stated = self.header("content-type").unwrap_or_default().to_ascii_lowercase();
+        self.is_success() && stated.starts_with(content_type)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        Some(self.headers.get(name)?.to_str().ok()?.trim())
+    }
+
+    /// The wait that the server asks for.
+    pub fn retry_after(&self, now: Timestamp) -> Option<Duration> {
+        let number = |name: &str, per_second: f64| {
+            Duration::try_from_secs_f64(self.header(name)?.parse::<f64>().ok()? / per_second).ok()
+        };
+        let date = |name: &str| {
+            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(self.header(name)?).ok()
+        };
+        let until_date = || {
+            let left = date("retry-after")?.as_millisecond() - now.as_millisecond();
+            Some(Duration::from_millis(left.try_into().unwrap_or(0)))
+        };
+        // Azure sends 0 ms beside 1 s.
+        let precise = number("retry-after-ms", 1000.0).filter(|wait| !wait.is_zero());
+        precise.or_else(|| number("retry-after", 1.0)).or_else(until_date)
+    }
 }
 
 /// Why a request brought no answer.
@@ -89,7 +128,7 @@ pub(super) fn implied_status(body: &Value) -> Option<u16> {
 }
 
 pub(super) fn classify(status: u16, head: &Head, body: &Value, prompt_bytes: usize) -> Class {
-    let (codes, words) = (&codes(body), &message(body).unwrap_or_default().to_lowercase());
+    let (codes, words) = (&codes(body), &lower_message(body));
     let class = match status {
         _ if says!(codes, "cyber_policy", "organization_on_hold", "account_deactivated") => {
             return Class::Policy;

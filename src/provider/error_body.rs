@@ -34,8 +34,13 @@ pub(super) fn words(body: &Value) -> String {
     message(body).unwrap_or_else(|| error_of(body).to_string())
 }
 
-/// An error's own message. The rest of a body can quote the prompt, so it must not sway the class.
-pub(super) fn message(body: &Value) -> Option<String> {
+/// An error's own message, in lower case, to look for phrases in. The rest of a body can quote the
+/// prompt, so it must not sway the class.
+pub(super) fn lower_message(body: &Value) -> String {
+    message(body).unwrap_or_default().to_lowercase()
+}
+
+fn message(body: &Value) -> Option<String> {
     let error = error_of(body);
     let faults = [&error["detail"], &error["message"]["detail"]].into_iter().flat_map(items);
     let faults: Vec<String> = faults.map(|f| format!("{}: {}", f["loc"], f["msg"])).collect();
@@ -67,7 +72,7 @@ pub(super) use says;
 
 /// Whether an error says that the request does not fit the model's context window.
 pub(super) fn is_too_long(body: &Value) -> bool {
-    let (codes, words) = (&codes(body), &message(body).unwrap_or_default().to_lowercase());
+    let (codes, words) = (&codes(body), &lower_message(body));
     says!(codes, "context_length", "exceed_context", "string_above_max_length")
         || says!(
             words,

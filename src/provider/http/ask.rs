@@ -24,11 +24,9 @@ impl Provider for Http {
             return Err(ProviderError::fail_case(problem).billed(Bill::Nothing));
         }
         let mut sent = protocol::encode(&self.descriptor, request);
-        let (head, body) = self.negotiate(request, &mut sent).await?;
-        let mut reply = self.judge(&head, body, Some(request))?;
+        let mut reply = self.negotiate(request, &mut sent).await?;
         while let Some(mut next) = continuation::next_request(&sent, &reply) {
             let more = self.negotiate(request, &mut next).await;
-            let more = more.and_then(|(head, body)| self.judge(&head, body, Some(request)));
             // The first part has been paid for, however little this error costs.
             let more = more.map_err(|error| error.billed(Bill::Unknown))?;
             if !continuation::join(&mut reply, more) {
@@ -42,7 +40,7 @@ impl Provider for Http {
 impl Http {
     /// Sends a body, and sends it again in another form for as long as it is turned away unbilled
     /// for a reason that the form can mend. Each new form has less in it, so this ends.
-    async fn negotiate(&self, request: &Request, sent: &mut Value) -> Result<(Head, Value)> {
+    async fn negotiate(&self, request: &Request, sent: &mut Value) -> Result<Reply> {
         let wire = self.descriptor.wire();
         loop {
             let (can_stream, most_tokens) = {
@@ -57,14 +55,14 @@ impl Http {
             let is_streamed = can_stream && self.descriptor.streams() && sent["stream"] != false;
             let (head, body) = self.post(&request.model, sent, is_streamed).await?;
             if head.is_success() || Bill::in_body(wire, &body, false) != Bill::Nothing {
-                return Ok((head, body));
+                return self.judge(&head, body, Some(request));
             }
             // Gemini's streams have a path of their own, which a gateway may not know.
             let lacks_path = wire == Protocol::Gemini && matches!(head.status, 404 | 405 | 501);
             if is_streamed && (lacks_path || habits::blames_streaming(head.status, &body)) {
                 locked(&self.habits).cannot_stream = true;
             } else if !self.mend(request, sent, &head, &body) {
-                return Ok((head, body));
+                return self.judge(&head, body, Some(request));
             }
         }
     }

@@ -53,7 +53,7 @@ impl Habits {
 
     /// Learns from the error that `sent` got, and says whether [`Self::adapt`] would now change it.
     pub(super) fn learn(&mut self, sent: &Value, error: &Value) -> bool {
-        let words = &error_body::message(error).unwrap_or_default().to_lowercase();
+        let words = &error_body::lower_message(error);
         let is_unwanted = says!(
             words,
             "unsupported|not (supported|permitted|allowed)|does not support",
@@ -90,7 +90,7 @@ fn speaks_out_of_turn(earlier: &Value, later: &Value) -> bool {
 /// Whether an error's words are about streaming, and not about an "upstream" or a "stream error".
 pub(super) fn blames_streaming(status: u16, body: &Value) -> bool {
     let parameter = error_body::error_of(body)["param"].as_str().unwrap_or_default();
-    let words = &error_body::message(body).unwrap_or_default().to_lowercase();
+    let words = &error_body::lower_message(body);
     let names_it = says!(words, "(^|[^a-z])stream", "responsestream", "include_usage");
     match status {
         400 | 403 | 406 | 415 | 422 | 501 => names_it || parameter.starts_with("stream"),
@@ -102,7 +102,7 @@ pub(super) fn blames_streaming(status: u16, body: &Value) -> bool {
 
 /// Whether an error says that the limit on output is more than the model can write.
 pub(super) fn blames_high_limit(body: &Value) -> bool {
-    let words = &error_body::message(body).unwrap_or_default().to_lowercase();
+    let words = &error_body::lower_message(body);
     says!(words, "max_?[a-z]*_?tokens|output tokens")
         && says!(words, "too (large|high)|less than|at most|maximum|range|exceed|<=| > ")
 }

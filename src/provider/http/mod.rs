@@ -157,39 +157,3 @@ impl Http {
         ProviderError::new(fault, message.trim_end()).billed(bill)
     }
 }
-
-impl Head {
-    pub fn is_success(&self) -> bool {
-        (200..300).contains(&self.status)
-    }
-
-    pub fn announces_stream(&self) -> bool {
-        self.announces("text/event-stream")
-    }
-
-    fn announces(&self, content_type: &str) -> bool {
-        let stated = self.header("content-type").unwrap_or_default().to_ascii_lowercase();
-        self.is_success() && stated.starts_with(content_type)
-    }
-
-    pub fn header(&self, name: &str) -> Option<&str> {
-        Some(self.headers.get(name)?.to_str().ok()?.trim())
-    }
-
-    /// The wait that the server asks for.
-    pub fn retry_after(&self, now: Timestamp) -> Option<Duration> {
-        let number = |name: &str, per_second: f64| {
-            Duration::try_from_secs_f64(self.header(name)?.parse::<f64>().ok()? / per_second).ok()
-        };
-        let date = |name: &str| {
-            jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(self.header(name)?).ok()
-        };
-        let until_date = || {
-            let left = date("retry-after")?.as_millisecond() - now.as_millisecond();
-            Some(Duration::from_millis(left.try_into().unwrap_or(0)))
-        };
-        // Azure sends 0 ms beside 1 s.
-        let precise = number("retry-after-ms", 1000.0).filter(|wait| !wait.is_zero());
-        precise.or_else(|| number("retry-after", 1.0)).or_else(until_date)
-    }
-}

@@ -25,7 +25,7 @@ const OLLAMA_STREAM: &str = "application/x-ndjson";
 impl Http {
     /// Sends a request and waits for the head of its response, with no time limit. A command's
     /// token is added, and renewed once if it is refused.
-    pub async fn open(&self, request: RequestBuilder) -> Result<(Head, Response)> {
+    async fn open(&self, request: RequestBuilder) -> Result<(Head, Response)> {
         let Some(token) = &self.token else { return self.open_as_it_is(request).await };
         let (again, header) = (request.try_clone(), token.header(None).await?);
         let opened = self.open_as_it_is(request.header(AUTHORIZATION, &header)).await?;
@@ -170,7 +170,7 @@ impl Http {
         }
     }
 
-    pub fn timed_out(&self) -> ProviderError {
+    fn timed_out(&self) -> ProviderError {
         let message = format!("{} timed out; raise timeout or lower concurrency", self.server);
         ProviderError::new(Fault::TimedOut, message)
     }
@@ -181,7 +181,7 @@ impl Http {
     }
 
     /// Tells a request that was never sent from one that may have been billed.
-    pub fn broken(&self, error: reqwest::Error) -> ProviderError {
+    fn broken(&self, error: reqwest::Error) -> ProviderError {
         let (server, error) = (&self.server, error.without_url());
         let causes = std::iter::successors(Some::<&dyn Error>(&error), |&cause| cause.source());
         let cause = self.quote(&causes.last().unwrap_or(&error).to_string());
