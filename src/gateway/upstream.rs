@@ -76,13 +76,11 @@ impl Upstream {
 
     /// No token is shorter than a byte.
     fn bound(&self, model: &str, bytes: usize, output: u64, terms: Terms) -> Option<f64> {
-        /// For what a provider wraps around messages and tools.
-        const FRAMING_TOKENS: u64 = 1000;
         let price = self.price_of(model)?;
         let output = match self.descriptor.reasoning_is_unbounded && !price.is_free() {
             true => self.descriptor.most_output(model)?,
             false => output,
         };
-        price.worst_case(bytes as u64 + FRAMING_TOKENS, output, terms, false)
+        price.worst_case(bytes as u64 + Price::FRAMING_TOKENS, output, terms, false)
     }
 }

@@ -8,6 +8,7 @@ use include_dir::{Dir, include_dir};
 use serde_json::{Map, Value};
 
 use super::Descriptor;
+use crate::disk::files;
 use crate::error::{Error, Result, unknown};
 use crate::formats::yaml;
 
@@ -69,13 +70,10 @@ fn read_folder(folder: &Path) -> Result<Vec<Layer>> {
     if !folder.is_dir() {
         return Ok(Vec::new());
     }
-    let listing = folder.read_dir().and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = listing.map_err(|cause| Error::in_file(folder, cause))?;
-    paths.sort();
     let mut layers: Vec<Layer> = Vec::new();
-    for path in paths {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        if name.starts_with('.') || !(name.ends_with(".yaml") || name.ends_with(".yml")) {
+    for path in files::list(folder)? {
+        let name = files::name_of(&path).to_lowercase();
+        if !(name.ends_with(".yaml") || name.ends_with(".yml")) {
             continue;
         }
         let layer = Layer::parse(&path, &yaml::read_text(&path)?)?;

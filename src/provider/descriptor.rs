@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use regex::regex;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -154,10 +155,15 @@ impl Descriptor {
         for_model(&self.models, model)
     }
 
+    /// Merges the descriptor's `extra` into a body, and then the config's.
+    pub(super) fn add_extra(&self, body: &mut Value, request: &Request) {
+        merge(body, &self.extra);
+        merge(body, &request.extra);
+    }
+
     fn takes_tool(&self, request: &Request, rule: Option<&ModelRule>) -> bool {
         let mut settings = json!({"reasoning_effort": request.reasoning_effort});
-        merge(&mut settings, &self.extra);
-        merge(&mut settings, &request.extra);
+        self.add_extra(&mut settings, request);
         if self.wire() == Protocol::Anthropic && settings["thinking"]["type"] == "enabled" {
             return false;
         }
@@ -170,8 +176,8 @@ impl Descriptor {
 
     /// The dearest terms that a request asks for.
     pub fn terms(&self, request: &Request) -> Terms {
-        let mut extra = Value::Object(self.extra.clone());
-        merge(&mut extra, &request.extra);
+        let mut extra = json!({});
+        self.add_extra(&mut extra, request);
         self.terms_in(&extra)
     }
 
@@ -234,13 +240,9 @@ fn for_model<'a, T>(table: &'a BTreeMap<String, T>, model: &str) -> Option<&'a T
 }
 
 fn for_name<'a, T>(table: &'a BTreeMap<String, T>, model: &str) -> Option<&'a T> {
-    let undated = ["-dddd-dd-dd", "-dddddddd"].iter().find_map(|shape| {
-        let (name, date) = model.split_at_checked(model.len().checked_sub(shape.len())?)?;
-        let digits_as_d = date.chars().map(|c| if c.is_ascii_digit() { 'd' } else { c });
-        digits_as_d.eq(shape.chars()).then_some(name)
-    });
+    let undated = || regex!("-([0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{8})$").replace(model, "");
     let fits = |pattern: &str| pattern.strip_suffix('*').is_some_and(|p| model.starts_with(p));
-    table.get(model).or_else(|| table.get(undated?)).or_else(|| {
+    table.get(model).or_else(|| table.get(&*undated())).or_else(|| {
         let fitting = table.iter().filter(|(pattern, _)| fits(pattern));
         fitting.max_by_key(|(pattern, _)| pattern.len()).map(|(_, entry)| entry)
     })

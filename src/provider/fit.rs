@@ -91,13 +91,11 @@ impl Descriptor {
     /// Whether the vendor will write this request's prompt to its cache, if it charges for that.
     pub fn writes_cache(&self, request: &Request) -> bool {
         let body = super::protocol::encode(self, request);
-        match self.wire() {
-            Protocol::OpenaiChat | Protocol::OpenaiResponses => {
-                body["prompt_cache_options"]["mode"] != "explicit"
-                    && self.rule(&request.model).is_some_and(|rule| !rule.single_extra.is_empty())
-                    || body["cache_control"].is_object()
-            }
-            _ => body["cache_control"].is_object(),
-        }
+        let is_openai = matches!(self.wire(), Protocol::OpenaiChat | Protocol::OpenaiResponses);
+        // OpenAI's models that cache unasked are those whose `single_extra` tells them not to.
+        let caches_unasked = is_openai
+            && self.rule(&request.model).is_some_and(|rule| !rule.single_extra.is_empty());
+        body["cache_control"].is_object()
+            || (caches_unasked && body["prompt_cache_options"]["mode"] != "explicit")
     }
 }

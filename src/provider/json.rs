@@ -4,7 +4,7 @@ use regex::{Captures, regex};
 use serde_json::{Map, Value};
 
 /// Deep-merges as JSON Merge Patch does (RFC 7396): a null takes the field out.
-pub(super) fn merge(target: &mut Value, patch: &Map<String, Value>) {
+pub(crate) fn merge(target: &mut Value, patch: &Map<String, Value>) {
     json_patch::merge(target, &patch.clone().into());
 }
 

@@ -11,6 +11,7 @@ pub(super) mod screen;
 use serde_json::{Map, Value, json};
 
 use crate::provider::chat::Protocol;
+use crate::provider::json::merge;
 
 pub(super) struct AgentRequest {
     pub protocol: Protocol,
@@ -71,7 +72,7 @@ impl AgentRequest {
         if let Some(temperature) = settings.temperature {
             self.options()["temperature"] = temperature.into();
         }
-        json_patch::merge(&mut self.body, &settings.extra.clone().into());
+        merge(&mut self.body, &settings.extra);
     }
 
     /// Limits the reply to `most` tokens, or to the agent's own limit if that is lower. Returns the

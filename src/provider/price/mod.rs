@@ -87,6 +87,9 @@ impl<'de> Deserialize<'de> for Dollars {
 }
 
 impl Price {
+    /// Added to a bound on input, for what a provider wraps around messages and tools.
+    pub const FRAMING_TOKENS: u64 = 1000;
+
     pub(super) fn in_table(&self) -> Self {
         Self { is_from_table: true, ..self.clone() }
     }

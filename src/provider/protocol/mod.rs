@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 pub(crate) use self::bill::Bill;
 pub(super) use self::bill::usage;
 pub(super) use self::openai_chat::blank_broken_arguments;
-use super::json::{items, merge, string};
+use super::json::{items, string};
 use super::{Descriptor, error_body};
 use crate::provider::chat::{
     Call, CallResult, Content, Finish, Message, Protocol, Reply, Request, Role, Turn,
@@ -45,8 +45,7 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
             body[name] = value.clone();
         }
     }
-    merge(&mut body, &descriptor.extra);
-    merge(&mut body, &request.extra);
+    descriptor.add_extra(&mut body, request);
     body
 }
 

@@ -3,7 +3,6 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{merge, set};
 use crate::provider::Descriptor;
 use crate::provider::chat::{Content, Finish, Protocol, Reply, Request, Usage};
 
@@ -53,11 +52,9 @@ pub(in crate::provider) fn plain(body: Value) -> Reply {
 
 /// The request as it is. `extra` stays in a field of its own, for the command's settings.
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
-    let mut extra = json!({});
-    merge(&mut extra, &descriptor.extra);
-    merge(&mut extra, &request.extra);
     let mut body = json!(request);
-    set(&mut body, &["extra"], Some(extra));
+    body["extra"] = json!({});
+    descriptor.add_extra(&mut body["extra"], request);
     body
 }
 

@@ -121,14 +121,11 @@ impl Provider for WorkspaceCommand {
         let is_silent = output.stdout.trim_ascii().is_empty()
             && matches!(output.end, End::Exited(status) if status.success());
         let ok_exit = program.descriptor.ok_exit.as_deref().unwrap_or(&[0]);
-        let reply = match program.stdout(&output, ok_exit) {
-            _ if is_silent && request.schema.name == FIX_SCHEMA => Ok(Reply::text("")),
-            Ok(stdout) => {
-                let stdout = stdout.replace(&*folder.to_string_lossy(), FOLDER);
-                let reply = self.reply_in(&stdout);
-                reply.map_err(|cause| program.failure(&program.secrets.quote(&cause), &stdout))
-            }
-            Err(error) => Err(error),
+        let reply = if is_silent && request.schema.name == FIX_SCHEMA {
+            Ok(Reply::text(""))
+        } else {
+            let stdout = program.stdout(&output, ok_exit);
+            stdout.and_then(|it| self.reply_in(&it.replace(&*folder.to_string_lossy(), FOLDER)))
         };
         let mut reply = reply.map_err(|mut error| {
             error.message += &self.advice(&sandbox, &output, &folder);
@@ -216,12 +213,13 @@ impl WorkspaceCommand {
 
     /// Any text is a reply. A JSON object may also be an envelope, with the cost, or an error. A
     /// run is too dear to lose to a slip in its envelope, so only `text` must be right.
-    fn reply_in(&self, stdout: &str) -> Result<Reply, String> {
-        let stdout = stdout.trim();
+    fn reply_in(&self, printed: &str) -> Result<Reply, ProviderError> {
+        let fail = |cause: &str| self.program.failure(&self.program.secrets.quote(cause), printed);
+        let stdout = printed.trim();
         let json: Value = serde_json::from_str(stdout).unwrap_or_default();
         let error = &json["error"];
         let mut reply = if !(error.is_null() || *error == false || *error == "") {
-            return Err(format!("printed an error: {stdout}"));
+            return Err(fail(&format!("printed an error: {stdout}")));
         } else if json["text"].is_string() && json.get("findings").is_none() {
             plain::plain(json.clone())
         } else {
@@ -231,7 +229,7 @@ impl WorkspaceCommand {
             envelope.unwrap_or_else(|| Reply::text(stdout))
         };
         if let Some(failure) = reply.body["text"].as_str().and_then(self.failure_in) {
-            return Err(failure);
+            return Err(fail(&failure));
         }
         // The id's version is only a label, so the report also gives the one in the log.
         let version = match json.get("runs") {

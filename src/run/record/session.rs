@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::gateway::Upstream;
 use crate::provider::chat::Request;
 use crate::provider::secrets::{OwnKeys, redact_extra};
-use crate::provider::{Connection, Descriptor, Endpoint, Env, Terms};
+use crate::provider::{Connection, Descriptor, Endpoint, Env, Price, Terms};
 use crate::record::{Account, Budget, Halt, Hold, Stop};
 use crate::run::model::Model;
 use crate::run::{Plan, estimate};
@@ -169,8 +169,6 @@ impl<'a> Session<'a> {
 
     /// No token is shorter than a byte.
     fn bound(&self, request: &Request, more_input: u64) -> Option<f64> {
-        /// For what a provider wraps around messages and tools.
-        const FRAMING_TOKENS: u64 = 1000;
         let (model, batch) = (self.model, self.plan.eval.options.batch);
         if let Some(usd) = self.fixed_bound() {
             return Some(usd);
@@ -179,7 +177,7 @@ impl<'a> Session<'a> {
         let terms = model.descriptor.as_ref().map_or(Terms::default(), |d| d.terms(request));
         let is_output_free = price.worst_case(0, 1, terms, batch) == Some(0.0);
         let output = output_bound(model, request).or(is_output_free.then_some(0))?;
-        let input = estimate::size(request) + FRAMING_TOKENS + more_input;
+        let input = estimate::size(request) + Price::FRAMING_TOKENS + more_input;
         price.worst_case(input, output, terms, batch)
     }
 
