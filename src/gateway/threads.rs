@@ -42,7 +42,7 @@ pub(super) struct Threads {
 }
 
 /// A turn that the next one builds on.
-pub(super) struct Link {
+struct Link {
     key: Key,
     /// The request as the provider got it.
     request: Value,

@@ -12,7 +12,7 @@ use super::wire::screen::screen;
 use super::wire::{AgentRequest, error_body, events, history};
 use crate::cassette::Recording;
 use crate::provider::chat::{Finish, Reply, Usage};
-use crate::provider::json::leave_out;
+use crate::provider::json::{items, leave_out};
 use crate::provider::{self, Bill, Fault, Forward, ProviderError, cut};
 use crate::record::{Call, Failure};
 use crate::sync::locked;
@@ -37,6 +37,7 @@ struct Output {
     held: Vec<u8>,
 }
 
+/// Answers a request from the cassette if it can, and else from the provider.
 pub(super) async fn take(run: &Run<'_>, arrival: Arrival, mut responder: Responder) {
     if run.has_ended() {
         return;
@@ -61,7 +62,7 @@ pub(super) async fn take(run: &Run<'_>, arrival: Arrival, mut responder: Respond
     };
     if let Some(recording) = recorded {
         let sent = recording.gateway_turn().and_then(|turn| place.recorded_request(turn));
-        let cost = note(run, &request.model, &recording).and_then(|usage| usage.cost_usd);
+        let cost = log_turn(run, &request.model, &recording).and_then(|usage| usage.cost_usd);
         run.allowance.owe(0.0).settle(cost);
         let mut state = locked(&run.state);
         state.log.seconds += recording.latency_ms.unwrap_or(0) as f64 / 1000.0;
@@ -73,7 +74,7 @@ pub(super) async fn take(run: &Run<'_>, arrival: Arrival, mut responder: Respond
     let is_limited = run.allowance.is_limited() || recorder.account.budget.is_limited();
     let (sent, bound) = upstream.prepare(&mut request);
     let Some(bound) = bound.or((!is_limited).then_some(0.0)) else {
-        free(run, place);
+        take_back(run, place);
         return refuse(run, &format!("no price for {}", request.model), &mut responder);
     };
     let output = Mutex::new(Output { responder, held: Vec::new() });
@@ -119,14 +120,15 @@ fn refuse(run: &Run<'_>, cause: &str, responder: &mut Responder) {
     responder.refuse(&format!("vulneval's gateway does not pass this on: {cause}"));
 }
 
-fn free(run: &Run<'_>, place: Place) {
+/// Undoes a turn that got no reply, so that the agent's next try takes its place.
+fn take_back(run: &Run<'_>, place: Place) {
     let mut state = locked(&run.state);
     state.threads.free(place);
     state.turns -= 1;
 }
 
 /// Enters an answered turn in the log, and returns its usage.
-fn note(run: &Run<'_>, model: &str, recording: &Recording) -> Option<Usage> {
+fn log_turn(run: &Run<'_>, model: &str, recording: &Recording) -> Option<Usage> {
     let usage = match Bill::of(&recording.reply) {
         Bill::Nothing => Some(Usage { cost_usd: Some(0.0), ..Usage::default() }),
         Bill::Stated(usage) => {
@@ -163,7 +165,7 @@ impl Turn<'_> {
         let success = match recorder.ask(&self, &mut ticket).await {
             Ok(success) => success,
             Err(failure) => {
-                free(self.run, place);
+                take_back(self.run, place);
                 return self.fail(failure);
             }
         };
@@ -182,7 +184,7 @@ impl Turn<'_> {
         if let Err(error) = recorder.store(recording.clone()) {
             return self.run.end(Ending::Failure(error.into()));
         }
-        note(self.run, model, &recording);
+        log_turn(self.run, model, &recording);
         locked(state).threads.fill(place, self.request.body.take(), false);
 
         let Output { responder, held } = &mut *locked(&self.output);
@@ -229,15 +231,15 @@ impl Turn<'_> {
         ProviderError::fail_case(words).billed(Bill::Nothing)
     }
 
-    /// The reply, unless the server's count of tokens shows that it cut the request.
-    fn unless_cut(&self, reply: Reply) -> Result<Reply, ProviderError> {
+    /// Ends the run if the server's count of tokens shows that it cut the request.
+    fn end_if_cut(&self, reply: Reply) -> Result<Reply, ProviderError> {
         // An agent may ask Anthropic to drop old results.
-        let edits = reply.body["context_management"]["applied_edits"].as_array();
+        if !items(&reply.body["context_management"]["applied_edits"]).is_empty() {
+            return Ok(reply);
+        }
         let sayings = history::of_request(&self.request.body);
         let texts = sayings.iter().filter(|(who, _)| !who.is_model()).map(|(_, text)| &**text);
-        let how = cut::of_texts(texts, &[], &reply).filter(|_| edits.is_none_or(Vec::is_empty));
-        let Some(how) = how else { return Ok(reply) };
-        let error = ProviderError::fail_case(how).billed(Bill::of(&reply));
+        let Some(error) = cut::of_texts(texts, &[], &reply) else { return Ok(reply) };
         self.run.end(Ending::Failure(Failure::Provider(error.clone())));
         Err(error)
     }
@@ -275,7 +277,7 @@ impl Call for Turn<'_> {
         hold.settle(Bill::of_attempt(&result).cost(|usage| self.price(usage)));
         let is_streaming = locked(&self.output).responder.is_streaming();
         match result {
-            Ok(reply) => self.unless_cut(reply),
+            Ok(reply) => self.end_if_cut(reply),
             // The agent has seen part of this reply, so only the agent can try again.
             Err(error) if is_streaming && error.fault != Fault::StopRun => {
                 Err(ProviderError { fault: Fault::FailCase, ..error })

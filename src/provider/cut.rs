@@ -8,20 +8,19 @@ use super::{Bill, ProviderError};
 /// No server's window is smaller, so a lower count of tokens is made up, not cut.
 const SMALLEST_WINDOW: u64 = 200;
 
-/// A reply to a prompt that the server cut is a failure, though it is paid for.
+/// The reply, unless the server cut its request.
 pub(crate) fn unless_cut(request: &Request, reply: Reply) -> Result<Reply, ProviderError> {
     let prompt = request.messages.iter().map(|message| &*message.content);
-    let Some(how) = of_texts(prompt, &request.turns, &reply) else { return Ok(reply) };
-    Err(ProviderError::fail_case(how).billed(Bill::of(&reply)))
+    of_texts(prompt, &request.turns, &reply).map_or(Ok(reply), Err)
 }
 
-/// How the reply's count of tokens shows that the server did not read all of a request that opened
-/// with these texts and went on with these turns.
+/// The failure, if the reply's count of tokens shows that the server did not read all of a request
+/// that opened with these texts and went on with these turns. The reply is paid for all the same.
 pub(crate) fn of_texts<'a>(
     opening: impl Iterator<Item = &'a str> + Clone,
     turns: &'a [Turn],
     reply: &Reply,
-) -> Option<String> {
+) -> Option<ProviderError> {
     let counted = counted_tokens(reply)?;
     // Each request repeats the one before it. But vendors may drop earlier reasoning once the
     // user speaks again, as in a closing request.
@@ -34,10 +33,11 @@ pub(crate) fn of_texts<'a>(
         fewest = fewest.max(texts.map(fewest_tokens).sum());
     }
     (counted < fewest).then(|| {
-        format!(
+        let how = format!(
             "the server cut the prompt: it read {counted} tokens of at least {fewest}; raise its \
              context window"
-        )
+        );
+        ProviderError::fail_case(how).billed(Bill::of(reply))
     })
 }
 

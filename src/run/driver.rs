@@ -176,7 +176,7 @@ impl<'a> Conversation<'a> {
             self.opening = Some(self.question()?.request.messages);
         }
         let opening = self.opening.iter().flatten().map(|message| &*message.content);
-        Ok(cut::of_texts(opening, &self.turns, reply))
+        Ok(cut::of_texts(opening, &self.turns, reply).map(|error| error.message))
     }
 
     pub fn miss(&self) -> Option<Miss> {
