@@ -21,7 +21,7 @@ pub(crate) struct Log {
     pub is_sealed: bool,
     /// The program's name and version, as its requests gave them.
     pub client: Option<String>,
-    /// How long the run took, with the recorded time of each turn that it was spared.
+    /// How long the run took, plus the recorded time of each turn that was replayed.
     pub seconds: f64,
     /// By kind, the hosted tools that were taken out of requests.
     pub removed: BTreeMap<String, u64>,
@@ -50,7 +50,7 @@ impl Log {
         Some(log)
     }
 
-    /// The agent's own word for its usage and version does not count.
+    /// Puts the log into a run's reply, in place of the usage and version that the agent printed.
     pub(super) fn attach(&self, reply: &mut Reply) {
         let Some(body) = reply.body.as_object_mut() else { return };
         body.shift_remove("usage");
@@ -84,7 +84,7 @@ impl Log {
     }
 }
 
-/// Counts one more of a kind that the agent named. It cannot fill the log with names.
+/// Counts one more of a kind. The agent chooses these names, so their length and number are limited.
 pub(super) fn tally(counts: &mut BTreeMap<String, u64>, kind: &str) {
     let kind = one_line(&shorten(kind, 80));
     let has_room = counts.len() < 16 || counts.contains_key(&kind);

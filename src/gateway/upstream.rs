@@ -6,7 +6,7 @@ use super::wire::{AgentRequest, Settings};
 use crate::provider::chat::Usage;
 use crate::provider::{Descriptor, Price, Terms};
 
-/// Enough for any honest run. It ends one that goes round in circles.
+/// High enough that it only ends a run which goes round in circles.
 pub(crate) const DEFAULT_MAX_TURNS: u32 = 500;
 
 #[derive(Clone)]

@@ -187,7 +187,7 @@ pub struct Reply {
     pub(crate) output: Option<Output>,
     #[serde(default, skip_serializing_if = "Edition::is_first")]
     pub(crate) edition: Edition,
-    /// A cassette's line says this in fields of its own.
+    /// Not stored: it is worked out from the time and the server of the recording.
     #[serde(skip)]
     pub(crate) occasion: Occasion,
 }
@@ -238,7 +238,7 @@ pub(crate) struct Content {
     pub calls: Vec<Call>,
     /// What a workspace command changed in its copy of the code.
     pub diff: String,
-    /// Whether the server says that the reply ended in a call, be there one or not.
+    /// Whether the server says that the reply ended in a call, even if `calls` is empty.
     pub announces_call: bool,
     pub edition: Edition,
     pub finish: Finish,

@@ -43,7 +43,7 @@ pub(super) struct Http {
     pub base: Url,
     /// `base` without its secrets, for messages and recordings.
     pub server: String,
-    /// Picks Azure's dated URLs.
+    /// `OPENAI_API_VERSION`. If it is set, Azure is asked at its dated URLs.
     pub api_version: Option<String>,
     pub key_variable: Option<String>,
     pub secrets: Secrets,

@@ -9,8 +9,8 @@ use crate::provider::classify::{self, Class};
 use crate::provider::stream::ask_for_stream;
 use crate::provider::{Descriptor, Fault, ProviderError, json};
 
-/// How the names of the headers begin that tell a vendor what its own agent understands. No other
-/// header is passed on, so that an agent cannot choose an account or an address.
+/// Prefixes of the headers that tell a vendor what its own agent understands. No other header is
+/// passed on, so that an agent cannot choose an account or an address.
 const PASSED_ON: [&str; 8] = [
     "anthropic-beta",
     "anthropic-version",

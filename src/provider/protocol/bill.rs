@@ -41,8 +41,8 @@ impl Bill {
         }
     }
 
-    /// What a body states, be it a reply or an error. Half a count is no count, and neither are
-    /// the zeros that some gateways put in place of one.
+    /// What a body states, be it a reply or an error. A count of only the input or only the
+    /// output cannot be priced. Nor can the zeros that some gateways send in place of a count.
     pub(in crate::provider) fn in_body(
         protocol: Protocol,
         body: &Value,

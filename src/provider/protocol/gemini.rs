@@ -6,6 +6,9 @@ use super::{call, dialogue, instructions, items, results, schema, set, string, t
 use crate::provider::Descriptor;
 use crate::provider::chat::{Content, Finish, Message, Output, Request, Role, Schema, Turn, Usage};
 
+/// The field of a continued reply that lists the `usageMetadata` of each request after the first.
+pub(in crate::provider) const LATER_USAGE: &str = "continuationUsageMetadata";
+
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     let messages: Vec<&Message> = dialogue(request).collect();
     let opening = messages.chunk_by(|a, b| a.role == b.role).map(|run| {
@@ -124,6 +127,3 @@ pub(super) fn usage(body: &Value) -> Option<Usage> {
         ..Usage::default()
     })
 }
-
-/// The field of a continued reply that lists the `usageMetadata` of each request after the first.
-pub(in crate::provider) const LATER_USAGE: &str = "continuationUsageMetadata";

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::provider::Descriptor;
 use crate::provider::chat::{Content, Finish, Protocol, Reply, Request, Usage};
 
-/// What a command may print, so that a slip in it is told.
+/// The fields that a command may print. Parsing into it reports a misspelt or mistyped one.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 #[expect(dead_code, reason = "it only checks the shape")]

@@ -13,8 +13,9 @@ pub(super) fn strict(descriptor: &Descriptor, request: &Request) -> Value {
     schema
 }
 
-/// The parameters of an OpenAI-style function, and whether they are strict. The notebook's open
-/// schema travels untouched where it is known to work, so that its method is reproduced.
+/// The parameters of an OpenAI-style function, and whether they are strict. A schema that allows
+/// more properties, as the `notebook` prompt's does, is sent unchanged to the providers that are
+/// known to take it, so that the notebook's method is reproduced.
 pub(super) fn for_function(descriptor: &Descriptor, request: &Request) -> (Value, bool) {
     let given = &request.schema.parameters;
     if descriptor.spaces_in_tool_fields && given["additionalProperties"] != false {

@@ -91,7 +91,7 @@ impl Descriptor {
                 ))
             })?;
         }
-        // Naming a key's variable declares it too.
+        // A variable that `api_key_env` names is passed on, as if `env` listed it.
         let keys = c.api_key_env.into_iter().chain(self.api_key_env.iter().map(String::as_str));
         let keys = keys.filter(|name| is_variable_name(name));
         let keys = keys.filter_map(|name| Some((name.into(), c.env.get(name)?.into())));
@@ -135,7 +135,7 @@ impl Provider for WorkspaceCommand {
         let diff = tokio::task::spawn_blocking(move || copy::changes(&tree, &folder)).await;
         let diff = diff.map_err(|cause| broken(io::Error::other(cause)))?;
         if let Some(body) = reply.body.as_object_mut() {
-            // An envelope's own word for it does not count.
+            // Only real changes count, and not a `diff` that the command printed.
             body.shift_remove("diff");
             body.extend((!diff.is_empty()).then(|| ("diff".to_owned(), diff.into())));
         }
@@ -212,7 +212,7 @@ impl WorkspaceCommand {
     }
 
     /// Any text is a reply. A JSON object may also be an envelope, with the cost, or an error. A
-    /// run is too dear to lose to a slip in its envelope, so only `text` must be right.
+    /// run costs too much to lose to a mistake in its envelope, so only `text` must be right.
     fn reply_in(&self, printed: &str) -> Result<Reply, ProviderError> {
         let fail = |cause: &str| self.program.failure(&self.program.secrets.quote(cause), printed);
         let stdout = printed.trim();
@@ -231,7 +231,7 @@ impl WorkspaceCommand {
         if let Some(failure) = reply.body["text"].as_str().and_then(self.failure_in) {
             return Err(fail(&failure));
         }
-        // The id's version is only a label, so the report also gives the one in the log.
+        // Nothing checks the version in a scanner's id, so the one in its log is recorded too.
         let version = match json.get("runs") {
             Some(runs) => &runs[0]["tool"]["driver"]["version"],
             None => json.get("results").map_or(&Value::Null, |_| &json["version"]),
