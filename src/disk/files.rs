@@ -97,6 +97,18 @@ pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count() + 1
 }
 
+/// Gives the line on which each slice of `text` starts. The slices must come in order, so that the
+/// text is read only once.
+pub(crate) fn line_counter(text: &str) -> impl FnMut(&str) -> usize {
+    let (mut line, mut counted) = (1, 0);
+    move |slice| {
+        let start = slice.as_ptr().addr() - text.as_ptr().addr();
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count();
+        counted = start;
+        line
+    }
+}
+
 /// Writes a temporary file beside `path` and renames it, so the old file survives any failure.
 pub(crate) fn replace(
     path: &Path,

@@ -12,36 +12,28 @@ pub(crate) type Results = BTreeMap<String, Result<(), String>>;
 /// Adds a report's tests to `results`. Of several with one name, all must pass.
 pub(crate) fn read(xml: &str, results: &mut Results) -> Result<(), quick_xml::Error> {
     let mut reader = Reader::from_str(xml);
-    let (mut suites, mut open) = (Vec::new(), None::<(String, Result<(), String>)>);
+    reader.config_mut().expand_empty_elements = true;
+    let (mut suites, mut open) = (Vec::new(), None);
     loop {
-        let event = reader.read_event()?;
-        let (start, end) = match &event {
-            Event::Eof => return Ok(()),
-            Event::Start(tag) => (Some(tag), None),
-            Event::Empty(tag) => (Some(tag), Some(tag.name())),
-            Event::End(tag) => (None, Some(tag.name())),
-            _ => continue,
-        };
-        if let Some(tag) = start {
-            match (tag.name().as_ref(), &mut open) {
-                ("testsuite", _) => suites.push(attribute(tag, "name")),
-                ("testcase", _) => open = Some((full_name(&suites, tag), status(tag))),
+        match reader.read_event()? {
+            Event::Start(tag) => match (tag.name().as_ref(), &mut open) {
+                ("testsuite", _) => suites.push(attribute(&tag, "name")),
+                ("testcase", _) => open = Some((full_name(&suites, &tag), status(&tag))),
                 (kind @ ("failure" | "error" | "skipped"), Some((_, result))) => {
-                    let message = attribute(tag, "message");
+                    let message = attribute(&tag, "message");
                     *result = Err(if message.is_empty() { kind.to_owned() } else { message });
                 }
                 _ => {}
-            }
-        }
-        match end.as_ref().map(AsRef::as_ref) {
-            Some("testsuite") => _ = suites.pop(),
-            Some("testcase") => {
+            },
+            Event::End(tag) if tag.name().as_ref() == "testsuite" => _ = suites.pop(),
+            Event::End(tag) if tag.name().as_ref() == "testcase" => {
                 if let Some((name, result)) = open.take()
                     && results.get(&name).is_none_or(Result::is_ok)
                 {
                     results.insert(name, result);
                 }
             }
+            Event::Eof => return Ok(()),
             _ => {}
         }
     }

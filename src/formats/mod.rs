@@ -1,4 +1,4 @@
-//! The formats that users write: tables, YAML and Jinja.
+//! The formats of files: the tables, YAML and Jinja that users write, and diffs and test reports.
 
 pub(crate) mod diff;
 pub(crate) mod jinja;

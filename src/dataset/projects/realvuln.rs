@@ -88,13 +88,11 @@ pub(in crate::dataset) fn list(root: &Path, options: LoadOptions<'_>) -> Result<
         let store = Store::Commit(Checkout::new(&file.repo_url, &file.commit_sha, root));
         let origin = Origin::new(project, (path.clone(), 1), store, Vec::new());
 
-        let (mut line, mut counted) = (1, 0);
-        for label in file.findings {
-            let start = label.get().as_ptr().addr() - text.as_ptr().addr();
-            line += files::line_at(&text.as_bytes()[counted..], start - counted) - 1;
-            counted = start;
-            let case = case(label).map_err(|cause| Error::at(&path, line, cause))?;
-            let entry = Entry::new(Label { language: file.language.clone(), ..case }, &path, line);
+        let mut line_of = files::line_counter(&text);
+        for json in file.findings {
+            let line = line_of(json.get());
+            let label = label(json).map_err(|cause| Error::at(&path, line, cause))?;
+            let entry = Entry::new(Label { language: file.language.clone(), ..label }, &path, line);
             let subject = Subject::of_project(origin.project.clone());
             listing.cases.push(Entry { subject, ..entry });
         }
@@ -107,7 +105,7 @@ fn columns<const N: usize>(cells: [(&str, Option<String>); N]) -> BTreeMap<Strin
     cells.map(|(name, cell)| (name.to_owned(), cell.unwrap_or_default())).into()
 }
 
-fn case(json: &RawValue) -> Result<Label, String> {
+fn label(json: &RawValue) -> Result<Label, String> {
     let label: GroundTruth = serde_json::from_str(json.get()).map_err(|why| json_cause(&why))?;
     if label.acceptable_locations.is_some() || label.scoring.is_some_and(|s| s == "non_scoring") {
         return Err("this label is of a later RealVuln, whose rule vulneval does not have; \

@@ -21,8 +21,9 @@ pub(crate) struct Appender {
     length: u64,
     /// Whether a line was torn and could not be taken back.
     is_torn: bool,
-    /// The latest sync in the background, and when it began.
-    syncing: (Option<JoinHandle<io::Result<()>>>, Instant),
+    /// The latest sync in the background.
+    syncing: Option<JoinHandle<io::Result<()>>>,
+    sync_began: Instant,
 }
 
 impl Appender {
@@ -31,7 +32,14 @@ impl Appender {
         let file = fs::create_dir_all(folder)
             .and_then(|()| File::options().read(true).append(true).create_new(true).open(&path))
             .map_err(|cause| Error::writing(&path, cause))?;
-        Ok(Self { path, file, length: 0, is_torn: false, syncing: (None, Instant::now()) })
+        Ok(Self {
+            path,
+            file,
+            length: 0,
+            is_torn: false,
+            syncing: None,
+            sync_began: Instant::now(),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -90,18 +98,18 @@ impl Appender {
 
     /// Keeps what a power cut can lose to about a second's lines, without making any line wait.
     fn sync_now_and_then(&mut self) -> io::Result<()> {
-        let (thread, began) = &self.syncing;
-        if began.elapsed().as_secs() >= 1 && thread.as_ref().is_none_or(JoinHandle::is_finished) {
+        let is_idle = self.syncing.as_ref().is_none_or(JoinHandle::is_finished);
+        if is_idle && self.sync_began.elapsed().as_secs() >= 1 {
             self.await_sync()?;
             let file = self.file.try_clone()?;
-            let thread = thread::Builder::new().spawn(move || file.sync_data())?;
-            self.syncing = (Some(thread), Instant::now());
+            self.syncing = Some(thread::Builder::new().spawn(move || file.sync_data())?);
+            self.sync_began = Instant::now();
         }
         Ok(())
     }
 
     fn await_sync(&mut self) -> io::Result<()> {
-        self.syncing.0.take().and_then(|thread| thread.join().ok()).unwrap_or(Ok(()))
+        self.syncing.take().and_then(|thread| thread.join().ok()).unwrap_or(Ok(()))
     }
 
     /// Waits until every line is on the disk.

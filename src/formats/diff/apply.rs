@@ -22,7 +22,7 @@ impl FileDiff {
 
         let (mut new, mut done) = (String::new(), 0);
         let mut push = |line: &str| {
-            // Lines are added after one that was the last.
+            // The file's last line may have no line feed, and needs one if more lines follow.
             new.extend((!new.is_empty() && !new.ends_with('\n')).then_some('\n'));
             new.push_str(line);
         };

@@ -60,7 +60,7 @@ fn take_header(file: &mut FileDiff, line: &str) {
 fn names_at(lines: &[&str]) -> Option<(Option<String>, Option<String>)> {
     let [old, new, ..] = lines else { return None };
     let name = |text: &str| {
-        // `diff -N` marks an absent file by the first date of the clock.
+        // `diff -N` marks an absent file by the date of the Unix epoch.
         let (name, date) = text.split_once('\t').unwrap_or((text, ""));
         let is_absent = name.trim() == "/dev/null" || date.starts_with("1970-01-01 00:00:00");
         (!is_absent).then(|| unquoted(name.trim()))

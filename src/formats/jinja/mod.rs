@@ -40,7 +40,7 @@ pub(crate) fn environment() -> Environment<'static> {
 /// The template as it is compiled: see [`compare`] and [`namespace`]. Every line keeps its number.
 pub(crate) fn prepared(template: &str) -> String {
     let (tags, mut changed, mut from) = (tags::of(template), String::new(), 0);
-    // Only columns hold numbers as text. Other templates must render as ever, for their keys.
+    // Only columns hold numbers as text. Other templates are left alone, to keep their keys.
     let reads_columns = tags.iter().any(|tag| tag.tokens.contains(&"columns"));
     for tag in tags.iter().filter(|tag| !tag.is_comment) {
         let start =

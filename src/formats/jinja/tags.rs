@@ -2,17 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::{Regex, regex};
+use regex::regex;
 
 /// The most operators in one tag or expression. Each `elif` before a tag counts as one.
 pub(crate) const MAX_OPERATORS: usize = 2000;
-
-static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    let raw = r"\{%[-+]?\s*raw\s*[-+]?%\}(?s:.*?)\{%[-+]?\s*endraw\s*[-+]?%\}";
-    Regex::new(&format!(r"{raw}|\{{#(?s:.*?)#\}}|\{{[{{%]")).expect("it is a valid pattern")
-});
 
 /// `{{ … }}`, `{% … %}` or `{# … #}`.
 pub(crate) struct Tag<'a> {
@@ -62,8 +56,11 @@ pub(crate) fn without_comments(template: &str) -> String {
 
 /// The tags outside `raw` blocks, in order.
 pub(crate) fn of(template: &str) -> Vec<Tag<'_>> {
+    // A whole `raw` block, a whole comment, or the start of any other tag.
+    let openings =
+        regex!(r"(?s)\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}|\{#.*?#\}|\{[{%]");
     let (mut tags, mut end) = (Vec::new(), 0);
-    while let Some(opening) = OPENING.find_at(template, end) {
+    while let Some(opening) = openings.find_at(template, end) {
         let is_comment = opening.as_str().starts_with("{#");
         let mut tokens = Vec::new();
         end = opening.end();
@@ -100,15 +97,15 @@ fn read_until<'a>(closing: &str, text: &'a str, tokens: &mut Vec<&'a str>) -> us
 /// Refuses a template that is too deep to compile, with the offset of the tag and the cause.
 pub(crate) fn check_template(tags: &[Tag<'_>]) -> Result<(), (usize, String)> {
     let mut branches = 0;
-    tags.iter().try_for_each(|tag| {
+    for tag in tags {
         branches += usize::from(tag.tokens.first() == Some(&"elif"));
-        check(branches + operators(tag.tokens.iter().copied()))
-            .map_err(|cause| (tag.span.start, cause))
-    })
+        check(tag.tokens.iter().copied(), branches).map_err(|cause| (tag.span.start, cause))?;
+    }
+    Ok(())
 }
 
 pub(super) fn check_expression(source: &str) -> Result<(), String> {
-    check(operators(tokens(source).map(|token| token.as_str())))
+    check(tokens(source).map(|token| token.as_str()), 0)
 }
 
 /// Each string, word and comparison, and any other character.
@@ -117,14 +114,12 @@ pub(super) fn tokens(expression: &str) -> impl Iterator<Item = regex::Match<'_>>
         .find_iter(expression)
 }
 
-fn operators<'a>(tokens: impl Iterator<Item = &'a str>) -> usize {
+/// Holds the operators among `tokens`, and the `elif`s before them, to the limit.
+fn check<'a>(tokens: impl Iterator<Item = &'a str>, branches: usize) -> Result<(), String> {
     const WORDS: [&str; 6] = ["and", "or", "not", "if", "in", "is"];
     let is_sign = |token: &str| token.starts_with(|sign| "+-*/%~|.<>=!([".contains(sign));
-    tokens.filter(|token| is_sign(token) || WORDS.contains(token)).count()
-}
-
-fn check(operators: usize) -> Result<(), String> {
-    if operators > MAX_OPERATORS {
+    let operators = tokens.filter(|token| is_sign(token) || WORDS.contains(token)).count();
+    if branches + operators > MAX_OPERATORS {
         return Err(format!("it chains more than the limit of {MAX_OPERATORS} operators"));
     }
     Ok(())

@@ -4,7 +4,7 @@ use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::Table;
 use super::row::{self, TableRow};
-use crate::disk::files::{decode, line_at};
+use crate::disk::files::{decode, line_at, line_counter};
 use crate::error::{Error, Result};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -66,7 +66,7 @@ pub(super) fn widest(text: &str) -> Option<Header> {
 pub(super) fn read(
     table: &Table,
     header: Header,
-    each: &mut dyn FnMut(&TableRow) -> Result<()>,
+    mut each: impl FnMut(&TableRow) -> Result<()>,
 ) -> Result<()> {
     let mut seen = std::collections::HashSet::new();
     if let Some(name) = header.names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
@@ -74,12 +74,10 @@ pub(super) fn read(
     }
     let text = &table.text[header.end..];
     let (mut reader, mut record) = (reader(text, header.separator), StringRecord::new());
-    let line = line_at(table.text.as_bytes(), header.end);
-    let mut row = TableRow { path: &table.path, line, names: header.names, cells: Vec::new() };
-    let mut counted = 0;
+    let mut row = TableRow { path: &table.path, line: 0, names: header.names, cells: Vec::new() };
+    let mut line_of = line_counter(&table.text);
     while let Some(place) = next(&mut reader, &mut record, text) {
-        row.line += line_at(&text.as_bytes()[counted..], place.start - counted) - 1;
-        counted = place.start;
+        row.line = line_of(&text[place.start..]);
         // An open quote would swallow the rows after it without a word.
         let source = text[place.clone()].trim_end();
         let may_be_open = source.contains('\n') || place.end == text.len();

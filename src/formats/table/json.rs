@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::Table;
 use super::row::{self, TableRow};
-use crate::disk::files::line_at;
+use crate::disk::files::line_counter;
 use crate::error::{Error, Result, json_cause};
 
 const FROM_PANDAS: &str = "from pandas, save it with to_json(orient=\"records\")";
@@ -125,15 +125,12 @@ pub(super) fn has(table: &Table, columns: &[&str]) -> bool {
 pub(super) fn read(
     table: &Table,
     columns: &[&str],
-    each: &mut dyn FnMut(&TableRow) -> Result<()>,
+    mut each: impl FnMut(&TableRow) -> Result<()>,
 ) -> Result<()> {
-    let (mut line, mut counted) = (1, 0);
+    let mut line_of = line_counter(&table.text);
     for object in objects(table, columns)? {
         let object = object?;
-        let start = object.get().as_ptr().addr() - table.text.as_ptr().addr();
-        line += line_at(&table.text.as_bytes()[counted..], start - counted) - 1;
-        counted = start;
-        each(&row(table, object, line)?)?;
+        each(&row(table, object, line_of(object.get()))?)?;
     }
     Ok(())
 }

@@ -75,34 +75,34 @@ impl Table {
     }
 
     /// Hands over each row that is not empty. The header is the first row that has `columns`.
-    pub fn read(&self, columns: &[&str], each: impl FnMut(&TableRow) -> Result<()>) -> Result<()> {
-        match self.read_any(columns, each)? {
-            0 => Err(Error::in_file(&self.path, "it holds no rows")),
-            _ => Ok(()),
-        }
-    }
-
-    /// The same for a table that may have no rows. Returns their number.
-    pub fn read_any(
+    pub fn read(
         &self,
         columns: &[&str],
         mut each: impl FnMut(&TableRow) -> Result<()>,
-    ) -> Result<usize> {
-        let mut rows = 0;
-        let mut counted = |row: &TableRow| {
-            rows += 1;
+    ) -> Result<()> {
+        let mut has_rows = false;
+        self.read_any(columns, |row| {
+            has_rows = true;
             each(row)
-        };
+        })?;
+        if has_rows { Ok(()) } else { Err(Error::in_file(&self.path, "it holds no rows")) }
+    }
+
+    /// The same for a table that may have no rows.
+    pub fn read_any(
+        &self,
+        columns: &[&str],
+        each: impl FnMut(&TableRow) -> Result<()>,
+    ) -> Result<()> {
         if json::is_json(self) {
-            json::read(self, columns, &mut counted)?;
-        } else if let Some(header) = delimited::header(&self.text, columns) {
-            delimited::read(self, header, &mut counted)?;
-        } else if let Some(widest) = delimited::widest(&self.text) {
-            let absent = columns.iter().find(|name| row::position(&widest.names, name).is_none());
-            let problem = no_column(absent.unwrap_or(&""), &widest.names);
-            return Err(Error::at(&self.path, widest.line, problem));
+            return json::read(self, columns, each);
         }
-        Ok(rows)
+        if let Some(header) = delimited::header(&self.text, columns) {
+            return delimited::read(self, header, each);
+        }
+        let Some(widest) = delimited::widest(&self.text) else { return Ok(()) };
+        let absent = columns.iter().find(|name| row::position(&widest.names, name).is_none());
+        Err(Error::at(&self.path, widest.line, no_column(absent.unwrap_or(&""), &widest.names)))
     }
 }
 

@@ -51,7 +51,7 @@ impl TableRow<'_> {
         cell.map_or("", String::as_str)
     }
 
-    /// The cell without outer spaces, unless that leaves nothing, or Python's or R's word for it.
+    /// The cell without outer spaces, unless it is empty or Python's or R's word for a missing value.
     pub fn get(&self, column: &str) -> Option<&str> {
         Some(self.raw(column).trim())
             .filter(|cell| !["", "nan", "NaN", "<NA>", "NA"].contains(cell))
