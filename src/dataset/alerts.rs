@@ -34,7 +34,7 @@ pub(crate) enum AlertFit {
     No,
 }
 
-pub(crate) type Fits<'a> = &'a dyn Fn(&Label, &Finding) -> AlertFit;
+type Fits<'a> = &'a dyn Fn(&Label, &Finding) -> AlertFit;
 
 /// Why an alert becomes no case.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -99,47 +99,36 @@ impl Dataset {
                 let text = format!("The scanner reports an error{on}, so alerts may be lacking.");
                 self.notes.push(NoteCode::ToolFailed.note(text));
             }
+            let own_labels = project.as_ref().and_then(|project| by_project.get(&*project.id));
+            // An alert that fits no label passes the filter if anything in its project does.
+            let is_project_out = match own_labels {
+                Some(labels) => labels.iter().all(|label| self.filtered_out.contains(&label.id)),
+                None => project.as_ref().is_some_and(|it| self.origins[&it.id].is_filtered_out),
+            };
             let alerts = log.runs.iter().flat_map(|run| run.alerts.iter().map(|a| (run.index, a)));
             for (run, alert) in alerts {
                 let near: Vec<(&Case, &Location)> = match project {
                     None => files.flagged_by(alert).map_err(|why| Error::in_file(path, why))?,
-                    Some(project) => (by_project.get(&*project.id).into_iter().flatten())
+                    Some(_) => (own_labels.into_iter().flatten())
                         .flat_map(|label| alert.places().iter().map(move |place| (*label, place)))
                         .collect(),
                 };
-                let fitting = |fit: AlertFit| {
-                    near.iter().copied().filter(move |(l, at)| fits(l, &alert.finding(at)) == fit)
-                };
-                let best = fitting(AlertFit::Yes).min_by_key(|(label, _)| !label.vulnerable);
-                // It may well be real, so not even a complete project can call it false.
-                if best.is_none() && fitting(AlertFit::Unknown).any(|(label, _)| label.vulnerable) {
-                    *left_out.entry(LeftOut::Untyped).or_default() += 1;
-                    continue;
-                }
-                let mut case = match case(alert, best, project.as_ref()) {
-                    Ok(case) => case,
+                let (mut target, label) = match target_of(alert, &near, project.as_ref(), fits) {
+                    Ok(found) => found,
                     Err(why) => {
                         *left_out.entry(why).or_default() += 1;
                         continue;
                     }
                 };
-
-                let uses = uses.entry(case.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
+                let uses = uses.entry(target.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
                 if *uses > 1 {
-                    case.rename(format!("{}#{uses}", case.id));
+                    target.rename(format!("{}#{uses}", target.id));
                 }
-                let is_filtered_out = |label: &&Case| self.filtered_out.contains(&label.id);
-                let is_out = match (best, &project) {
-                    (Some((label, _)), _) => is_filtered_out(&label),
-                    (None, Some(project)) => match by_project.get(&*project.id) {
-                        Some(labels) => labels.iter().all(is_filtered_out),
-                        None => self.origins[&project.id].is_filtered_out,
-                    },
-                    (None, None) => false,
-                };
-                filtered_out.extend(is_out.then(|| case.id.clone()));
-                cases.insert((run, alert.index), case.id.clone());
-                targets.push(case);
+                if label.map_or(is_project_out, |label| self.filtered_out.contains(&label.id)) {
+                    filtered_out.insert(target.id.clone());
+                }
+                cases.insert((run, alert.index), target.id.clone());
+                targets.push(target);
             }
         }
         self.targets = case::gather(targets);
@@ -171,31 +160,38 @@ impl LeftOut {
     }
 }
 
-/// The case for an alert, given the label that it fits best. It has no CWE of its own: keeping an
-/// alert counts, whatever weakness the answer names.
-fn case(
+/// The target for an alert, and the label of those `near` it that it fits best. The target has no
+/// CWE of its own: keeping an alert counts, whatever weakness the answer names.
+fn target_of<'a>(
     alert: &Alert,
-    best: Option<(&Case, &Location)>,
+    near: &[(&Case<'a>, &Location)],
     project: Option<&Arc<Project>>,
-) -> Result<Target, LeftOut> {
-    let (label, at) = best.unzip();
-    if alert.is_suppressed {
+    fits: Fits<'_>,
+) -> Result<(Target, Option<&'a Label>), LeftOut> {
+    let fitting = |fit: AlertFit| {
+        near.iter().copied().filter(move |(case, at)| fits(case, &alert.finding(at)) == fit)
+    };
+    let (best, at) = fitting(AlertFit::Yes).min_by_key(|(case, _)| !case.vulnerable).unzip();
+    if best.is_none() && fitting(AlertFit::Unknown).any(|(case, _)| case.vulnerable) {
+        // It may well be real, so not even a complete project can call it false.
+        return Err(LeftOut::Untyped);
+    } else if alert.is_suppressed {
         return Err(LeftOut::Suppressed);
-    } else if label.is_none() && !project.is_some_and(|project| project.complete) {
+    } else if best.is_none() && !project.is_some_and(|project| project.complete) {
         return Err(LeftOut::Unlabelled);
     }
     let tree = project.and_then(|project| project.tree.get());
     let is_seen = |at: &&Location| tree.is_none_or(|tree| tree.text(&at.file).is_some());
     let at = at.or(alert.places().first()).filter(is_seen).ok_or(LeftOut::Unseen)?;
 
-    let subject = label.map(|label| label.subject().clone());
+    let subject = best.map(|case| case.subject().clone());
     let subject = subject.or(project.cloned().map(Subject::of_project)).unwrap_or_default();
     let blank = Label::default();
-    let label = label.map_or(&blank, |case| case.label);
+    let label = best.map_or(&blank, |case| case.label);
     let rule = [&alert.rule, &alert.title].into_iter().find(|name| !name.is_empty());
     let rule = rule.map_or(case::UNCATEGORISED, String::as_str);
     let start = project.map_or(label.id.clone(), |project| format!("{}:{}", project.id, at.file));
-    // A line that was counted here was no part of released prompts, whose keys must stay.
+    // A line that vulneval worked out from an offset is not shown, since that would change keys.
     let stated_line = at.line.filter(|_| at.span.is_none());
     let line = at.line.map(|line| format!(":{line}")).unwrap_or_default();
     let shown = ShownAlert {
@@ -222,5 +218,5 @@ fn case(
         free: label.free.clone(),
         ..Label::default()
     };
-    Ok(Target::of_label(label, subject, Focus::Alert(shown.into())))
+    Ok((Target::of_label(label, subject, Focus::Alert(shown.into())), best.map(|case| case.label)))
 }

@@ -8,7 +8,7 @@ use super::{Entry, Listing, LoadOptions};
 use crate::case::{File, Label, Place, Subject, parse_lines};
 use crate::error::Result;
 use crate::formats::table::{Table, TableRow};
-use crate::text::{self, count};
+use crate::text;
 
 /// The table's own names for the columns, where they differ.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -83,7 +83,7 @@ impl Columns {
     /// Whether a column gives the answer away by its very meaning.
     pub fn is_label(&self, column: &str) -> bool {
         let labels = [Some(self.name("vulnerable")), self.lines(), self.fixed_code.as_deref()];
-        labels.into_iter().flatten().any(|label| super::filter::is_same_name(label, column))
+        labels.into_iter().flatten().any(|label| super::cells::is_same_name(label, column))
     }
 }
 
@@ -91,33 +91,33 @@ pub(super) fn list(table: &Table, options: LoadOptions<'_>) -> Result<Listing> {
     let columns = options.columns;
     let (known, code) = (columns.known(), columns.name("code"));
     let header = columns.fixed_code.as_deref().unwrap_or(columns.name("vulnerable"));
-    let (mut listed, mut rows, mut lost) = (Vec::new(), 0, None);
+    let (mut entries, mut rows, mut lost) = (Vec::new(), 0, None);
     table.read(&[header], |row| {
         if rows == 0 {
             check_columns(row, options)?;
             options.show.iter().try_for_each(|column| row.expect(column))?;
         }
         rows += 1;
-        let mut this = self::listed(row, rows, &known, options)?;
+        let mut entry = entry(row, rows, &known, options)?;
         let file = |column| {
             let (source, shown) = (source(row, column), row.cells(options.show));
             Subject::of_file(File { source, shown, ..File::default() })
         };
-        this.subject = file(code);
+        entry.subject = file(code);
         if let Some(lines) = columns.lines() {
-            this.label.places = places(row, lines, "")?;
-            lost = lost.take().or_else(|| lost_lines(row, lines, &this));
+            entry.label.places = places(row, lines, "")?;
+            lost = lost.take().or_else(|| lost_lines(row, lines, &entry));
         }
-        match columns.fixed_code.as_ref().filter(|_| this.label.vulnerable) {
-            Some(fixed) => listed.extend(twins(this, file(fixed))),
-            None => listed.push(this),
+        match columns.fixed_code.as_ref().filter(|_| entry.label.vulnerable) {
+            Some(fixed) => entries.extend(twins(entry, file(fixed))),
+            None => entries.push(entry),
         }
         Ok(())
     })?;
     if let Some(Pairs::Adjacent) = options.pairs {
-        pair_adjacent(&mut listed)?;
+        pair_adjacent(&mut entries)?;
     }
-    Ok(Listing { cases: listed, warnings: Vec::from_iter(lost), ..Listing::default() })
+    Ok(Listing { cases: entries, warnings: Vec::from_iter(lost), ..Listing::default() })
 }
 
 pub(super) fn check_columns(row: &TableRow, options: LoadOptions<'_>) -> Result<()> {
@@ -126,7 +126,7 @@ pub(super) fn check_columns(row: &TableRow, options: LoadOptions<'_>) -> Result<
 }
 
 /// What a row says in the columns that single files and projects have in common.
-pub(super) fn listed(
+pub(super) fn entry(
     row: &TableRow,
     number: usize,
     known: &[&str],
@@ -136,11 +136,11 @@ pub(super) fn listed(
     let cell = |usual| row.get(columns.name(usual)).map(str::to_owned);
     let path =
         |usual| cell(usual).map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned());
-    let (id, label) = (columns.name("id"), columns.name("vulnerable"));
-    let is_unlabelled_fix = columns.fixed_code.is_some() && row.get(label).is_none();
-    let case = Label {
+    let (id, vulnerable) = (columns.name("id"), columns.name("vulnerable"));
+    let is_unlabelled_fix = columns.fixed_code.is_some() && row.get(vulnerable).is_none();
+    let label = Label {
         id: if row.has(id) { row.required(id)?.to_owned() } else { number.to_string() },
-        vulnerable: is_unlabelled_fix || row.label(label)?,
+        vulnerable: is_unlabelled_fix || row.label(vulnerable)?,
         category: cell("category").unwrap_or_default().to_lowercase(),
         cwes: row.cwes(columns.name("cwe"))?,
         language: cell("language"),
@@ -152,7 +152,7 @@ pub(super) fn listed(
         ..Label::default()
     };
     let cells = options.filter.map(|filter| row.cells(filter.columns())).unwrap_or_default();
-    Ok(Entry { cells, ..Entry::new(case, row.path(), row.line) })
+    Ok(Entry { cells, ..Entry::new(label, row.path(), row.line) })
 }
 
 fn source(row: &TableRow, column: &str) -> String {
@@ -195,7 +195,7 @@ fn twins(mut flawed: Entry, fixed_file: Subject) -> [Entry; 2] {
     let id = std::mem::take(&mut flawed.label.id);
     flawed.label.pair = Some(id.clone());
     let whole_file = flawed.label.places.first().map(|_| Place::default());
-    let case = Label {
+    let label = Label {
         id: format!("{id}-after"),
         vulnerable: false,
         // The lines are those of the code before the fix.
@@ -205,7 +205,7 @@ fn twins(mut flawed: Entry, fixed_file: Subject) -> [Entry; 2] {
     let fixed = Entry {
         subject: fixed_file,
         cells: flawed.cells.clone(),
-        ..Entry::new(case, &flawed.path, flawed.line)
+        ..Entry::new(label, &flawed.path, flawed.line)
     };
     flawed.label.id = format!("{id}-before");
     // `file` only tells the language here: a twin without code must not be read from it.
@@ -217,8 +217,8 @@ fn twins(mut flawed: Entry, fixed_file: Subject) -> [Entry; 2] {
     })
 }
 
-pub(super) fn pair_adjacent(listed: &mut [Entry]) -> Result<()> {
-    for (twins, number) in listed.chunks_mut(2).zip(1..) {
+pub(super) fn pair_adjacent(entries: &mut [Entry]) -> Result<()> {
+    for (twins, number) in entries.chunks_mut(2).zip(1..) {
         if twins.iter().filter(|twin| twin.label.vulnerable).count() != 1 || twins.len() != 2 {
             let problem =
                 "`pairs: adjacent` needs the next row to be its twin, with the other label";
@@ -230,25 +230,11 @@ pub(super) fn pair_adjacent(listed: &mut [Entry]) -> Result<()> {
 }
 
 /// Makes a pair of two cases whose names for it differ only in letter case, and fit no other.
-pub(super) fn mend_pair_names(listed: &mut [Entry]) {
-    let names = listed.iter_mut().filter_map(|entry| entry.label.pair.as_mut());
+pub(super) fn mend_pair_names(entries: &mut [Entry]) {
+    let names = entries.iter_mut().filter_map(|entry| entry.label.pair.as_mut());
     for mut alike in names.into_group_map_by(|name| name.to_lowercase()).into_values() {
         if let [first, second] = &mut alike[..] {
             second.clone_from(first);
         }
     }
-}
-
-/// Leaves out the rows that have neither code nor a file, where other rows do have code.
-pub(super) fn skip_empty(listing: &mut Listing) {
-    let is_empty =
-        |listed: &Entry| listed.subject.source().is_empty() && listed.label.file.is_none();
-    let Some(first) = listing.cases.iter().find(|listed| is_empty(listed)) else { return };
-    if listing.cases.iter().all(|listed| listed.subject.source().is_empty()) {
-        return;
-    }
-    let skipped = count(listing.cases.iter().filter(|listed| is_empty(listed)).count(), "case");
-    let warning = first.error(format!("its code is empty; left out {skipped} with no code"));
-    listing.warnings.push(warning.to_string());
-    listing.cases.retain(|listed| !is_empty(listed));
 }

@@ -1,21 +1,18 @@
 //! `dataset.where`: a Jinja expression over a row's columns.
 //!
-//! Every cell is text, and Jinja compares text with a number without complaint. So a column is read
-//! as what the expression compares it with, and a cell that cannot be read so is an error.
+//! Every cell is text. So a column is read as what the expression compares it with, such as a date
+//! or a number, and a cell that cannot be read so is an error.
 
 use std::collections::{BTreeMap, HashSet};
 
 use minijinja::Value;
 use regex::Regex;
 
-use super::Entry;
+use super::{Entry, cells};
 use crate::case::cwe::Cwe;
 use crate::error::{Error, Result, unknown};
 use crate::formats::jinja::Expression;
 use crate::text;
-
-/// Cells by the name of their column.
-pub(super) type Cells = BTreeMap<String, String>;
 
 #[derive(Debug)]
 pub(crate) struct Filter {
@@ -49,15 +46,15 @@ impl Filter {
     }
 
     /// The ids of the cases that it leaves out.
-    pub(super) fn failing(&self, listed: &[Entry]) -> Result<HashSet<String>> {
-        let is_known = |column: &&String| listed.iter().any(|row| lookup(row, column).is_some());
+    pub(super) fn failing(&self, entries: &[Entry]) -> Result<HashSet<String>> {
+        let is_known = |column: &&String| entries.iter().any(|row| lookup(row, column).is_some());
         if let Some(column) = self.columns.iter().find(|column| !is_known(column)) {
-            let names = super::column_names(listed.first().map(|row| (&row.label, &row.subject)));
+            let names = cells::column_names(entries.first().map(|row| (&row.label, &row.subject)));
             let problem = format!("`where`: {}", unknown("column", column, names));
-            return Err(Error::in_file(&listed[0].path, problem));
+            return Err(Error::in_file(&entries[0].path, problem));
         }
         let mut failing = HashSet::new();
-        for row in listed {
+        for row in entries {
             if !self.passes(|column| lookup(row, column)).map_err(|problem| row.error(problem))? {
                 failing.insert(row.label.id.clone());
             }
@@ -82,31 +79,21 @@ impl Filter {
 
 /// A column's cell: the row's own, or what vulneval knows of the case, or its project's.
 fn lookup(row: &Entry, column: &str) -> Option<String> {
-    let case = &row.label;
+    let label = &row.label;
     let own = || match &*column.to_lowercase() {
-        "id" => Some(case.id.clone()),
-        "vulnerable" => Some(case.vulnerable.to_string()),
-        "file" => case.file.clone(),
-        "pair" => case.pair.clone(),
-        _ => super::own_value(case, &row.subject, column),
+        "id" => Some(label.id.clone()),
+        "vulnerable" => Some(label.vulnerable.to_string()),
+        "file" => label.file.clone(),
+        "pair" => label.pair.clone(),
+        _ => cells::own_value(label, &row.subject, column),
     };
     let written = row.cells.get(column);
     // A label such as "safe" is false, though it is text.
-    let is_word = |cell: &str| is_same_name(column, "vulnerable") && text::boolean(cell).is_none();
+    let is_word =
+        |cell: &str| cells::is_same_name(column, "vulnerable") && text::boolean(cell).is_none();
     let filled = written.filter(|cell| !cell.is_empty() && !is_word(cell)).cloned();
-    let free = || super::free_value(case, &row.subject, column);
+    let free = || cells::free_value(label, &row.subject, column);
     filled.or_else(own).or_else(free).or(written.cloned())
-}
-
-/// Letter case does not matter in a column's name, and a space or hyphen is an underscore.
-pub(super) fn is_same_name(a: &str, b: &str) -> bool {
-    let fold = |name: &str| name.trim().to_lowercase().replace([' ', '-'], "_");
-    fold(a) == fold(b)
-}
-
-pub(super) fn cell<'a>(cells: &'a Cells, column: &str) -> Option<&'a str> {
-    let alike = || cells.iter().find(|(name, _)| is_same_name(name, column)).map(|(_, cell)| cell);
-    cells.get(column).or_else(alike).map(String::as_str)
 }
 
 impl CellKind {

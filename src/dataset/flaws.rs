@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Dataset, filter};
+use super::{Dataset, cells};
 use crate::case::{self, Case, Focus, Target};
 use crate::error::{Error, Result};
 use crate::formats::table::items;
@@ -22,7 +22,7 @@ impl Dataset {
             let own = subject.project_id();
             for label in labels.iter_mut().filter(|label| label.vulnerable) {
                 label.interface =
-                    filter::cell(&label.free, "interface").map(items).unwrap_or_default();
+                    cells::cell(&label.free, "interface").map(items).unwrap_or_default();
                 let twins = label.pair.as_ref().and_then(|pair| fixed_in.get(pair));
                 if let Some([fixed]) = twins.map(Vec::as_slice) {
                     label.fixed_in = Some(fixed.clone()).filter(|fixed| Some(&**fixed) != own);
@@ -36,7 +36,6 @@ impl Dataset {
         let target =
             |it: Case| Target::of_label(it.label.clone(), it.subject().clone(), Focus::Flaw);
         self.targets = case::gather(flaws.map(target));
-        self.filtered_out.retain(|id| self.targets.iter().any(|target| target.id == *id));
         if self.targets.is_empty() {
             let problem = "`task: fix` needs a case that is labelled vulnerable, and there is none";
             return Err(Error::input(problem));

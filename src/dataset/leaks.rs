@@ -39,13 +39,16 @@ pub(crate) fn contradictions(cases: &[Case]) -> Option<String> {
 
 /// Warns of each column under `show` from which the label can be told without reading the code.
 pub(crate) fn telling_columns(cases: &[Case], show: &[String]) -> Vec<String> {
+    let flawed = cases.iter().filter(|case| case.vulnerable).count();
+    let totals = [cases.len() - flawed, flawed].map(|rows| rows as f64);
+    if totals.iter().any(|rows| *rows < 2.0) {
+        return Vec::new();
+    }
     let warn = |column: &String| {
-        let rows: Vec<(&str, bool)> = (cases.iter())
-            .map(|case| {
-                (case.subject().shown().get(column).map_or("", String::as_str), case.vulnerable)
-            })
-            .collect();
-        let how = telling_part(&rows).or_else(|| telling_values(&rows))?;
+        let cells = cases.iter().map(|case| case.subject().shown().get(column));
+        let cells = cells.map(|cell| cell.map_or("", String::as_str));
+        let rows: Vec<_> = cells.zip(cases.iter().map(|case| case.vulnerable)).collect();
+        let how = telling_part(&rows, totals).or_else(|| telling_values(&rows, totals))?;
         Some(format!("the shown column {column:?} predicts the label: {how}"))
     };
     show.iter().filter_map(warn).collect()
@@ -60,12 +63,6 @@ fn by_label<K: Ord>(keys: impl Iterator<Item = (K, bool)>) -> BTreeMap<K, ByLabe
     counts
 }
 
-/// `None` unless both labels have two rows or more.
-fn totals(rows: &[(&str, bool)]) -> Option<ByLabel> {
-    let totals = *by_label(rows.iter().map(|(_, label)| ((), *label))).get(&())?;
-    (totals[0] >= 2.0 && totals[1] >= 2.0).then_some(totals)
-}
-
 /// The gap between two rates that is worth a warning, when the best of `tries` is taken. Chance
 /// stays below it in 19 datasets of 20 (Hoeffding's bound). A perfect split always reaches it.
 fn notable_gap([safe, flawed]: ByLabel, tries: usize) -> f64 {
@@ -74,8 +71,7 @@ fn notable_gap([safe, flawed]: ByLabel, tries: usize) -> f64 {
 }
 
 /// A word, or the lack of any, that comes far more often with one label.
-fn telling_part(rows: &[(&str, bool)]) -> Option<String> {
-    let totals = totals(rows)?;
+fn telling_part(rows: &[(&str, bool)], totals: ByLabel) -> Option<String> {
     let words = |cell: &str| -> BTreeSet<String> {
         let words = cell.split(|c: char| !c.is_alphanumeric());
         words.filter(|word| !word.is_empty() || cell.is_empty()).map(str::to_lowercase).collect()
@@ -92,8 +88,7 @@ fn telling_part(rows: &[(&str, bool)]) -> Option<String> {
 }
 
 /// Whether the other rows with a row's value tell its label, as with many small groups.
-fn telling_values(rows: &[(&str, bool)]) -> Option<String> {
-    let totals = totals(rows)?;
+fn telling_values(rows: &[(&str, bool)], totals: ByLabel) -> Option<String> {
     let counts = by_label(rows.iter().copied());
     let flagged = by_label(rows.iter().map(|(cell, label)| {
         let mut others = counts[cell];

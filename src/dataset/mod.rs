@@ -7,6 +7,7 @@
 
 pub(crate) mod alerts;
 mod cases_table;
+mod cells;
 pub(crate) mod commits;
 mod filter;
 mod flaws;
@@ -29,10 +30,11 @@ use rayon::prelude::*;
 use crate::case::cwe::Weaknesses;
 use crate::case::{self, Case, Focus, Label, Subject, Target};
 use crate::disk::files;
-use crate::error::{Error, Result, unknown};
+use crate::error::{Error, Result};
 use crate::formats::table::Table;
 use crate::note::Note;
 pub(crate) use cases_table::{Columns, Pairs};
+pub(crate) use cells::fill_columns;
 pub(crate) use filter::Filter;
 pub(crate) use git::snapshot::Revision;
 pub(crate) use git::{Checkout, is_commit};
@@ -115,7 +117,7 @@ struct Entry {
     path: PathBuf,
     line: usize,
     /// Its row's cells in the columns that the filter reads.
-    cells: filter::Cells,
+    cells: cells::Cells,
 }
 
 impl Entry {
@@ -162,12 +164,15 @@ fn list(location: &DatasetPath, options: LoadOptions<'_>) -> Result<Listing> {
         return realvuln::list(path, options);
     }
     let root = location.root();
-    let is_whole_folder = path.is_dir() || is_named(&files::name_of(path), "projects");
-    let labels = match is_whole_folder {
-        true => labels_in(root)?.or((!path.is_dir()).then(|| path.clone())),
-        false => Some(path.clone()),
+    let labels = if path.is_dir() {
+        let Some(labels) = labels_in(root)? else { return xml::list(root) };
+        labels
+    } else if is_named(&files::name_of(path), "projects") {
+        // Its labels are in the table beside it.
+        labels_in(root)?.unwrap_or_else(|| path.clone())
+    } else {
+        path.clone()
     };
-    let Some(labels) = labels else { return xml::list(root) };
     let (table, name) = (Table::open(&labels)?, files::name_of(&labels));
     if is_named(&name, "cases")
         && table.has(&["project"])
@@ -209,86 +214,41 @@ fn only_file(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Option<P
 
 /// Refuses duplicate ids, and fills in what follows from the rest.
 fn finish(root: &Path, listing: Listing, options: LoadOptions) -> Result<Dataset> {
-    let Listing { layout, cases: mut listed, projects: origins, warnings } = listing;
-    if listed.is_empty() {
+    let Listing { layout, cases: mut entries, projects: origins, warnings } = listing;
+    if entries.is_empty() {
         return Err(Error::input("the dataset holds no cases"));
     }
     let mut seen = HashMap::new();
-    for this in &listed {
-        if let Some(first) = seen.insert(&this.label.id, this) {
+    for entry in &entries {
+        if let Some(first) = seen.insert(&entry.label.id, entry) {
             let first = format!("{}:{}", files::name_of(&first.path), first.line);
-            return Err(this.error(format!("duplicate id; it is first used at {first}")));
+            return Err(entry.error(format!("duplicate id; it is first used at {first}")));
         }
     }
-    for Entry { label: case, .. } in &mut listed {
-        let from_file = || case.file.as_deref().and_then(case::language_of);
-        let language = case.language.as_deref().or_else(from_file).or(options.language);
-        case.language = language.map(case::language_named);
-        if case.category.is_empty() {
-            case.category = case.cwes.first().map_or(case::UNCATEGORISED.to_owned(), |cwe| {
+    for Entry { label, .. } in &mut entries {
+        let from_file = || label.file.as_deref().and_then(case::language_of);
+        let language = label.language.as_deref().or_else(from_file).or(options.language);
+        label.language = language.map(case::language_named);
+        if label.category.is_empty() {
+            label.category = label.cwes.first().map_or(case::UNCATEGORISED.to_owned(), |cwe| {
                 options.weaknesses.category_of(*cwe).map_or(cwe.to_string(), str::to_owned)
             });
         }
     }
-    cases_table::mend_pair_names(&mut listed);
+    cases_table::mend_pair_names(&mut entries);
     if !options.show.is_empty() && matches!(layout, Layout::Owasp | Layout::Xml) {
         return Err(Error::in_file(root, "`show` needs a table of cases, and this has none"));
     }
-    let filtered_out = options.filter.map_or(Ok(HashSet::new()), |it| it.failing(&listed))?;
-    let mut origins = projects::with_labels(origins, &listed);
+    let (mut origins, mut filtered_out) =
+        (projects::with_labels(origins, &entries), HashSet::new());
     if let Some(filter) = options.filter {
-        origins.values_mut().try_for_each(|origin| origin.apply(filter))?;
+        filtered_out = filter.failing(&entries)?;
+        origins.values_mut().try_for_each(|origin| origin.apply_filter(filter))?;
     }
     let projects = origins.values().map(|origin| Target::of_project(origin.project.clone()));
-    let rows = listed.into_iter().map(|it| Target::of_label(it.label, it.subject, Focus::Whole));
+    let rows = entries.into_iter().map(|it| Target::of_label(it.label, it.subject, Focus::Whole));
     let mut targets = case::gather(projects.chain(rows));
     fill_columns(&mut targets, options.by)?;
     let root = root.to_owned();
     Ok(Dataset { root, layout, targets, warnings, origins, filtered_out, ..Dataset::default() })
-}
-
-/// Gives every label a value for each `--by` column.
-pub(crate) fn fill_columns(targets: &mut [Target], by: &[String]) -> Result<()> {
-    for column in by {
-        let mut is_known = false;
-        for Target { labels, subject, .. } in targets.iter_mut() {
-            for label in labels {
-                let value = own_value(label, subject, column)
-                    .or_else(|| label.columns.get(column).cloned())
-                    .or_else(|| free_value(label, subject, column));
-                is_known |= value.is_some();
-                label.columns.insert(column.clone(), value.unwrap_or_default());
-            }
-        }
-        if !is_known {
-            let first = targets.iter().find_map(|t| Some((t.labels.first()?, &t.subject)));
-            let problem = unknown("column", column, column_names(first));
-            return Err(Error::input(format!("--by: {problem}")));
-        }
-    }
-    Ok(())
-}
-
-/// The columns that cases have in every layout, whatever their table holds.
-const OWN_COLUMNS: [&str; 3] = ["language", "category", "cwe"];
-
-fn own_value(case: &Label, subject: &Subject, column: &str) -> Option<String> {
-    Some(match &*column.to_lowercase() {
-        "language" => case.language.clone().unwrap_or_default(),
-        "category" => case.category.clone(),
-        "cwe" => case.cwes.first().map(ToString::to_string).unwrap_or_default(),
-        "project" => subject.project_id()?.to_owned(),
-        _ => return None,
-    })
-}
-
-/// A free column of the case's row, or else of its project's.
-fn free_value(case: &Label, subject: &Subject, column: &str) -> Option<String> {
-    filter::cell(&case.free, column).or(filter::cell(subject.free(), column)).map(str::to_owned)
-}
-
-/// The columns to suggest in place of an unknown one.
-fn column_names<'a>(row: Option<(&'a Label, &'a Subject)>) -> Vec<&'a str> {
-    let free = row.into_iter().flat_map(|(label, subject)| label.free.iter().chain(subject.free()));
-    OWN_COLUMNS.into_iter().chain(free.map(|(name, _)| name.as_str())).collect()
 }

@@ -36,31 +36,31 @@ pub(super) fn is_labels_name(name: &str) -> bool {
 }
 
 pub(super) fn list(table: &Table) -> Result<Listing> {
-    let mut listed = Vec::new();
+    let mut entries = Vec::new();
     table.read(&COLUMNS, |row| {
-        listed.extend(owasp::case(row)?.map(|case| Entry::new(case, table.path(), row.line)));
+        entries.extend(owasp::case(row)?.map(|label| Entry::new(label, table.path(), row.line)));
         Ok(())
     })?;
-    listed.sort_by(|a, b| a.label.id.cmp(&b.label.id));
-    let language = Edition::of(listed.iter().map(|listed| &listed.label)).map(Edition::language);
-    listed.iter_mut().for_each(|listed| listed.label.language = language.map(str::to_owned));
-    Ok(Listing { layout: Layout::Owasp, cases: listed, ..Listing::default() })
+    entries.sort_by(|a, b| a.label.id.cmp(&b.label.id));
+    let language = Edition::of(entries.iter().map(|entry| &entry.label)).map(Edition::language);
+    entries.iter_mut().for_each(|entry| entry.label.language = language.map(str::to_owned));
+    Ok(Listing { layout: Layout::Owasp, cases: entries, ..Listing::default() })
 }
 
 /// Finds each case's file: the source that is named after it.
-pub(super) fn find_sources(root: &Path, listed: &mut [Entry]) -> Result<()> {
+pub(super) fn find_sources(root: &Path, entries: &mut [Entry]) -> Result<()> {
     let folder = SOURCE_FOLDERS.into_iter().find(|folder| root.join(folder).is_dir()).unwrap_or("");
     let files = sources::walk(root, folder)?;
     let by_stem: HashMap<&str, &String> = (files.iter())
         .filter(|file| case::language_of(file).is_some())
         .filter_map(|file| Some((Path::new(file).file_stem()?.to_str()?, file)))
         .collect();
-    for listed in listed {
-        let Some(file) = by_stem.get(listed.label.id.as_str()) else {
+    for entry in entries {
+        let Some(file) = by_stem.get(entry.label.id.as_str()) else {
             let folder = root.join(folder);
-            return Err(listed.error(format!("its source is missing from {}", folder.display())));
+            return Err(entry.error(format!("its source is missing from {}", folder.display())));
         };
-        listed.label.file = Some((*file).clone());
+        entry.label.file = Some((*file).clone());
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::Dataset;
 use crate::case::cwe::Cwe;
-use crate::case::{self, Case, Target};
+use crate::case::{self, Case, Label, Target};
 use crate::error::{Error, Result, unknown};
 
 #[derive(Debug, Clone, Default)]
@@ -42,7 +42,9 @@ impl Dataset {
     /// labels stay, unselected, since findings may still match them.
     pub fn select(&mut self, selection: &Selection) -> Result<()> {
         selection.check(self)?;
-        if !self.filtered_out.is_empty() && self.filtered_out.len() == self.cases().len() {
+        let mut labels = self.targets.iter().flat_map(|target| &target.labels);
+        let fails = |label: &Label| self.filtered_out.contains(&label.id);
+        if !self.filtered_out.is_empty() && labels.all(fails) {
             return Err(Error::input("`where` is true of no case"));
         }
         self.targets.retain_mut(|Target { id, labels, subject, .. }| {
@@ -89,6 +91,7 @@ impl Dataset {
     }
 }
 
+/// The number that decides a target's shard, and its place in a sample of projects.
 fn lot(target: &Target) -> u64 {
     hash(&target.lot())
 }
@@ -178,7 +181,7 @@ fn hash(text: &str) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::case::{File, Focus, Label, Subject};
+    use crate::case::{File, Focus, Subject};
 
     fn sample(limit: usize) -> Vec<Label> {
         // Lopsided on purpose: most cases are vulnerable, and most are in one category.

@@ -6,8 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::{Entry, Listing, cases_table};
-use crate::case::{File, Place, Subject};
+use super::{Entry, Listing};
+use crate::case::{File, Place};
 use crate::disk::files::{self, MIB};
 use crate::disk::walk::{self, Links};
 use crate::error::{Error, Result};
@@ -16,11 +16,26 @@ use crate::text::{self, count};
 const MAX_SOURCE: u64 = 4 * MIB;
 
 pub(super) fn read(root: &Path, listing: &mut Listing) -> Result<()> {
-    cases_table::skip_empty(listing);
+    skip_empty(listing);
     let real_root = root.canonicalize().map_err(|cause| Error::reading(root, cause))?;
     let new_reader = || Reader { root, real_root: &real_root, folders: HashMap::new() };
-    let results = listing.cases.par_iter_mut().map_init(new_reader, Reader::fill);
+    let results = listing.cases.par_iter_mut().map_init(new_reader, |reader, entry| {
+        reader.fill(entry).map_err(|problem| entry.error(problem))
+    });
     results.find_map_first(Result::err).map_or(Ok(()), Err)
+}
+
+/// Leaves out the rows that have neither code nor a file, where other rows do have code.
+fn skip_empty(Listing { cases, warnings, .. }: &mut Listing) {
+    let has_code = |entry: &Entry| !entry.subject.source().is_empty();
+    let is_empty = |entry: &Entry| !has_code(entry) && entry.label.file.is_none();
+    let mut empty = cases.iter().filter(|entry| is_empty(entry));
+    if let Some(first) = empty.next().filter(|_| cases.iter().any(has_code)) {
+        let skipped = count(1 + empty.count(), "case");
+        let warning = first.error(format!("its code is empty; left out {skipped} with no code"));
+        warnings.push(warning.to_string());
+        cases.retain(|entry| !is_empty(entry));
+    }
 }
 
 struct Reader<'a> {
@@ -31,38 +46,31 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn fill(&mut self, listed: &mut Entry) -> Result<()> {
-        if let Some(check) = &listed.label.check {
-            self.confined(check).map_err(|problem| listed.error(problem))?;
+    /// An error is only the cause: the caller knows the row.
+    fn fill(&mut self, Entry { label, subject, .. }: &mut Entry) -> Result<(), String> {
+        if let Some(check) = &label.check {
+            self.confined(check)?;
         }
         // A project's files are read later, and only if they are needed.
-        let Some(File { source, .. }) = listed.subject.file() else { return Ok(()) };
+        let Some(File { source, .. }) = subject.file_mut() else { return Ok(()) };
         if source.is_empty() {
-            let Some(file) = &listed.label.file else {
-                return Err(listed.error(
-                    "it has no source: a case needs a `file` or its `code` (`dataset.columns` maps \
-                     other column names)",
-                ));
-            };
-            let path = self.confined(file).map_err(|problem| listed.error(problem))?;
-            let source = files::read_text(&path, MAX_SOURCE).map_err(|why| listed.error(why))?;
-            let (source, shown) = (text::with_lf(source), listed.subject.shown().clone());
-            listed.subject = Subject::of_file(File { source, shown, ..File::default() });
+            let file = label.file.as_ref().ok_or(
+                "it has no source: a case needs a `file` or its `code` (`dataset.columns` maps \
+                 other column names)",
+            )?;
+            let read = files::read_text(&self.confined(file)?, MAX_SOURCE);
+            *source = text::with_lf(read.map_err(|error| error.to_string())?);
         }
-        let source = listed.subject.source();
         if source.len() as u64 > MAX_SOURCE {
-            let limit = MAX_SOURCE / MIB;
-            return Err(listed.error(format!("its code is larger than the limit of {limit} MiB")));
+            return Err(format!("its code is larger than the limit of {} MiB", MAX_SOURCE / MIB));
         }
         if source.trim().is_empty() {
-            return Err(listed.error("its source is empty"));
+            return Err("its source is empty".into());
         }
         if files::is_lfs_pointer(source) {
-            let problem = "its source is a git-lfs pointer, not code; run `git lfs pull`";
-            return Err(listed.error(problem));
+            return Err("its source is a git-lfs pointer, not code; run `git lfs pull`".into());
         }
-        let past_end = listed.label.places.iter().find_map(|p| past_end(p, source));
-        past_end.map_or(Ok(()), |problem| Err(listed.error(problem)))
+        label.places.iter().find_map(|place| past_end(place, source)).map_or(Ok(()), Err)
     }
 
     fn confined(&mut self, file: &str) -> Result<PathBuf, String> {

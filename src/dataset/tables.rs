@@ -74,7 +74,7 @@ fn matches(base: &Path, pattern: &str) -> Result<(PathBuf, Vec<PathBuf>), String
     Ok((folder_of(&plain(&base.join(&pattern[..=wild]))), found))
 }
 
-/// The rows of all tables. What each table numbers by itself gets the table's name in front.
+/// The rows of all tables. Ids and pairs that are only row numbers get their table's name in front.
 pub(super) fn list(root: &Path, paths: &[PathBuf], options: LoadOptions<'_>) -> Result<Listing> {
     let mut all = Listing::default();
     for path in paths {
@@ -86,19 +86,19 @@ pub(super) fn list(root: &Path, paths: &[PathBuf], options: LoadOptions<'_>) -> 
         let has_pairs = options.pairs.is_none() && table.has(&[options.columns.name("pair")]);
         let listing = cases_table::list(&table, options)?;
         all.warnings.extend(listing.warnings);
-        for mut listed in listing.cases {
-            let (has_code, case) = (!listed.subject.source().is_empty(), &mut listed.label);
+        for mut entry in listing.cases {
+            let (has_code, label) = (!entry.subject.source().is_empty(), &mut entry.label);
             if !has_ids {
-                case.id = format!("{name}:{}", case.id);
+                label.id = format!("{name}:{}", label.id);
             }
             if !has_pairs {
-                case.pair = case.pair.take().map(|pair| format!("{name}:{pair}"));
+                label.pair = label.pair.take().map(|pair| format!("{name}:{pair}"));
             }
-            let file = case.file.as_mut().filter(|_| !has_code);
-            for path in file.into_iter().chain(&mut case.check) {
+            let file = label.file.as_mut().filter(|_| !has_code);
+            for path in file.into_iter().chain(&mut label.check) {
                 *path = slashed(&inside.with_file_name(&*path));
             }
-            all.cases.push(listed);
+            all.cases.push(entry);
         }
     }
     Ok(all)

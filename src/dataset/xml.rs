@@ -25,7 +25,7 @@ pub(super) fn list(root: &Path) -> Result<Listing> {
         .filter(|file| case::language_of(file).is_some())
         .filter_map(|file| Some((file.rsplit_once('.')?.0, file)))
         .collect();
-    let mut listed = Vec::new();
+    let mut entries = Vec::new();
     for file in &all {
         let split = file.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("xml"));
         let Some((stem, _)) = split else { continue };
@@ -33,21 +33,21 @@ pub(super) fn list(root: &Path) -> Result<Listing> {
         let xml = files::read_text(&path, files::MIB);
         if let Some(source) = sources.get(stem) {
             let id = files::name_of(Path::new(stem));
-            let case = Label { id, file: Some((*source).clone()), ..labels(&path, &xml?)? };
-            listed.push(Entry::new(case, &path, 1));
+            let label = Label { id, file: Some((*source).clone()), ..label(&path, &xml?)? };
+            entries.push(Entry::new(label, &path, 1));
         } else if xml.is_ok_and(|xml| xml.contains("<test-metadata")) {
             return Err(Error::at(&path, 1, "the case's source is missing: none has this name"));
         }
     }
-    if listed.is_empty() {
+    if entries.is_empty() {
         let problem = "no cases here: expected cases.csv, cases.jsonl, expectedresults-*.csv, or \
                        sources with an XML file each";
         return Err(Error::in_file(root, problem));
     }
-    Ok(Listing { layout: Layout::Xml, cases: listed, ..Listing::default() })
+    Ok(Listing { layout: Layout::Xml, cases: entries, ..Listing::default() })
 }
 
-fn labels(path: &Path, xml: &str) -> Result<Label> {
+fn label(path: &Path, xml: &str) -> Result<Label> {
     let mut reader = quick_xml::de::Deserializer::from_str(xml);
     let metadata = Metadata::deserialize(&mut reader).map_err(|cause| {
         let offset = reader.get_ref().get_ref().buffer_position() as usize;

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Checkout, Entry, Filter, Layout, Listing, LoadOptions, cases_table, filter, git};
+use super::{Checkout, Entry, Filter, Layout, Listing, LoadOptions, cases_table, cells, git};
 use crate::case::{Place, Project, Subject, plain_path};
 use crate::disk::files;
 use crate::error::{Error, Result, unknown};
@@ -62,17 +62,13 @@ impl Origin {
         Error::at(&self.row.0, self.row.1, format!("project {:?}: {problem}", self.project.id))
     }
 
-    pub fn has_labels(&self) -> bool {
-        !self.places.is_empty()
-    }
-
     /// A project is chosen through its labels. One that has none is judged by its own row.
-    pub fn apply(&mut self, filter: &Filter) -> Result<()> {
+    pub fn apply_filter(&mut self, filter: &Filter) -> Result<()> {
         let cell = |column: &str| match column {
             "project" => Some(self.project.id.clone()),
-            _ => filter::cell(&self.project.free, column).map(str::to_owned),
+            _ => cells::cell(&self.project.free, column).map(str::to_owned),
         };
-        if !self.has_labels() {
+        if self.places.is_empty() {
             self.is_filtered_out = !filter.passes(cell).map_err(|problem| self.error(problem))?;
         }
         Ok(())
@@ -80,10 +76,10 @@ impl Origin {
 }
 
 /// The origins by project, each with its labels' places.
-pub(super) fn with_labels(origins: Vec<Origin>, listed: &[Entry]) -> BTreeMap<String, Origin> {
+pub(super) fn with_labels(origins: Vec<Origin>, entries: &[Entry]) -> BTreeMap<String, Origin> {
     let mut origins: BTreeMap<_, _> =
         origins.into_iter().map(|origin| (origin.project.id.clone(), origin)).collect();
-    for entry in listed {
+    for entry in entries {
         if let Some(origin) = entry.subject.project_id().and_then(|id| origins.get_mut(id)) {
             let about = entry.error("").to_string();
             origin.places.extend(entry.label.places.iter().map(|p| (p.clone(), about.clone())));
@@ -102,9 +98,9 @@ pub(super) fn list(origins: Vec<Origin>, cases: &Table, options: LoadOptions) ->
     let columns = options.columns;
     let lines = columns.lines().unwrap_or("lines");
     let known = [columns.known(), vec!["project", "also", lines]].concat();
-    let (mut listed, mut warnings, mut lost) = (Vec::<Entry>::new(), Vec::new(), None);
+    let (mut entries, mut warnings, mut lost) = (Vec::<Entry>::new(), Vec::new(), None);
     cases.read(&["project", columns.name("vulnerable")], |row| {
-        if listed.is_empty() {
+        if entries.is_empty() {
             cases_table::check_columns(row, options)?;
             let alike = row.others(&known).into_keys().find(|name| name.contains("line"));
             warnings.extend(alike.filter(|_| !row.has(lines)).map(|alike| {
@@ -115,7 +111,7 @@ pub(super) fn list(origins: Vec<Origin>, cases: &Table, options: LoadOptions) ->
                 )
             }));
         }
-        let mut entry = cases_table::listed(row, listed.len() + 1, &known, options)?;
+        let mut entry = cases_table::entry(row, entries.len() + 1, &known, options)?;
         let id = row.required("project")?;
         let ids = origins.iter().map(|origin| &origin.project.id);
         let alike = by_id.iter().filter(|(known, _)| known.eq_ignore_ascii_case(id));
@@ -126,14 +122,14 @@ pub(super) fn list(origins: Vec<Origin>, cases: &Table, options: LoadOptions) ->
         entry.label.places = [cases_table::places(row, lines, &file)?, also(row)?].concat();
         entry.label.file = Some(file);
         lost = lost.take().or_else(|| cases_table::lost_lines(row, lines, &entry));
-        listed.push(entry);
+        entries.push(entry);
         Ok(())
     })?;
     if options.pairs.is_some() {
-        cases_table::pair_adjacent(&mut listed)?;
+        cases_table::pair_adjacent(&mut entries)?;
     }
     warnings.extend(lost);
-    Ok(Listing { layout: Layout::Projects, cases: listed, projects: origins, warnings })
+    Ok(Listing { layout: Layout::Projects, cases: entries, projects: origins, warnings })
 }
 
 fn also(row: &TableRow) -> Result<Vec<Place>> {

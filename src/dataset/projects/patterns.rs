@@ -9,10 +9,11 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 pub(crate) struct Patterns(Gitignore);
 
 impl Patterns {
-    pub fn new<'a>(patterns: impl IntoIterator<Item = &'a String>) -> Result<Self, String> {
+    pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, String> {
         let mut set = GitignoreBuilder::new(".");
         set.allow_unclosed_class(false).case_insensitive(true).map_err(|e| e.to_string())?;
         for written in patterns {
+            let written = written.as_ref();
             // People write these as they write paths, and a list has no comments.
             let pattern = written.trim().replace('\\', "/").replace('#', "\\#");
             let pattern = pattern.strip_prefix("./").map_or(pattern.clone(), |p| format!("/{p}"));
@@ -36,7 +37,7 @@ impl Patterns {
 }
 
 /// A warning for each pattern that looks like several, and hides none of these paths.
-pub(super) fn run_together<'a>(
+pub(super) fn mistaken_lists<'a>(
     patterns: impl Iterator<Item = &'a String>,
     paths: impl Iterator<Item = &'a String> + Clone,
 ) -> Vec<String> {
@@ -71,9 +72,9 @@ mod tests {
             ("*", ".a/b/c", true),
             ("app/[[]id].ts", "app/[id].ts", true),
         ] {
-            let hide = Patterns::new(&[pattern.to_owned()]).unwrap();
+            let hide = Patterns::new([pattern]).unwrap();
             assert_eq!(hide.matches(path), expected, "{pattern} on {path}");
         }
-        assert!(Patterns::new(&["a[".to_owned()]).is_err());
+        assert!(Patterns::new(["a["]).is_err());
     }
 }

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::{Origin, Store};
 use crate::case::cwe::Cwe;
 use crate::case::{Label, Place, Project, Subject, plain_path};
-use crate::dataset::{Checkout, Entry, Layout, Listing, LoadOptions, filter, git};
+use crate::dataset::{Checkout, Entry, Layout, Listing, LoadOptions, cells, git};
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result, json_cause, unknown};
 
@@ -79,7 +79,7 @@ pub(in crate::dataset) fn list(root: &Path, options: LoadOptions<'_>) -> Result<
             return Err(Error::in_file(&path, "`commit_sha` is not a full commit hash"));
         }
         let free = columns([("framework", file.framework)]);
-        let shown = |column: &String| match filter::cell(&free, column) {
+        let shown = |column: &String| match cells::cell(&free, column) {
             Some(cell) => Ok((column.clone(), cell.to_owned())),
             None => Err(Error::in_file(&path, unknown("column", column, free.keys()))),
         };
@@ -101,8 +101,8 @@ pub(in crate::dataset) fn list(root: &Path, options: LoadOptions<'_>) -> Result<
     Ok(listing)
 }
 
-fn columns<const N: usize>(cells: [(&str, Option<String>); N]) -> BTreeMap<String, String> {
-    cells.map(|(name, cell)| (name.to_owned(), cell.unwrap_or_default())).into()
+fn columns<const N: usize>(named: [(&str, Option<String>); N]) -> BTreeMap<String, String> {
+    named.map(|(name, cell)| (name.to_owned(), cell.unwrap_or_default())).into()
 }
 
 fn label(json: &RawValue) -> Result<Label, String> {

@@ -95,7 +95,8 @@ impl Dataset {
         }
         let trees = in_order(folders.par_iter().map(|(it, at)| it.read(at, &options, &texts)))?;
         let patterns = options.hide.iter().chain(folders.iter().flat_map(|(o, _)| &o.hide));
-        self.warnings.extend(patterns::run_together(patterns, trees.iter().flat_map(Files::keys)));
+        self.warnings
+            .extend(patterns::mistaken_lists(patterns, trees.iter().flat_map(Files::keys)));
         for ((origin, folder), files) in folders.iter().zip(trees) {
             problems.extend(origin.check_labels(&files, &mut self.warnings));
             self.unseen.add(&origin.project.id, &files);
@@ -163,14 +164,14 @@ impl Origin {
     fn read(&self, folder: &Path, options: &TreeOptions<'_>, texts: &Texts) -> Result<Files> {
         let paths: Vec<String> =
             walk::files(folder, Links::List, is_history).collect::<Result<_>>()?;
-        let sieve = Sieve::new(self, folder, &paths, options)?;
+        let visibility = Visibility::new(self, folder, &paths, options)?;
         let size = |path: &String| {
             let full = folder.join(path);
             let metadata = match full.symlink_metadata() {
                 Err(_) if path.contains('\u{fffd}') => return Ok(Err(Omission::OddName)),
                 found => found.map_err(|cause| Error::reading(&full, cause))?,
             };
-            Ok(match (sieve.keeps_back(path), metadata.len()) {
+            Ok(match (visibility.keeps_back(path), metadata.len()) {
                 (Some(why), _) => Err(why),
                 _ if metadata.is_symlink() => Err(Omission::Link),
                 (_, size) if size > MAX_FILE => Err(Omission::Huge),
@@ -188,7 +189,7 @@ impl Origin {
                 Err(why) => Err(why),
             };
             let shown = text.and_then(|text| {
-                if withheld::is_private_key(&text) && !sieve.must_show(path) {
+                if withheld::is_private_key(&text) && !visibility.must_show(path) {
                     return Err(Omission::Credential);
                 }
                 Ok(share(&view::in_place(options.view, path, &text), texts))
@@ -231,7 +232,7 @@ impl Origin {
 }
 
 /// Decides by its path whether one of a project's files is shown.
-struct Sieve<'a> {
+struct Visibility<'a> {
     hide: Patterns,
     reveal: Patterns,
     view: View,
@@ -241,7 +242,7 @@ struct Sieve<'a> {
     is_folder: bool,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> Visibility<'a> {
     fn new(
         origin: &'a Origin,
         folder: &Path,

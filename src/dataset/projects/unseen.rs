@@ -44,7 +44,7 @@ impl Omission {
     }
 
     /// Whether vulneval chose to keep it back, so that `reveal` would show it.
-    pub fn is_withheld(self) -> bool {
+    fn is_withheld(self) -> bool {
         matches!(self, Self::Credential | Self::Document | Self::Ignored | Self::Own)
     }
 }
@@ -53,8 +53,8 @@ impl Omission {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct UnseenFiles {
     counts: BTreeMap<Omission, usize>,
-    /// Each withheld file's project and path. A folder that shows nothing stands for its files.
-    pub withheld: BTreeMap<Omission, Vec<(String, String)>>,
+    /// Each withheld file's project and path. Where a folder shows no file, only it is named.
+    withheld: BTreeMap<Omission, Vec<(String, String)>>,
 }
 
 impl UnseenFiles {

@@ -14,8 +14,7 @@ use crate::case::{Tree, language_of};
 use crate::dataset::git;
 
 fn built_in(patterns: &str) -> Patterns {
-    let patterns: Vec<String> = patterns.split_whitespace().map(str::to_owned).collect();
-    Patterns::new(&patterns).expect("the patterns are valid")
+    Patterns::new(patterns.split_whitespace()).expect("the patterns are valid")
 }
 
 /// Whether no report may quote a file. A scanner may have seen credentials that the tree lacks.
