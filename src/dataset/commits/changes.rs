@@ -96,10 +96,10 @@ pub(super) fn between(before: (&str, &str), after: (&str, &str)) -> Vec<Change> 
 
     for (side, function) in functions {
         let (own, other) = (&versions[side], &versions[1 - side]);
-        let image = image(&ops, side, &own.span(function));
-        let twin = other.twin_of(&own.outline, function, &image);
+        let across = across(&ops, side, &own.span(function));
+        let twin = other.twin_of(&own.outline, function, &across);
         let mut spans =
-            [own.span(function), twin.map_or(image.start..image.start, |t| other.span(t))];
+            [own.span(function), twin.map_or(across.start..across.start, |t| other.span(t))];
         spans.rotate_left(side);
         // A function that only moved is the same on both sides.
         if old.code(&spans[0]).ne(new.code(&spans[1])) {
@@ -119,9 +119,9 @@ pub(super) fn between(before: (&str, &str), after: (&str, &str)) -> Vec<Change> 
     found.into_iter().map(change).collect()
 }
 
-/// What a span on one side of a diff (0 before, 1 after) stands against on the other.
-fn image(ops: &[DiffOp], side: usize, span: &Span) -> Span {
-    /// A function in a longer run of changed lines stands against its share of the other side.
+/// For a span on one side of a diff (0 before, 1 after), the span in its place on the other.
+fn across(ops: &[DiffOp], side: usize, span: &Span) -> Span {
+    /// A function in a longer run of changed lines gets only its share of the other side.
     const LONG: usize = 100;
     let ranges = |op: &DiffOp| [op.old_range(), op.new_range()];
     let of = |index: usize| {
@@ -195,25 +195,25 @@ impl<'a> FileVersion<'a> {
         lines.all(|line| line.is_import || self.outline.is_import(line.numbers.0))
     }
 
-    /// This version's counterpart of a function in the other, whose span stands against `image`:
+    /// This version's counterpart of a function in the other, whose place here is `across`:
     /// its namesake, or else a function in that spot that was renamed or has no name.
-    fn twin_of(&self, other: &FileOutline, function: usize, image: &Span) -> Option<usize> {
+    fn twin_of(&self, other: &FileOutline, function: usize, across: &Span) -> Option<usize> {
         let name = &other.functions[function].name;
         let misfit = |index: &usize| {
             let span = self.span(*index);
-            (span.start.abs_diff(image.start) + span.end.abs_diff(image.end), *index)
+            (span.start.abs_diff(across.start) + span.end.abs_diff(across.end), *index)
         };
         let own_name = |index: &usize| &self.outline.functions[*index].name;
         let namesake = match other.named(name) {
             _ if name.is_empty() => None,
             [_] => self.outline.named(name).iter().copied().min_by_key(misfit),
-            _ => self.overlapping(image).filter(|index| own_name(index) == name).min_by_key(misfit),
+            _ => self.overlapping(across).filter(|it| own_name(it) == name).min_by_key(misfit),
         };
         let is_new = |index: &usize| match own_name(index) {
             own if own.is_empty() => name.is_empty(),
             own => !name.is_empty() && other.named(own).is_empty(),
         };
-        namesake.or_else(|| self.overlapping(image).filter(is_new).min_by_key(misfit))
+        namesake.or_else(|| self.overlapping(across).filter(is_new).min_by_key(misfit))
     }
 
     /// The functions that have a line in a span.

@@ -1,6 +1,6 @@
 //! From a fix's commits to its label: which files hold places, which are hidden, and how sure it is.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -27,24 +27,24 @@ impl FixCommit {
             self.hidden.extend(paths.filter(|path| FileRole::of(path) == FileRole::Changelog));
         }
         let (mut found, own) = (Vec::new(), changed_by(repository, steps)?);
-        let is_own = |file: &str, function: &str| {
-            own.as_ref().is_none_or(|own| own.contains(&(file.to_owned(), function.to_owned())))
-        };
-        for file in repository.changed_files(&self.commit)? {
+        let files = repository.changed_files(&self.commit)?;
+        for file in &files {
+            let functions = own.as_ref().and_then(|own| own.get(file.path()));
             match FileRole::of(file.path()) {
                 FileRole::Test | FileRole::Changelog | FileRole::Docs => {
                     self.hidden.extend(file.sides().map(|side| side.path.clone()));
                 }
-                _ if !is_own(file.path(), WHOLE_FILE) => {}
-                FileRole::Manifest => self.pass_over(&file, "manifest"),
-                FileRole::Generated => self.pass_over(&file, "generated"),
-                _ if file.before.is_none() => self.pass_over(&file, "new file"),
-                role => match changes_in(repository, &file)? {
+                // It was changed only by other commits, between those of the fix.
+                _ if own.is_some() && functions.is_none() => {}
+                FileRole::Manifest => self.pass_over(file, "manifest"),
+                FileRole::Generated => self.pass_over(file, "generated"),
+                _ if file.before.is_none() => self.pass_over(file, "new file"),
+                role => match changes_in(repository, file)? {
                     Some(mut changes) => {
-                        changes.retain(|change| is_own(file.path(), &change.function));
+                        changes.retain(|it| functions.is_none_or(|own| own.contains(&it.function)));
                         found.push((file, role, changes));
                     }
-                    None => self.pass_over(&file, "binary, huge or a link"),
+                    None => self.pass_over(file, "binary, huge or a link"),
                 },
             }
         }
@@ -57,23 +57,23 @@ impl FixCommit {
             changes.retain(|change| Some(rank(role, change)) == best);
             match likeliest {
                 _ if !changes.is_empty() => self.changes.append(&mut changes),
-                None => self.pass_over(&file, "only layout, comments or a version"),
-                Some(_) if role != FileRole::Source => self.pass_over(&file, "not source"),
-                Some(Certainty::Imports) => self.pass_over(&file, "only imports"),
-                Some(_) => self.pass_over(&file, "only new code"),
+                None => self.pass_over(file, "only layout, comments or a version"),
+                Some(_) if role != FileRole::Source => self.pass_over(file, "not source"),
+                Some(Certainty::Imports) => self.pass_over(file, "only imports"),
+                Some(_) => self.pass_over(file, "only new code"),
             }
         }
         // A file may have moved into the tests, and a place must stay visible.
         for change in &self.changes {
             self.hidden.remove(&change.before.file);
         }
-        self.add_interface(repository)
+        self.add_interface(repository, &files)
     }
 
     /// Fills the `interface` column, unless the user's table has.
-    fn add_interface(&mut self, repository: &Repository) -> Result<()> {
+    fn add_interface(&mut self, repository: &Repository, files: &[ChangedFile]) -> Result<()> {
         let (mut source, mut tests) = (Additions::default(), Additions::default());
-        for file in repository.changed_files(&self.commit)? {
+        for file in files {
             let additions = match FileRole::of(file.path()) {
                 FileRole::Source => &mut source,
                 FileRole::Test => &mut tests,
@@ -141,24 +141,21 @@ impl FixCommit {
     }
 }
 
-/// Stands for a function's name, where a whole file is meant.
-const WHOLE_FILE: &str = "*";
-
-/// The files and functions that these commits change, if other commits lie between them.
+/// The names of the functions that these commits change, by file. `None` if no other commit lies
+/// between them, so that every change is theirs.
 fn changed_by(
     repository: &Repository,
     steps: &[Commit],
-) -> Result<Option<HashSet<(String, String)>>> {
+) -> Result<Option<HashMap<String, HashSet<String>>>> {
     if steps.is_sorted_by(|earlier, later| later.parent == earlier.hash) {
         return Ok(None);
     }
-    let mut changed = HashSet::new();
+    let mut changed = HashMap::<_, HashSet<_>>::new();
     for step in steps {
         for file in repository.changed_files(step)? {
             let changes = changes_in(repository, &file)?.unwrap_or_default();
             let functions = changes.into_iter().map(|change| change.function);
-            let functions = functions.chain([WHOLE_FILE.to_owned()]);
-            changed.extend(functions.map(|function| (file.path().to_owned(), function)));
+            changed.entry(file.path().to_owned()).or_default().extend(functions);
         }
     }
     Ok(Some(changed))

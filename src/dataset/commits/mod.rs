@@ -74,8 +74,8 @@ pub(crate) fn from_commits(table: &Path, out: &Path, progress: &Progress) -> Res
     let mut repositories = Repositories::new(files::folder_of(table), out, progress);
     let (mut fixes, mut failed) = (Vec::new(), 0);
     Table::open(table)?.read(&["commit"], |row| {
-        let added = FixRow::read(row).and_then(|listed| {
-            add(listed, &mut fixes, &mut repositories).map_err(|error| row.error(error))
+        let added = FixRow::read(row).and_then(|fix_row| {
+            add(fix_row, &mut fixes, &mut repositories).map_err(|error| row.error(error))
         });
         if let Err(error) = added {
             progress.say(&format!("error: {error}"));

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::pair::PairSpec;
 use super::recipe::Recipe;
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result};
@@ -66,12 +67,12 @@ fn ids(number: usize) -> [String; 2] {
 
 /// Writes a pair's files, and returns its two rows. No cell holds a comma or a quote.
 fn write_pair(recipe: &Recipe, number: usize, folder: &Path) -> Result<String> {
-    let (outset, twins) = recipe.pair(number);
+    let (spec, twins) = recipe.pair(number);
     let check = format!("checks/{}", twins.check.0);
     write_file(&folder.join(&check), &twins.check.1)?;
 
-    let (category, sink) = outset.sink;
-    let (cwe, language, depth) = (sink.cwe, outset.language.name(), outset.depth);
+    let PairSpec { category, depth, .. } = spec;
+    let (cwe, language) = (spec.sink.cwe, spec.language.name());
     let (lines, steps, spot) = (twins.sink.lines_text(), twins.steps.join(" "), twins.spot);
     let mut rows = String::new();
     for (twin, id) in ids(number).iter().enumerate() {

@@ -2,15 +2,16 @@
 
 use super::dice::Dice;
 use super::language::{Language, Module};
-use super::templates::{PieceTemplate, SinkTemplate, TEMPLATES, WithName};
+use super::templates::{PieceTemplate, SinkTemplate, Step, TEMPLATES};
 use super::words::{Bindings, Vocabulary};
 use crate::case::Place;
 
 /// What the recipe asks of one pair. The seed decides the rest.
 #[derive(Clone, Copy)]
-pub(super) struct Outset {
+pub(super) struct PairSpec {
     pub language: Language,
-    pub sink: &'static WithName<SinkTemplate>,
+    pub category: &'static str,
+    pub sink: &'static SinkTemplate,
     pub depth: usize,
     pub files: usize,
 }
@@ -34,12 +35,12 @@ pub(super) struct Twins {
     pub spot: &'static str,
 }
 
-pub(super) fn draw(outset: Outset, dice: Dice, number: usize) -> Twins {
-    let Outset { language, sink: (_, sink), depth, .. } = outset;
+pub(super) fn draw(spec: PairSpec, dice: Dice, number: usize) -> Twins {
+    let PairSpec { language, sink, depth, .. } = spec;
     let mut words = Vocabulary::new(dice, language);
     let dice = &mut words.dice;
 
-    let suits = |(name, _): &&WithName<PieceTemplate>| !sink.not_opened_by.contains(name);
+    let suits = |(name, _): &&Step| !sink.not_opened_by.contains(name);
     let openings: Vec<_> = TEMPLATES.openings.iter().filter(suits).collect();
     let mut chain = vec![*dice.pick(&openings)];
     chain.extend(dice.deal(&TEMPLATES.steps, depth - 1));
@@ -54,7 +55,7 @@ pub(super) fn draw(outset: Outset, dice: Dice, number: usize) -> Twins {
         [exchange, if step == spot { !exchange } else { exchange }].map(usize::from)
     });
 
-    let mut draft = ProgramDraft::new(outset, words);
+    let mut draft = ProgramDraft::new(spec, words);
     let check = draft.fill(&chain, forms.collect(), number);
     let (mut programs, mut sink, mut deciding) = ([vec![], vec![]], Place::default(), vec![]);
     for module in &draft.modules {
@@ -89,32 +90,32 @@ fn marked(text: &str) -> Option<(&str, Vec<&str>, &str)> {
 
 /// A program whose marks are still in place. A step's mark holds its form in each twin.
 struct ProgramDraft {
-    outset: Outset,
+    spec: PairSpec,
     words: Vocabulary,
     modules: Vec<Module>,
 }
 
 impl ProgramDraft {
-    fn new(outset: Outset, mut words: Vocabulary) -> Self {
+    fn new(spec: PairSpec, mut words: Vocabulary) -> Self {
         let module = |index| {
             let list = if index == 0 { "entry_file" } else { "other_file" };
             let word = words.draw(list, &mut Bindings::new(&TEMPLATES.common.words));
-            Module::new(outset.language, &word)
+            Module::new(spec.language, &word)
         };
-        let mut modules: Vec<Module> = (0..outset.files).map(module).collect();
+        let mut modules: Vec<Module> = (0..spec.files).map(module).collect();
         let domain = words.domain;
         modules[0].about = Some(format!("Serves /{} for {}.", domain.things, domain.about));
-        Self { outset, words, modules }
+        Self { spec, words, modules }
     }
 
     /// Writes the program from its sink back to its entry, and returns its check.
     fn fill(
         &mut self,
-        chain: &[&'static WithName<PieceTemplate>],
+        chain: &[&'static Step],
         forms: Vec<[usize; 2]>,
         number: usize,
     ) -> NamedText {
-        let Outset { language, sink: (_, sink), files, .. } = self.outset;
+        let PairSpec { language, sink, files, .. } = self.spec;
         // The chain, the sink and the defences are spread in that order. Calls then only go
         // forward, so no two files import each other.
         let parts = chain.len() + 2;
@@ -166,7 +167,7 @@ impl ProgramDraft {
     }
 
     fn add(&mut self, template: &'static PieceTemplate, bindings: &mut Bindings, file: usize) {
-        let piece = self.words.fill(template.text(self.outset.language), bindings);
+        let piece = self.words.fill(template.text(self.spec.language), bindings);
         self.modules[file].pieces.push(piece);
     }
 
@@ -181,7 +182,7 @@ impl ProgramDraft {
         caller: usize,
     ) -> String {
         let mut name = self.words.word(placeholder, bindings).to_owned();
-        if file == caller && self.outset.language == Language::Python {
+        if file == caller && self.spec.language == Language::Python {
             name.insert(0, '_');
             bindings.set(placeholder, &name);
         }
@@ -198,9 +199,8 @@ impl ProgramDraft {
 
     /// Adds a defence that is of no use against this sink, and says how the entry calls it.
     fn define_other_defence(&mut self, file: usize) -> String {
-        let category = self.words.dice.pick(&self.outset.sink.1.not_helped_by);
-        let other = TEMPLATES.sinks.iter().find(|(name, _)| name == category);
-        let (_, other) = other.expect("not_helped_by names sinks");
+        let category = self.words.dice.pick(&self.spec.sink.not_helped_by);
+        let other = &TEMPLATES.sinks[category];
         self.define("defend", &other.defence, &mut Bindings::new(&other.words), file, 0)
     }
 }

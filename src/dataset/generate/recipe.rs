@@ -8,7 +8,7 @@ use strum::VariantArray;
 use super::VERSION;
 use super::dice::Dice;
 use super::language::Language;
-use super::pair::{self, Outset, Twins};
+use super::pair::{self, PairSpec, Twins};
 use super::templates::TEMPLATES;
 use crate::case::language_named;
 use crate::error::{Error, Result, unknown};
@@ -66,7 +66,7 @@ impl Recipe {
         let languages = languages.iter().map(|name| language_named(name));
         let languages = chosen("language", languages, Language::VARIANTS.into(), |it| it.name())?;
         let categories = categories.iter().map(|name| name.trim().to_lowercase());
-        let all = TEMPLATES.sinks.iter().map(|(name, _)| name.clone()).collect();
+        let all = TEMPLATES.sinks.keys().cloned().collect();
         let categories = chosen("category", categories, all, String::as_str)?;
         let seed = seed.to_owned();
         Ok(Self { version: VERSION, seed, pairs, depth, languages, categories, files })
@@ -89,7 +89,7 @@ impl Recipe {
     /// Pairs take turns over languages, categories and depths, so that any number of them is spread
     /// evenly. A round holds each combination once. The dice depend on the combination and the
     /// round, not on the number, so other options give the same programs for what they share.
-    pub(super) fn pair(&self, number: usize) -> (Outset, Twins) {
+    pub(super) fn pair(&self, number: usize) -> (PairSpec, Twins) {
         let Depths(least, most) = self.depth;
         let split = |turn: usize, count: usize| (turn % count, turn / count);
         let (language, turn) = split(number - 1, self.languages.len());
@@ -102,11 +102,11 @@ impl Recipe {
         let (category, depth) = (turn % categories, least + (turn + skipped) % depths);
 
         let (language, category) = (self.languages[language], &self.categories[category]);
-        let sink = TEMPLATES.sinks.iter().find(|(name, _)| name == category);
-        let sink = sink.expect("a recipe's categories are sinks");
-        let outset = Outset { language, sink, depth, files: self.files };
+        let sink = TEMPLATES.sinks.get_key_value(category);
+        let (category, sink) = sink.expect("a recipe's categories are sinks");
+        let spec = PairSpec { language, category, sink, depth, files: self.files };
         let seed = format!("{} {category} {depth} {round} {}", language.name(), self.seed);
-        (outset, pair::draw(outset, Dice::new(&seed), number))
+        (spec, pair::draw(spec, Dice::new(&seed), number))
     }
 }
 

@@ -13,9 +13,9 @@ static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/dataset/generate/t
 
 pub(super) static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates {
     common: read("common.yaml"),
-    openings: read_all("openings"),
-    steps: read_all("steps"),
-    closings: read_all("closings"),
+    openings: Vec::from_iter(read_all("openings")),
+    steps: Vec::from_iter(read_all("steps")),
+    closings: Vec::from_iter(read_all("closings")),
     sinks: read_all("sinks"),
     unrelated: read("unrelated.yaml"),
 });
@@ -23,19 +23,19 @@ pub(super) static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates {
 /// For each placeholder, the words that may fill it.
 pub(super) type WordLists = BTreeMap<String, Vec<String>>;
 
-/// A template, and its file's name without the ending.
-pub(super) type WithName<T> = (String, T);
+/// A step's name, which is its file's without the ending, and its template.
+pub(super) type Step = (String, PieceTemplate);
 
 pub(super) struct Templates {
     pub common: CommonTemplate,
     /// First steps. Each makes a raw and a defended value from the input.
-    pub openings: Vec<WithName<PieceTemplate>>,
+    pub openings: Vec<Step>,
     /// Each passes both values on.
-    pub steps: Vec<WithName<PieceTemplate>>,
+    pub steps: Vec<Step>,
     /// Each passes one value to the sink, and finds a harmless use for the other.
-    pub closings: Vec<WithName<PieceTemplate>>,
-    /// Each is named after its category.
-    pub sinks: Vec<WithName<SinkTemplate>>,
+    pub closings: Vec<Step>,
+    /// By category.
+    pub sinks: BTreeMap<String, SinkTemplate>,
     pub unrelated: Vec<PieceTemplate>,
 }
 
@@ -95,11 +95,9 @@ fn read<T: DeserializeOwned>(path: &str) -> T {
     serde_yaml::from_slice(file.contents()).unwrap_or_else(|error| panic!("{path}: {error}"))
 }
 
-/// A folder's templates, sorted by name.
-fn read_all<T: DeserializeOwned>(folder: &str) -> Vec<WithName<T>> {
+/// A folder's templates, by name.
+fn read_all<T: DeserializeOwned>(folder: &str) -> BTreeMap<String, T> {
     let files = FILES.get_dir(folder).expect("the folder is built in").files();
-    let mut names: Vec<&str> =
-        files.filter_map(|file| file.path().file_name()?.to_str()?.strip_suffix(".yaml")).collect();
-    names.sort_unstable();
-    names.iter().map(|&name| (name.to_owned(), read(&format!("{folder}/{name}.yaml")))).collect()
+    let names = files.filter_map(|file| file.path().file_name()?.to_str()?.strip_suffix(".yaml"));
+    names.map(|name| (name.to_owned(), read(&format!("{folder}/{name}.yaml")))).collect()
 }

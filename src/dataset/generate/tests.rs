@@ -73,9 +73,9 @@ fn any_number_of_pairs_is_spread_evenly_and_a_round_holds_each_combination() {
         let recipe = Recipe::new("spread", 1, range, &python, &[], 1).unwrap();
         let (mut at_depth, mut seen) = (vec![0; depths], BTreeSet::new());
         for number in 1..=TEMPLATES.sinks.len() * depths {
-            let (outset, _) = recipe.pair(number);
-            assert!(seen.insert((&outset.sink.0, outset.depth)));
-            at_depth[outset.depth - 1] += 1;
+            let (spec, _) = recipe.pair(number);
+            assert!(seen.insert((spec.category, spec.depth)));
+            at_depth[spec.depth - 1] += 1;
             let even = number / depths..=number.div_ceil(depths);
             assert!(at_depth.iter().all(|count| even.contains(count)), "{at_depth:?}");
         }

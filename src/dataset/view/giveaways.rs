@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::reader::BLIND_LANGUAGES;
+use super::reader::Reader;
 use super::{View, pattern};
 use crate::case::cwe::{Cwe, Weaknesses};
 use crate::case::{Case, Tree, language_of};
@@ -71,8 +71,9 @@ pub(crate) fn giveaways(cases: &[Case], view: View, weaknesses: &Weaknesses) -> 
         "list it under `dataset.hide`, so that a model must read the code",
     );
     if view == View::Blind {
-        let is_unread =
-            |path: &&str| language_of(path).is_some_and(|l| !BLIND_LANGUAGES.contains(&l));
+        let is_unread = |path: &&str| {
+            language_of(path).is_some_and(|it| Reader::of_language(view, it).is_none())
+        };
         let unread = projects.iter().filter_map(|(id, (tree, _))| {
             Some((*id, tree.files().map(|(path, _)| path).find(is_unread)?.to_owned()))
         });

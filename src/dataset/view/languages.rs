@@ -65,12 +65,12 @@ const PAGE: &[Rule] = &[
     Script(r"<%[!\s](.*?)(?:%>|\z)"),
 ];
 
-const SCRIPTING: [Rule; 3] = [
-    // A slash starts a regular expression only where a value is due.
-    Keep(r"(?:[=(,~!|&{\[]|\b(?:when|if|unless|split))[ \t]*/(?:\\.|[^/\\\n])*/"),
-    Keep(r#"\$['"`]|\\."#),
-    Heredoc(r#"<<[-~]?['"]?([A-Z_]\w*)['"]?"#),
-];
+// Ruby and Perl share these three.
+/// A slash starts a regular expression only where a value is due.
+const SLASHED: Rule = Keep(r"(?:[=(,~!|&{\[]|\b(?:when|if|unless|split))[ \t]*/(?:\\.|[^/\\\n])*/");
+/// A quote that opens no string: the variable `$'`, or one after a backslash.
+const LONE_QUOTE: Rule = Keep(r#"\$['"`]|\\."#);
+const UPPER_HEREDOC: Rule = Heredoc(r#"<<[-~]?['"]?([A-Z_]\w*)['"]?"#);
 
 /// Each language's names and file endings, and its rules.
 const LANGUAGES: &[(&str, &[Rule])] = &[
@@ -160,9 +160,9 @@ const LANGUAGES: &[(&str, &[Rule])] = &[
                 r"%[qQwWiIrx]\{(?:\\.|\{[^{}]*\}|[^{}\\])*|%[qQwWiIrx]\[(?:\\.|\[[^\]\[]*\]|[^\]\[\\])*",
             ),
             Keep(r"%[qQwWiIrx]?\((?:\\.|\([^()]*\)|[^()\\])*"),
-            SCRIPTING[0],
-            SCRIPTING[1],
-            SCRIPTING[2],
+            SLASHED,
+            LONE_QUOTE,
+            UPPER_HEREDOC,
             Comment(r"(?:^|[ \t;])(#(?:[^{\n][^\n]*|$))"),
         ],
     ),
@@ -173,9 +173,9 @@ const LANGUAGES: &[(&str, &[Rule])] = &[
             Comment(r"^(=(?:pod|head\d|begin|over|item)\b.*?(?:^=cut\b[^\n]*|\z))"),
             DOUBLE,
             SINGLE,
-            SCRIPTING[0],
-            SCRIPTING[1],
-            SCRIPTING[2],
+            SLASHED,
+            LONE_QUOTE,
+            UPPER_HEREDOC,
             HASH,
         ],
     ),

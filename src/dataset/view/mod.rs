@@ -27,7 +27,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use strum::IntoStaticStr;
 
-use self::context::{Helpers, MAX_HELPERS};
+use self::context::{HelperFiles, MAX_HELPERS};
 pub(crate) use self::giveaways::{giveaways, is_document};
 pub(crate) use self::in_place::in_place;
 use self::languages::Syntax;
@@ -63,7 +63,7 @@ impl View {
 
 /// What there is to warn of in one case.
 #[derive(Default)]
-struct Notes {
+struct Concerns {
     names_category: bool,
     keeps_comments: bool,
     context_cut: bool,
@@ -77,12 +77,12 @@ pub(crate) fn apply(
     context: bool,
     root: &Path,
 ) -> Result<Vec<String>> {
-    let helpers = context.then(|| Helpers::index(root));
-    let notes = in_order(targets.par_iter_mut().map(|it| show(it, view, helpers.as_ref())))?;
+    let helpers = context.then(|| HelperFiles::index(root));
+    let concerns = in_order(targets.par_iter_mut().map(|it| show(it, view, helpers.as_ref())))?;
 
     let mut warnings = Vec::new();
-    let mut warn = |applies: fn(&Notes) -> bool, problem: &str, advice: &str| {
-        let mut found = targets.iter().zip(&notes).filter(|(_, notes)| applies(notes));
+    let mut warn = |applies: fn(&Concerns) -> bool, problem: &str, advice: &str| {
+        let mut found = targets.iter().zip(&concerns).filter(|(_, concerns)| applies(concerns));
         if let Some((first, _)) = found.next() {
             let (cases, id) = (count(found.count() + 1, "case"), one_line(&first.id));
             warnings.push(format!("{problem} in {cases}, such as {}; {advice}", shorten(&id, 100)));
@@ -92,16 +92,16 @@ pub(crate) fn apply(
         View::Raw => "set `view: stripped` under `dataset`, so that a model must read the code",
         _ => "a view keeps your own names and strings, so change them yourself",
     };
-    warn(|notes| notes.names_category, "the source names its own category", advice);
+    warn(|concerns| concerns.names_category, "the source names its own category", advice);
     let (problem, advice) = match view {
         View::Blind => {
             ("`view: blind` left the source as it is", "`view: stripped` reads more languages")
         }
         _ => ("comments may be left beside the code", "give its `language`, such as php or ruby"),
     };
-    warn(|notes| notes.keeps_comments, problem, advice);
+    warn(|concerns| concerns.keeps_comments, problem, advice);
     let advice = format!("it follows only the nearest {MAX_HELPERS} files");
-    warn(|notes| notes.context_cut, "`context: true` left out some helpers", &advice);
+    warn(|concerns| concerns.context_cut, "`context: true` left out some helpers", &advice);
     let has_no_context = |target: &Target| target.subject.context().is_empty();
     if context && !targets.is_empty() && targets.iter().all(has_no_context) {
         warnings.push(
@@ -113,22 +113,21 @@ pub(crate) fn apply(
     Ok(warnings)
 }
 
-fn show(target: &mut Target, view: View, helpers: Option<&Helpers>) -> Result<Notes> {
-    let mut notes = Notes::default();
+fn show(target: &mut Target, view: View, helpers: Option<&HelperFiles>) -> Result<Concerns> {
+    let mut concerns = Concerns::default();
     let is_alert = target.alert().is_some();
-    let (Some(shown), [case]) = (target.subject.file_mut(), &target.labels[..]) else {
-        return Ok(notes);
+    let (Some(shown), [label]) = (target.subject.file_mut(), &target.labels[..]) else {
+        return Ok(concerns);
     };
-    let language = case.language.clone().unwrap_or_default();
-    // The view that closes gaps is frozen, and has never read Go.
-    let grammar = Grammar::of(Some(&language)).filter(|grammar| *grammar != Grammar::Go);
-    let is_needed = |_: &Grammar| view != View::Raw || helpers.is_some();
+    // `blind` leaves a single Go file as it is, and is frozen. `stripped` reads it further down.
+    let grammar = Grammar::of(label.language.as_deref()).filter(|grammar| *grammar != Grammar::Go);
+    let keeps_lines = !label.places.is_empty() || is_alert;
+    let is_needed = |_: &Grammar| (view != View::Raw && !keeps_lines) || helpers.is_some();
     let code = grammar.filter(is_needed).map(|grammar| strip(&shown.source, grammar));
     if let (Some(helpers), Some(grammar), Some(code)) = (helpers, grammar, &code) {
-        let file = case.file.as_deref().unwrap_or_default();
-        (shown.context, notes.context_cut) = context::gather(helpers, file, code, grammar)?;
+        let file = label.file.as_deref().unwrap_or_default();
+        (shown.context, concerns.context_cut) = context::gather(helpers, file, code, grammar)?;
     }
-    let keeps_lines = !case.places.is_empty() || is_alert;
     match code {
         _ if view == View::Raw => {}
         Some(code) if !keeps_lines && benchmark::is_case(&code) => {
@@ -136,18 +135,19 @@ fn show(target: &mut Target, view: View, helpers: Option<&Helpers>) -> Result<No
             shown.context = benchmark::disguise(&shown.context);
         }
         Some(code) if !keeps_lines => shown.source = code,
-        None if !keeps_lines && view == View::Blind => notes.keeps_comments = true,
-        _ => notes.keeps_comments = !remove_comments(case, shown, view, keeps_lines),
+        None if !keeps_lines && view == View::Blind => concerns.keeps_comments = true,
+        _ => concerns.keeps_comments = !remove_comments(label, shown, view, keeps_lines),
     }
-    notes.names_category = names_own_category(case, shown);
-    Ok(notes)
+    concerns.names_category = names_own_category(label, shown);
+    Ok(concerns)
 }
 
-/// Returns whether all of them are surely gone.
-fn remove_comments(case: &Label, shown: &mut File, view: View, keeps_lines: bool) -> bool {
+/// Returns whether all comments are surely gone.
+fn remove_comments(label: &Label, shown: &mut File, view: View, keeps_lines: bool) -> bool {
     let is_stripped = view == View::Stripped;
-    let by_file = || Reader::of_file(view, case.file.as_deref().unwrap_or_default(), &shown.source);
-    let known = (case.language.as_deref().and_then(|name| Reader::of_language(view, name)))
+    let by_file =
+        || Reader::of_file(view, label.file.as_deref().unwrap_or_default(), &shown.source);
+    let known = (label.language.as_deref().and_then(|name| Reader::of_language(view, name)))
         .or_else(|| by_file().filter(|_| is_stripped));
     let guess = || is_stripped.then(|| Reader::Rules(Syntax::of_unknown_language()));
     let Some(reader) = known.or_else(guess) else { return false };
@@ -160,13 +160,13 @@ fn remove_comments(case: &Label, shown: &mut File, view: View, keeps_lines: bool
 
 /// Whether the source has a numbered route such as `/hash-01/`, or the case's own CWE. The bare
 /// category does not count, since any code about hashes says `hash`.
-fn names_own_category(case: &Label, shown: &File) -> bool {
+fn names_own_category(label: &Label, shown: &File) -> bool {
     let (routes, cwes) = (regex!("/[a-z]+-[0-9][0-9]/"), regex!("(?:CWE|cwe)[-_ ]?[0-9]+"));
     let is_own_route = |route: &str| {
         let parts = route[1..].split_once('-');
-        parts.is_some_and(|(name, _)| name.eq_ignore_ascii_case(&case.category))
+        parts.is_some_and(|(name, _)| name.eq_ignore_ascii_case(&label.category))
     };
-    let is_own_cwe = |name: &str| Cwe::parse(name).is_some_and(|cwe| case.cwes.contains(&cwe));
+    let is_own_cwe = |name: &str| Cwe::parse(name).is_some_and(|cwe| label.cwes.contains(&cwe));
     routes.find_iter(&shown.source).any(|found| is_own_route(found.as_str()))
         || cwes.find_iter(&shown.source).any(|found| is_own_cwe(found.as_str()))
 }

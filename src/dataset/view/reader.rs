@@ -7,10 +7,6 @@ use crate::case::language_of;
 use crate::code::lexer::Dialect;
 use crate::code::syntax::Grammar;
 
-/// The languages that `blind` reads. `stripped` reads them in the same way.
-pub(super) const BLIND_LANGUAGES: [&str; 7] =
-    ["java", "python", "c", "c++", "go", "javascript", "typescript"];
-
 #[derive(Clone, Copy)]
 pub(super) enum Reader {
     Parser(Grammar),

@@ -59,9 +59,10 @@ fn close(before: &str, spaces: &[&str], after: &str, breaks: bool) -> String {
         }
         .to_owned();
     };
-    let lines = if after.is_empty() {
+    if after.is_empty() {
         return "\n".to_owned();
-    } else if before.ends_with('\\') {
+    }
+    let lines = if before.ends_with('\\') {
         // The line that a backslash continues onto must stay, or the next would join the macro.
         line_ends.iter().sum()
     } else if before.ends_with(['{', ':']) {

@@ -3,8 +3,8 @@
 //! References are followed by name, without types, so a member that only shares its name with one
 //! that is used may be shown too.
 
+mod files;
 mod outline;
-mod project;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -15,9 +15,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+pub(super) use self::files::HelperFiles;
+use self::files::Reference;
 use self::outline::{Member, Outline};
-pub(super) use self::project::Helpers;
-use self::project::Reference;
 use super::pattern;
 use crate::code::syntax::Grammar;
 use crate::error::Result;
@@ -32,7 +32,7 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A helper file, and how much of it is used so far.
 struct Helper<'a> {
-    link: Reference<'a>,
+    reference: Reference<'a>,
     outline: &'a Outline,
     shown: Vec<bool>,
     /// The words in the members that are shown.
@@ -40,7 +40,7 @@ struct Helper<'a> {
 }
 
 struct Search<'a> {
-    project: &'a Helpers,
+    files: &'a HelperFiles,
     grammar: Grammar,
     case_file: &'a str,
     helpers: Vec<Helper<'a>>,
@@ -55,7 +55,7 @@ struct Search<'a> {
 
 /// The context for the `code` of a `file`, and whether [`MAX_HELPERS`] cut it short.
 pub(super) fn gather(
-    project: &Helpers,
+    files: &HelperFiles,
     file: &str,
     code: &str,
     grammar: Grammar,
@@ -64,7 +64,7 @@ pub(super) fn gather(
         return Ok(Default::default());
     }
     let mut search = Search {
-        project,
+        files,
         grammar,
         case_file: file,
         helpers: Vec::new(),
@@ -85,8 +85,8 @@ pub(super) fn gather(
     };
 
     let used = search.helpers.iter().filter(|helper| helper.shown.contains(&true));
-    let code = used.map(|Helper { link, outline, shown, .. }| {
-        format!("--- {} (the parts used) ---\n{}", link.name, outline.render(shown))
+    let code = used.map(|Helper { reference, outline, shown, .. }| {
+        format!("--- {} (the parts used) ---\n{}", reference.name, outline.render(shown))
     });
     Ok((code.chain(settings).join("\n"), search.cut))
 }
@@ -112,22 +112,23 @@ impl<'a> Search<'a> {
             self.reached.extend(words(import).filter(|name| renames || used.contains(name)));
         }
 
-        let links = match self.grammar {
-            Grammar::Java => self.project.classes(file, code, imports),
-            _ => self.project.modules(file, imports),
+        let references = match self.grammar {
+            Grammar::Java => self.files.classes(file, code, imports),
+            _ => self.files.modules(file, imports),
         };
-        for link in links {
-            let is_known = self.helpers.iter().any(|helper| helper.link.path == link.path);
-            if is_known || link.path == self.case_file {
+        for reference in references {
+            let is_known =
+                self.helpers.iter().any(|helper| helper.reference.path == reference.path);
+            if is_known || reference.path == self.case_file {
                 continue;
             }
             if self.helpers.len() == MAX_HELPERS {
                 self.cut = true;
                 break;
             }
-            let outline = self.project.outline(link.path, self.grammar)?;
+            let outline = self.files.outline(reference.path, self.grammar)?;
             let shown = vec![false; outline.members.len()];
-            self.helpers.push(Helper { link, outline, shown, words: HashSet::new() });
+            self.helpers.push(Helper { reference, outline, shown, words: HashSet::new() });
         }
         self.code.extend([code, "\n"]);
         Ok(())
@@ -137,7 +138,7 @@ impl<'a> Search<'a> {
     fn settings(&mut self) -> Result<Vec<String>> {
         let mut sections = Vec::new();
         for name in settings::files_named(&self.code) {
-            let Some(text) = self.project.settings(self.case_file, name)? else { continue };
+            let Some(text) = self.files.settings(self.case_file, name)? else { continue };
             let (lines, values) = settings::used(name, text, &self.code);
             // A setting may name the class to load.
             self.reached.extend(values.into_iter().flat_map(words));
@@ -172,7 +173,7 @@ impl<'a> Search<'a> {
     fn is_other_overload(&self, member: &Member, members: &[Member]) -> bool {
         let is_out_of_reach = |member: &Member| {
             let mut types = words(&member.parameters);
-            types.any(|word| self.project.has_class(word) && !self.code.contains(word))
+            types.any(|word| self.files.has_class(word) && !self.code.contains(word))
         };
         is_out_of_reach(member)
             && members.iter().any(|other| other.names == member.names && !is_out_of_reach(other))
@@ -180,7 +181,7 @@ impl<'a> Search<'a> {
 
     fn show(&mut self, helper: usize, member: usize) -> Result<()> {
         let helper = &mut self.helpers[helper];
-        let (path, outline) = (helper.link.path, helper.outline);
+        let (path, outline) = (helper.reference.path, helper.outline);
         helper.shown[member] = true;
         let member = &outline.members[member];
         helper.words.extend(member.uses.iter().map(String::as_str));

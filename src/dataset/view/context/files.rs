@@ -17,11 +17,12 @@ use crate::dataset::view::pattern;
 use crate::disk::files::{MIB, read_text};
 use crate::disk::walk::{self, Links};
 use crate::error::Result;
+use crate::text::with_lf;
 
 const EXTENSIONS: [&str; 5] = ["java", "py", "properties", "ini", "sh"];
 
 /// Paths are relative to the folder, with forward slashes.
-pub(in crate::dataset::view) struct Helpers {
+pub(in crate::dataset::view) struct HelperFiles {
     root: PathBuf,
     files: HashMap<String, File>,
     /// The paths of each file name, with `.java` left off.
@@ -41,7 +42,7 @@ pub(super) struct Reference<'a> {
     pub name: String,
 }
 
-impl Helpers {
+impl HelperFiles {
     pub fn index(root: &Path) -> Self {
         let root = Path::new(".").join(root);
         let (mut files, mut named) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
@@ -137,7 +138,7 @@ impl Helpers {
     }
 
     fn text(&self, path: &str) -> Result<&str> {
-        let read = || Ok(read_text(&self.root.join(path), MIB)?.replace("\r\n", "\n"));
+        let read = || read_text(&self.root.join(path), MIB).map(with_lf);
         self.files[path].text.get_or_init(read).as_deref().map_err(Clone::clone)
     }
 
