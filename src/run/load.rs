@@ -9,6 +9,7 @@ use crate::case::cwe::Cwe;
 use crate::case::{Case, Settings, Target, Task};
 use crate::config::Config;
 use crate::dataset::projects::folders::Folders;
+use crate::dataset::projects::own::OwnPaths;
 use crate::dataset::projects::trees::{TreeOptions, TreeScope};
 use crate::dataset::{self, Checkout, Dataset, DatasetPath, Layout, LoadOptions, leaks, view};
 use crate::disk::files;
@@ -122,10 +123,11 @@ pub(super) fn attach_cached(config: &Config, dataset: &mut Dataset, progress: &P
 }
 
 pub(super) fn tree_options(config: &Config, wanted: TreeScope) -> TreeOptions<'_> {
-    let (dataset, mut own) =
-        (&config.dataset, vec![config.path.clone(), config.cassettes(), config.rulings()]);
-    let logs = config.results.iter().map(|results| &results.path).chain(&dataset.alerts);
-    own.extend(logs.chain(&dataset.labels).map(|path| config.resolve(path)));
+    let dataset = &config.dataset;
+    let mut plain = vec![config.path.clone(), config.cassettes(), config.rulings()];
+    plain.extend(dataset.labels.iter().map(|path| config.resolve(path)));
+    let logs = config.results.iter().map(|results| &*results.path).chain(dataset.alerts.as_deref());
+    let own = OwnPaths { plain, logs: logs.collect(), folder: config.resolve("") };
     TreeOptions { wanted, hide: dataset.hide(), reveal: dataset.reveal(), view: config.view(), own }
 }
 

@@ -1,10 +1,11 @@
 //! Datasets of projects: `projects.csv` beside `cases.csv`, RealVuln's layout, or the user's own [`folders`].
 //!
 //! An [`Origin`] says where a project's files are. [`trees`] reads them, and holds the labels
-//! against them; [`withheld`] and the user's [`patterns`] keep some of them from every scanner.
+//! against them; [`withheld`], [`own`] and the user's [`patterns`] keep some from every scanner.
 
 mod checkouts;
 pub(crate) mod folders;
+pub(crate) mod own;
 pub(crate) mod patterns;
 pub(crate) mod realvuln;
 pub(crate) mod trees;

@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex};
 use itertools::{Either, Itertools};
 use rayon::prelude::*;
 
+use super::own::{OwnFiles, OwnPaths};
 use super::patterns::{self, Patterns};
 use super::unseen::{Omission, UnseenFiles};
-use super::withheld::{self, OwnFiles};
+use super::withheld;
 use super::{Origin, Store, is_history};
 use crate::case::{self, Tree};
 use crate::dataset::view::{self, View};
@@ -45,8 +46,7 @@ pub(crate) struct TreeOptions<'a> {
     pub hide: &'a [String],
     pub reveal: &'a [String],
     pub view: View,
-    /// The config, and the files and folders that it names. They may hold `{project}`.
-    pub own: Vec<PathBuf>,
+    pub own: OwnPaths<'a>,
 }
 
 impl TreeOptions<'_> {
@@ -57,7 +57,7 @@ impl TreeOptions<'_> {
             hide: &[],
             reveal: &[],
             view: View::Raw,
-            own: Vec::new(),
+            own: OwnPaths::default(),
         }
     }
 }
@@ -93,7 +93,9 @@ impl Dataset {
             };
             folders.extend(folder.map(|folder| (origin, folder)));
         }
-        let trees = in_order(folders.par_iter().map(|(it, at)| it.read(at, &options, &texts)))?;
+        let own = options.own.find(&self.root, self.origins.keys());
+        let trees = folders.par_iter().map(|(it, at)| it.read(at, &options, &own, &texts));
+        let trees = in_order(trees)?;
         let patterns = options.hide.iter().chain(folders.iter().flat_map(|(o, _)| &o.hide));
         self.warnings
             .extend(patterns::mistaken_lists(patterns, trees.iter().flat_map(Files::keys)));
@@ -161,10 +163,16 @@ impl Origin {
         Err(self.error(format!("{} {problem}", folder.display())))
     }
 
-    fn read(&self, folder: &Path, options: &TreeOptions<'_>, texts: &Texts) -> Result<Files> {
+    fn read(
+        &self,
+        folder: &Path,
+        options: &TreeOptions<'_>,
+        own: &BTreeSet<PathBuf>,
+        texts: &Texts,
+    ) -> Result<Files> {
         let paths: Vec<String> =
             walk::files(folder, Links::List, is_history).collect::<Result<_>>()?;
-        let visibility = Visibility::new(self, folder, &paths, options)?;
+        let visibility = Visibility::new(self, folder, &paths, options, own)?;
         let size = |path: &String| {
             let full = folder.join(path);
             let metadata = match full.symlink_metadata() {
@@ -248,9 +256,8 @@ impl<'a> Visibility<'a> {
         folder: &Path,
         paths: &'a [String],
         options: &TreeOptions<'_>,
+        own: &BTreeSet<PathBuf>,
     ) -> Result<Self> {
-        let own = options.own.iter().map(|path| path.to_string_lossy());
-        let own = own.map(|path| path.replace("{project}", &origin.project.id).into());
         Ok(Self {
             hide: Patterns::new(options.hide.iter().chain(&origin.hide)).map_err(Error::input)?,
             reveal: Patterns::new(options.reveal).map_err(Error::input)?,

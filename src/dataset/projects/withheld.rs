@@ -13,7 +13,7 @@ use super::patterns::Patterns;
 use crate::case::{Tree, language_of};
 use crate::dataset::git;
 
-fn built_in(patterns: &str) -> Patterns {
+pub(super) fn built_in(patterns: &str) -> Patterns {
     Patterns::new(patterns.split_whitespace()).expect("the patterns are valid")
 }
 
@@ -88,50 +88,6 @@ pub(super) fn ignored<'a>(folder: &Path, paths: &'a [String]) -> HashSet<&'a str
     let is_ignored = |path: &&str| !tracked.contains(*path) && !kept.contains(&folder.join(path));
     paths.iter().map(String::as_str).filter(is_ignored).collect()
 }
-
-/// vulneval's own files inside a project. They hold labels and answers, and change with every run.
-pub(super) struct OwnFiles(Vec<String>);
-
-impl OwnFiles {
-    /// `named` are the config and the files and folders that it names.
-    pub fn new(folder: &Path, paths: &[String], named: impl Iterator<Item = PathBuf>) -> Self {
-        let inside = |path: PathBuf| {
-            let path = path.canonicalize().ok()?.strip_prefix(folder).ok()?.to_owned();
-            Some(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-        };
-        let mut own: Vec<String> = named.filter_map(inside).collect();
-        // An output folder is known by what it holds, since the next command may name another.
-        for start in paths.iter().filter_map(|path| path.strip_suffix("results.jsonl")) {
-            if !paths.contains(&format!("{start}summary.json")) {
-                continue;
-            }
-            let is_code = |path: &String| path.starts_with(start) && language_of(path).is_some();
-            if start.is_empty() || paths.iter().any(is_code) {
-                own.extend(OUTPUTS.split(' ').map(|name| format!("{start}{name}")));
-                let charts = format!("{start}chart-");
-                let is_chart = |path: &&String| path.starts_with(&charts) && path.ends_with(".svg");
-                own.extend(paths.iter().filter(is_chart).cloned());
-            } else {
-                own.push(start.trim_end_matches('/').to_owned());
-            }
-        }
-        Self(own)
-    }
-
-    pub fn holds(&self, path: &str) -> bool {
-        static NAMES: LazyLock<Patterns> = LazyLock::new(|| {
-            built_in("eval.schema.json rulings.csv *.sarif 2???????T??????-????????????.jsonl")
-        });
-        let is_in = |own: &String| {
-            path.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
-        self.0.iter().any(is_in) || NAMES.matches(path)
-    }
-}
-
-/// What a run writes, for an output folder that also holds code.
-const OUTPUTS: &str = "results.jsonl results.csv summary.json summary.md report.html scorecard.svg \
-                       run.json run.jsonl triaged leaderboard.csv leaderboard.tex";
 
 #[test]
 fn credentials_and_agents_settings_are_known_by_name() {

@@ -111,3 +111,24 @@ fn fetching_runs_no_hook_or_filter_and_clears_what_a_killed_fetch_left() {
     assert!(!project.path("ran").exists());
     assert_eq!(project.files("cache/drafts").len(), 0);
 }
+
+#[test]
+fn results_inside_a_project_are_withheld_however_their_path_is_written() {
+    for (path, file) in [
+        ("scans/*.json", "scans/1.json"),
+        ("scans/{project}-*.json", "scans/shop-1.json"),
+        ("scans/{project}.json", "scans/wiki.json"),
+        ("{dataset}/scans/{project}.json", "scans/shop.json"),
+        ("scans/{case}.diff", "scans/s1.diff"),
+    ] {
+        let project = Project::empty();
+        for name in ["shop/a.py", "shop/scans/run.py", "wiki/b.py", &format!("shop/{file}")] {
+            project.write(name, "x = 1\n");
+        }
+        let results = format!("results: [{{name: s, path: '{path}'}}]");
+        project.write("shop/eval.yaml", format!("dataset: {{projects: [., ../wiki]}}\n{results}"));
+        (project.ok("cases check shop/eval.yaml"))
+            .says(&format!("2 evaluation files: shop/eval.yaml, shop/{file}"))
+            .prints("with 3 files to show");
+    }
+}

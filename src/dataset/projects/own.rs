@@ -1,0 +1,88 @@
+//! vulneval's own files, which no scanner sees: they hold labels and answers, and change with every
+//! run. Which files are shown reaches cassette keys, so these lists are frozen once released.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use super::patterns::Patterns;
+use super::withheld::built_in;
+use crate::case::language_of;
+use crate::import::PathPattern;
+
+/// The config, and the files and folders that it names.
+#[derive(Default)]
+pub(crate) struct OwnPaths<'a> {
+    pub plain: Vec<PathBuf>,
+    /// The paths of results and alerts as they are written, with wildcards and placeholders.
+    pub logs: Vec<&'a Path>,
+    /// The folder that `logs` start from.
+    pub folder: PathBuf,
+}
+
+impl OwnPaths<'_> {
+    /// Where those that exist really are. It takes every project of the dataset and any name for a
+    /// case, since what a scanner is shown must not depend on the run's selection.
+    pub(super) fn find<'a>(
+        &self,
+        dataset: &Path,
+        projects: impl Iterator<Item = &'a String> + Clone,
+    ) -> BTreeSet<PathBuf> {
+        let mut found = self.plain.clone();
+        for written in &self.logs {
+            let written = PathBuf::from(written.to_string_lossy().replace("{case}", "*"));
+            let pattern = PathPattern { written: &written, folder: &self.folder, dataset };
+            // A bad pattern is reported where the logs are read.
+            if pattern.is_for_each_project() {
+                let files = pattern.files_of_ids(projects.clone().map(|id| (id.as_str(), ())));
+                found.extend(files.unwrap_or_default().into_iter().flat_map(|(_, paths)| paths));
+            } else {
+                found.extend(pattern.files("").unwrap_or_default());
+            }
+        }
+        found.iter().filter_map(|path| path.canonicalize().ok()).collect()
+    }
+}
+
+/// The own files and folders inside one project, by their paths there.
+pub(super) struct OwnFiles(Vec<String>);
+
+impl OwnFiles {
+    /// `named` is what [`OwnPaths::find`] gives.
+    pub fn new(folder: &Path, paths: &[String], named: &BTreeSet<PathBuf>) -> Self {
+        let inside =
+            named.range(folder.to_owned()..).map_while(|path| path.strip_prefix(folder).ok());
+        let slashed = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let mut own: Vec<String> = inside.map(slashed).collect();
+        // An output folder is known by what it holds, since the next command may name another.
+        for start in paths.iter().filter_map(|path| path.strip_suffix("results.jsonl")) {
+            if !paths.contains(&format!("{start}summary.json")) {
+                continue;
+            }
+            let is_code = |path: &String| path.starts_with(start) && language_of(path).is_some();
+            if start.is_empty() || paths.iter().any(is_code) {
+                own.extend(OUTPUTS.split(' ').map(|name| format!("{start}{name}")));
+                let charts = format!("{start}chart-");
+                let is_chart = |path: &&String| path.starts_with(&charts) && path.ends_with(".svg");
+                own.extend(paths.iter().filter(is_chart).cloned());
+            } else {
+                own.push(start.trim_end_matches('/').to_owned());
+            }
+        }
+        Self(own)
+    }
+
+    pub fn holds(&self, path: &str) -> bool {
+        static NAMES: LazyLock<Patterns> = LazyLock::new(|| {
+            built_in("eval.schema.json rulings.csv *.sarif 2???????T??????-????????????.jsonl")
+        });
+        let is_in = |own: &String| {
+            path.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.0.iter().any(is_in) || NAMES.matches(path)
+    }
+}
+
+/// What a run writes, for an output folder that also holds code.
+const OUTPUTS: &str = "results.jsonl results.csv summary.json summary.md report.html scorecard.svg \
+                       run.json run.jsonl triaged leaderboard.csv leaderboard.tex";
