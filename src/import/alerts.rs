@@ -113,64 +113,96 @@ pub(super) fn of_files(
     Err(Error::in_file(path, format!("it matches no case: {cause}")))
 }
 
-/// The scanners in each project's logs. A project's files are its samples, in order.
+/// The scanners in each project's log files. A project's files are its samples, in order.
 pub(super) fn of_projects(
-    logs: &[(Arc<Project>, Vec<PathBuf>)],
+    files: &[(Arc<Project>, Vec<PathBuf>)],
     unnamed: &str,
     options: ImportOptions<'_>,
 ) -> Result<Vec<Import>> {
     let labelled = KnownPaths::of_projects(options.cases);
-    let is_git = |name: &str| name == ".git";
     let read = |(project, paths): &(Arc<Project>, Vec<PathBuf>)| {
-        // A folder's own files tell `tests/app.py` from the labelled `app.py` under a prefix.
-        // A commit's are not used, since scores must not depend on what is in the cache.
-        let listed = project.folder.iter().flat_map(|f| walk::files(f, Links::Skip, is_git));
-        let files: Vec<String> = listed.flatten().collect();
-        let own = KnownPaths::new(files.iter().map(String::as_str)).of_project(&project.id);
-        let known = labelled.get(&*project.id).filter(|_| files.is_empty()).unwrap_or(&own);
-        let mut answers = Vec::new();
-        for path in paths {
-            let mut log = Log::of(&Table::open(path)?)?;
-            log.relocate(known);
-            project.folder.iter().for_each(|folder| log.count_lines_in(folder));
-            for (name, (log, mut remarks)) in by_tool(log, options) {
-                remarks.suppressed = log.alerts().filter(|alert| alert.is_suppressed).count();
-                for alert in log.alerts().filter(|alert| !alert.is_suppressed) {
-                    remarks.check_place(alert, |file| files.is_empty() || own.has(file));
-                }
-                remarks.add_ending(&log, Some(&project.id));
-                remarks.doubt =
-                    known.doubtful(&log).map(|path| format!("{path} in {}", project.id));
-                let revisions = log.runs.iter().flat_map(|run| &run.revisions);
-                let stated = |commit: &String| StatedRevision {
-                    project: project.id.clone(),
-                    log: path.clone(),
-                    commit: commit.clone(),
-                };
-                let revisions = revisions.map(stated).collect();
-                answers.push(ProjectLog { tool: name, answer: log.answer(), remarks, revisions });
-            }
-        }
-        Ok(answers)
+        let logs = paths.iter().map(|path| Ok((&**path, Log::of(&Table::open(path)?)?)));
+        reports(project, logs, labelled.get(&*project.id), options)
     };
-    let answers: Vec<Vec<ProjectLog>> = in_order(logs.par_iter().map(read))?;
-    let tools: BTreeSet<String> = answers.iter().flatten().map(|log| log.tool.clone()).collect();
-    let mut scanners: BTreeMap<String, (Import, Remarks)> = BTreeMap::new();
-    for ((project, _), answers) in logs.iter().zip(answers) {
-        for log in answers {
-            // GitHub names its tools only in alerts, so an empty list speaks for all of them.
-            let is_for_all =
-                log.tool.is_empty() && log.answer.findings.is_empty() && tools.len() > 1;
-            let is_meant =
-                |tool: &&String| if is_for_all { !tool.is_empty() } else { **tool == log.tool };
-            for tool in tools.iter().filter(is_meant) {
-                let (scanner, total) = scanners.entry(tool.clone()).or_default();
-                let earlier = scanner.entries.last().filter(|last| last.target.id == project.id);
-                let sample = earlier.map_or(1, |last| last.attempt.sample + 1);
-                scanner.entries.push(Entry::of_log(&project.id, sample, log.answer.clone()));
-                scanner.revisions.extend(log.revisions.iter().cloned());
-                total.add(log.remarks.clone());
+    let reports = in_order(files.par_iter().map(read))?;
+    Ok(scanners(reports.into_iter().flatten().collect(), unnamed))
+}
+
+/// The scanners in a log about the dataset's only project.
+pub(super) fn of_project(
+    project: &Project,
+    log: Log,
+    path: &Path,
+    options: ImportOptions<'_>,
+) -> Result<Vec<Import>> {
+    let labelled = KnownPaths::of_projects(options.cases);
+    let reports = reports(project, [Ok((path, log))], labelled.get(&*project.id), options)?;
+    Ok(scanners(reports, &super::stem(path)))
+}
+
+/// What one tool says of one project in one file.
+struct Report {
+    project: String,
+    tool: String,
+    answer: Answer,
+    remarks: Remarks,
+    revisions: Vec<StatedRevision>,
+}
+
+/// `labelled` is the paths that the project's labels name.
+fn reports<'a>(
+    project: &Project,
+    logs: impl IntoIterator<Item = Result<(&'a Path, Log)>>,
+    labelled: Option<&KnownPaths<'_>>,
+    options: ImportOptions<'_>,
+) -> Result<Vec<Report>> {
+    // A folder's own files tell `tests/app.py` from the labelled `app.py` under a prefix.
+    // A commit's are not used, since scores must not depend on what is in the cache.
+    let is_git = |name: &str| name == ".git";
+    let listed = project.folder.iter().flat_map(|f| walk::files(f, Links::Skip, is_git));
+    let files: Vec<String> = listed.flatten().collect();
+    let own = KnownPaths::new(files.iter().map(String::as_str)).of_project(&project.id);
+    let known = labelled.filter(|_| files.is_empty()).unwrap_or(&own);
+    let mut reports = Vec::new();
+    for log in logs {
+        let (path, mut log) = log?;
+        log.relocate(known);
+        project.folder.iter().for_each(|folder| log.count_lines_in(folder));
+        for (tool, (log, mut remarks)) in by_tool(log, options) {
+            remarks.suppressed = log.alerts().filter(|alert| alert.is_suppressed).count();
+            for alert in log.alerts().filter(|alert| !alert.is_suppressed) {
+                remarks.check_place(alert, |file| files.is_empty() || own.has(file));
             }
+            remarks.add_ending(&log, Some(&project.id));
+            remarks.doubt = known.doubtful(&log).map(|path| format!("{path} in {}", project.id));
+            let stated = |commit: &String| StatedRevision {
+                project: project.id.clone(),
+                log: path.to_owned(),
+                commit: commit.clone(),
+            };
+            let revisions = log.runs.iter().flat_map(|run| &run.revisions).map(stated).collect();
+            let (project, answer) = (project.id.clone(), log.answer());
+            reports.push(Report { project, tool, answer, remarks, revisions });
+        }
+    }
+    Ok(reports)
+}
+
+/// A scanner for each tool. The reports of one project must stand together.
+fn scanners(reports: Vec<Report>, unnamed: &str) -> Vec<Import> {
+    let tools: BTreeSet<String> = reports.iter().map(|report| report.tool.clone()).collect();
+    let mut scanners: BTreeMap<String, (Import, Remarks)> = BTreeMap::new();
+    for Report { project, tool, answer, remarks, revisions } in reports {
+        // GitHub names its tools only in alerts, so an empty list speaks for all of them.
+        let is_for_all = tool.is_empty() && answer.findings.is_empty() && tools.len() > 1;
+        let is_meant = |name: &&String| if is_for_all { !name.is_empty() } else { **name == tool };
+        for name in tools.iter().filter(is_meant) {
+            let (scanner, total) = scanners.entry(name.clone()).or_default();
+            let earlier = scanner.entries.last().filter(|last| last.target.id == project);
+            let sample = earlier.map_or(1, |last| last.attempt.sample + 1);
+            scanner.entries.push(Entry::of_log(&project, sample, answer.clone()));
+            scanner.revisions.extend(revisions.iter().cloned());
+            total.add(remarks.clone());
         }
     }
     let finish = |(tool, (mut scanner, remarks)): (String, (Import, Remarks))| {
@@ -178,13 +210,5 @@ pub(super) fn of_projects(
         scanner.scan.notes = remarks.notes();
         scanner
     };
-    Ok(scanners.into_iter().map(finish).collect())
-}
-
-/// What one tool says of one project in one file.
-struct ProjectLog {
-    tool: String,
-    answer: Answer,
-    remarks: Remarks,
-    revisions: Vec<StatedRevision>,
+    scanners.into_iter().map(finish).collect()
 }

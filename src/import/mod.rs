@@ -145,9 +145,7 @@ fn read_log(log: Log, path: &Path, options: ImportOptions<'_>) -> Result<Vec<Imp
     match options.projects {
         _ if options.targets.is_empty() => refuse("a log holds no labels; name them with --labels"),
         [] => alerts::of_files(log, path, options),
-        [only] => {
-            alerts::of_projects(&[(only.clone(), vec![path.to_owned()])], &stem(path), options)
-        }
+        [only] => alerts::of_project(only, log, path, options),
         _ => refuse(
             "a log is about one project, and the dataset has several; put {project} in the path, \
              as in scans/{project}.sarif",

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::ImportOptions;
 use super::entry::{Entry, Index};
-use crate::case::{Answer, Label, Scan, Settings, Spend};
+use crate::case::{Answer, Label, Pool, Scan, Settings, Spend};
 use crate::error::{Error, Result, unknown};
 use crate::note::NoteCode;
 use crate::progress::Progress;
@@ -29,6 +29,8 @@ pub(crate) struct Import {
     pub(super) settings: Vec<Settings>,
     /// The commits that its logs of projects say were scanned.
     pub revisions: Vec<StatedRevision>,
+    /// The review of the stored run that it comes from. Only that run's first scanner holds it.
+    pub pool: Option<Pool>,
 }
 
 /// The commit that a log says it scanned. The log's line numbers are right only for that commit.

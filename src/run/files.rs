@@ -115,8 +115,11 @@ pub(crate) fn score_files(
 
     let weaknesses = Weaknesses::with(&paths[0], settings.weaknesses.clone())?.into();
     let mut run = Run { settings, weaknesses, targets, ..Run::default() };
-    if let ([path], None) = (paths, layout) {
-        run.pool = import::own::stored::pool_beside(&results_at(path.clone()))?;
+    // A review holds only for its own run, with its own labels.
+    if let ([path], None) = (paths, layout)
+        && scanners[0].path == results_at(path.clone())
+    {
+        run.pool = scanners[0].pool.take();
     }
     let scans = scanners.into_iter().map(|scanner| scanner.into_scan(&run, progress));
     run.scans = scans.collect::<Result<_>>()?;

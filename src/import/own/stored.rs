@@ -169,21 +169,18 @@ pub(super) fn beside(path: &Path) -> Result<Option<Run>> {
     Ok(Some(Run { settings: stored.settings.into_owned(), targets, scans, pool, ..Run::default() }))
 }
 
-/// The review of the run that a path stands for, if it has one.
-pub(crate) fn pool_beside(path: &Path) -> Result<Option<Pool>> {
-    Ok(beside(path)?.and_then(|run| run.pool))
-}
-
 /// The scanners of the run that a path stands for, if it stands for one.
 pub(in crate::import) fn scanners(path: &Path) -> Result<Option<Vec<Import>>> {
-    let Some(Run { settings, targets, scans, .. }) = beside(path)? else { return Ok(None) };
+    let Some(Run { settings, targets, scans, mut pool, .. }) = beside(path)? else {
+        return Ok(None);
+    };
     let targets: Vec<Arc<Target>> = targets.into_iter().map(Arc::new).collect();
     let scanner = |mut scan: Scan| {
         let entry =
             |attempt: Attempt| Entry { target: targets[attempt.target].clone(), line: 1, attempt };
         let entries = std::mem::take(&mut scan.attempts).into_iter().map(entry).collect();
         let (name, settings) = (scan.name.clone(), vec![settings.clone()]);
-        Import { name, scan, entries, settings, ..Import::default() }
+        Import { name, scan, entries, settings, pool: pool.take(), ..Import::default() }
     };
     Ok(Some(scans.into_iter().map(scanner).collect()))
 }
