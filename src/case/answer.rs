@@ -103,21 +103,10 @@ impl Finding {
         (self.flow, self.extra) = Default::default();
     }
 
-    /// From a reply's object or a result file's row, which name their fields alike.
-    pub fn from_fields(
-        cwes: impl IntoIterator<Item = Cwe>,
-        mut text: impl FnMut(&str) -> String,
-    ) -> Self {
-        let mut cwes = cwes.into_iter();
-        Self {
-            vulnerability: text("vulnerability"),
-            cwe: cwes.next(),
-            other_cwes: cwes.collect(),
-            vulnerable_code: text("vulnerable_code"),
-            code_fix: text("code_fix"),
-            comment: text("comment"),
-            ..Self::default()
-        }
+    /// One that has these CWEs, and nothing else.
+    pub fn of_cwes(cwes: &[Cwe]) -> Self {
+        let other_cwes = cwes.iter().skip(1).copied().collect();
+        Self { cwe: cwes.first().copied(), other_cwes, ..Self::default() }
     }
 }
 

@@ -68,8 +68,8 @@ pub(crate) struct Candidate {
     pub cwe: Option<Cwe>,
     /// The weakness in our words, since a scanner's own would give the scanner away.
     pub weakness: String,
-    /// Each scanner that reports it, in order, with the share of its samples that do. All of them
-    /// are [`Self::ALWAYS`].
+    /// Each scanner that reports it, in order, with the share of its samples that do. The share is
+    /// out of [`Self::ALWAYS`].
     pub reports: Vec<(usize, u32)>,
     /// Whether its file exists but is shown to no scanner. Then only the page may quote it.
     pub is_withheld: bool,
@@ -170,7 +170,7 @@ pub(crate) struct Pool {
 
 impl Pool {
     /// Whether every index in it leads somewhere, as it may not in a damaged file.
-    pub fn is_whole(&self) -> bool {
+    pub fn has_valid_indexes(&self) -> bool {
         self.mended.iter().flat_map(|(scanners, _)| scanners).all(|it| *it < self.scanners.len())
             && self.candidates.iter().enumerate().all(|(index, candidate)| {
                 candidate.same_as.is_none_or(|first| first < index)

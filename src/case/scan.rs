@@ -118,9 +118,9 @@ pub(crate) struct Scan {
     #[serde(skip)]
     pub files: Vec<PathBuf>,
     pub usage: Spend,
-    /// Whether fixes were held against the sources, so that the funnel means something.
+    /// Whether its fixes were tried on the sources. If not, there are no counts of fixes to report.
     pub fixes_assessed: bool,
-    /// How many rows of its `results.csv` are judged otherwise than they say.
+    /// How many rows of its `results.csv` now get another `typed_match` than the file states.
     #[serde(skip)]
     pub rejudged: usize,
     /// Sentences that a reader of this scanner's scores should see.

@@ -154,7 +154,7 @@ impl Subject {
         own.into_iter().flatten().map(String::as_str).chain(in_tree)
     }
 
-    /// `None` where the code was not read.
+    /// A hash of the code as it is shown. `None` where the code was not read.
     pub(super) fn digest(&self) -> Option<String> {
         let digest = match &self.0 {
             Kind::File(File { source, .. }) if source.is_empty() => return None,

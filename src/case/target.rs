@@ -85,8 +85,8 @@ pub(crate) struct Label {
     /// The columns of its row that vulneval gives no meaning.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub free: BTreeMap<String, String>,
-    /// In a project, of the files that it lies in, as they were shown. It tells whether its own
-    /// code has changed, where the target's digest changes with any file.
+    /// In a project, a hash of the files that it lies in, as they were shown. It tells whether its
+    /// own code has changed, since the target's digest changes with any file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
     /// Whether the run's selection leaves it out. A finding that fits it counts for nothing.
@@ -118,7 +118,7 @@ impl Target {
         self.id = id;
     }
 
-    /// Notes what a stored run must know of the code, which it does not keep.
+    /// Fills in the digests and the count of lines, which a stored run keeps in place of the code.
     pub fn measure(&mut self) {
         self.digest = self.subject.digest();
         let (Some(tree), alert) = (self.subject.tree(), self.alert().cloned()) else { return };
@@ -235,7 +235,7 @@ impl Deref for Case<'_> {
 }
 
 /// Ids that are plain numbers, as row numbers are, go first and by value.
-fn place_in_order(id: &str) -> (u128, &str) {
+fn sort_key(id: &str) -> (u128, &str) {
     (id.parse().unwrap_or(u128::MAX), id)
 }
 
@@ -247,7 +247,7 @@ pub(crate) fn gather(parts: impl IntoIterator<Item = Target>) -> Vec<Target> {
         by_id.entry(part.id.clone()).or_insert(part).labels.extend(labels);
     }
     let mut targets: Vec<Target> = by_id.into_values().collect();
-    targets.sort_by(|a, b| place_in_order(&a.id).cmp(&place_in_order(&b.id)));
+    targets.sort_by(|a, b| sort_key(&a.id).cmp(&sort_key(&b.id)));
     targets.iter_mut().for_each(|target| target.labels.sort_by(|a, b| a.id.cmp(&b.id)));
     targets
 }
@@ -259,7 +259,7 @@ pub(crate) fn order_of_cases(targets: &[Target]) -> Vec<(usize, usize)> {
         let selected = target.labels.iter().positions(|label| !label.is_unselected);
         order.extend(selected.map(|label| (index, label)));
     }
-    order.sort_by_key(|&(target, label)| place_in_order(&targets[target].labels[label].id));
+    order.sort_by_key(|&(target, label)| sort_key(&targets[target].labels[label].id));
     order
 }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::log::{Ending, KnownPaths, Log};
 use super::remarks::{Remarks, said};
 use super::scanner::StatedRevision;
-use super::{CaseFiles, Entry, Import, ImportOptions};
+use super::{CaseFiles, Entry, Import, ImportOptions, PathPattern};
 use crate::case::{self, Answer, Finding, Project, Status};
 use crate::disk::walk::{self, Links};
 use crate::error::{Error, Result};
@@ -115,8 +115,7 @@ pub(super) fn of_files(
 
 /// The scanners in each project's log files. A project's files are its samples, in order.
 pub(super) fn of_projects(
-    files: &[(Arc<Project>, Vec<PathBuf>)],
-    unnamed: &str,
+    pattern: PathPattern<'_>,
     options: ImportOptions<'_>,
 ) -> Result<Vec<Import>> {
     let labelled = KnownPaths::of_projects(options.cases);
@@ -124,8 +123,10 @@ pub(super) fn of_projects(
         let logs = paths.iter().map(|path| Ok((&**path, Log::of(&Table::open(path)?)?)));
         reports(project, logs, labelled.get(&*project.id), options)
     };
-    let reports = in_order(files.par_iter().map(read))?;
-    Ok(scanners(reports.into_iter().flatten().collect(), unnamed))
+    let reports = in_order(pattern.files_of(options.projects)?.par_iter().map(read))?;
+    let mut scanners = scanners(reports.into_iter().flatten().collect(), &pattern.name());
+    scanners.iter_mut().for_each(|scanner| scanner.path = pattern.path());
+    Ok(scanners)
 }
 
 /// The scanners in a log about the dataset's only project.

@@ -44,6 +44,12 @@ impl Entry {
     }
 }
 
+/// A copy of a label with only the fields that a result file's rows are checked against.
+pub(super) fn outline(label: &Label) -> Label {
+    let (id, category) = (label.id.clone(), label.category.clone());
+    Label { id, category, vulnerable: label.vulnerable, ..Label::default() }
+}
+
 /// Finds what an entry is about among a run's targets.
 pub(super) struct Index<'a> {
     pub targets: HashMap<&'a str, usize>,

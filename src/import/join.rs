@@ -82,10 +82,10 @@ fn check_row_numbers(scanner: &Import, first: &Import) -> Result<()> {
         let labels = scanner.entries.iter().map(|entry| entry.label());
         labels.map(|label| (label.vulnerable, label.category.clone())).collect()
     };
-    if scanner.anonymous != first.anonymous
-        || (scanner.anonymous && labels(scanner) != labels(first))
+    if scanner.lacks_ids != first.lacks_ids
+        || (scanner.lacks_ids && labels(scanner) != labels(first))
     {
-        let unnamed = if scanner.anonymous { scanner } else { first };
+        let unnamed = if scanner.lacks_ids { scanner } else { first };
         return Err(Error::in_file(&unnamed.path, notebook::CANNOT_MATCH));
     }
     Ok(())

@@ -63,42 +63,48 @@ pub(crate) fn read(
     pattern: PathPattern<'_>,
     options: ImportOptions<'_>,
 ) -> Result<Option<Vec<Import>>> {
-    let mut scanners: Vec<Import> = Vec::new();
-    let is_fix = options.task == Task::Fix;
-    if pattern.is_for_each_case() || (is_fix && pattern.is_for_each_project()) {
-        scanners.push(patches::of_cases(pattern, options)?);
+    let is_patches = options.task == Task::Fix && pattern.is_for_each_project();
+    let mut scanners = if pattern.is_for_each_case() || is_patches {
+        vec![patches::of_cases(pattern, options)?]
     } else if pattern.is_for_each_project() {
-        let logs = pattern.files_of(options.projects)?;
-        scanners = alerts::of_projects(&logs, &pattern.name(), options)?;
-        scanners.iter_mut().for_each(|scanner| scanner.path = pattern.path());
+        alerts::of_projects(pattern, options)?
     } else {
-        let paths: Vec<_> = pattern.files("")?.into_iter().map(own::results_at).collect();
-        let are_all_empty = paths.iter().all(|path| own::is_of_empty_run(path));
-        for path in paths.into_iter().filter(|path| are_all_empty || !own::is_of_empty_run(path)) {
-            let found = match patches::of_file(&path, options)? {
-                Some(found) => found,
-                None => read_file(&path, options)?,
-            };
-            // A lone scanner is often named after its file, so samples of it may differ in name.
-            let are_alone = scanners.len() == 1 && found.len() == 1;
-            for mut scanner in found {
-                scanner.path.clone_from(&path);
-                scanner.scan.files.push(path.clone());
-                scanner.check_against(options)?;
-                match scanners.iter_mut().find(|other| are_alone || other.name == scanner.name) {
-                    Some(earlier) => earlier.add_samples(scanner)?,
-                    None => scanners.push(scanner),
-                }
-            }
-        }
-    }
+        read_files(pattern, options)?
+    };
     for scanner in &mut scanners {
         scanner.limit_to_language(options)?;
     }
     Ok(Some(scanners).filter(|scanners| !scanners.is_empty()))
 }
 
+/// Files that are each about the whole dataset, or a shard of it.
+fn read_files(pattern: PathPattern<'_>, options: ImportOptions<'_>) -> Result<Vec<Import>> {
+    let mut paths: Vec<_> = pattern.files("")?.into_iter().map(own::results_at).collect();
+    if !paths.iter().all(|path| own::is_of_empty_run(path)) {
+        paths.retain(|path| !own::is_of_empty_run(path));
+    }
+    let mut scanners: Vec<Import> = Vec::new();
+    for path in paths {
+        let found = read_file(&path, options)?;
+        // A lone scanner is often named after its file, so samples of it may differ in name.
+        let are_alone = scanners.len() == 1 && found.len() == 1;
+        for mut scanner in found {
+            scanner.path.clone_from(&path);
+            scanner.scan.files.push(path.clone());
+            scanner.check_against(options)?;
+            match scanners.iter_mut().find(|other| are_alone || other.name == scanner.name) {
+                Some(earlier) => earlier.add_samples(scanner)?,
+                None => scanners.push(scanner),
+            }
+        }
+    }
+    Ok(scanners)
+}
+
 fn read_file(path: &Path, options: ImportOptions<'_>) -> Result<Vec<Import>> {
+    if let Some(scanners) = patches::of_file(path, options)? {
+        return Ok(scanners);
+    }
     if let Some(scanners) = own::stored::scanners(path)? {
         return Ok(scanners);
     }
@@ -124,6 +130,11 @@ fn read_file(path: &Path, options: ImportOptions<'_>) -> Result<Vec<Import>> {
     {
         return read_log(log, path, options);
     }
+    Err(not_a_result_file(&table))
+}
+
+/// Names the column that a table lacks for the kind that it is nearest to.
+fn not_a_result_file(table: &Table) -> Error {
     let kinds: [&[&str]; 4] =
         [&predictions::COLUMNS, &own::COLUMNS, &notebook::COLUMNS, &scorecard::COLUMNS];
     let nearest =
@@ -133,11 +144,11 @@ fn read_file(path: &Path, options: ImportOptions<'_>) -> Result<Vec<Import>> {
     // Another tool's JSON or XML is no table that lacks a column.
     let is_foreign = !table.text().trim().is_empty() && !lacking.iter().any(|c| table.has(&[c]));
     let cause = cause.err().filter(|_| !is_foreign);
-    let cause = cause.unwrap_or_else(|| Error::in_file(path, "it is not a result file"));
-    Err(Error::input(format!(
+    let cause = cause.unwrap_or_else(|| Error::in_file(table.path(), "it is not a result file"));
+    Error::input(format!(
         "{cause}\nA result file is {KINDS}; an OWASP scorecard, the notebook's CSV, \
          predictions (`case` and `vulnerable`), or vulneval's results.csv, results.jsonl or output folder."
-    )))
+    ))
 }
 
 fn read_log(log: Log, path: &Path, options: ImportOptions<'_>) -> Result<Vec<Import>> {

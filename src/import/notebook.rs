@@ -39,7 +39,7 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Import> 
         Ok(())
     })?;
 
-    let mut imported = Import { name: name(table), covers_all: true, ..Import::default() };
+    let mut imported = Import { name: name(table), is_table: true, ..Import::default() };
     let rows = count(entries.len(), "row");
     if Edition::of(entries.iter().map(Entry::label)) == Some(Edition::Java) {
         for (entry, number) in entries.iter_mut().zip(1..) {
@@ -50,7 +50,7 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Import> 
         for (entry, number) in entries.iter_mut().zip(1..) {
             entry.target_mut().rename(format!("row-{number:05}"));
         }
-        imported.anonymous = true;
+        imported.lacks_ids = true;
         imported.scan.notes.push(NoteCode::ResultsDoubtful.note(format!(
             "Its {rows} are not the benchmark's 2,740 in order (sorted or cut?), so cases are \
              named and compared by row number."

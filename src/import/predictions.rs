@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use super::entry::outline;
 use super::{Entry, Import, ImportOptions};
 use crate::case::{Answer, Case, Finding, Label};
 use crate::error::{Error, Result};
@@ -29,7 +30,7 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Import> 
         }
         let cwes = row.cwes("cwe")?;
         has_cwes |= !cwes.is_empty();
-        let mut finding = Finding::from_fields(cwes, |_| String::new());
+        let mut finding = Finding::of_cwes(&cwes);
         // A prediction is about its case, and so lies where the case does.
         if let Some(place) = known.and_then(|case| case.places.first()) {
             (finding.file, finding.line) = (place.file.clone(), place.lines.map(|lines| lines.0));
@@ -37,12 +38,12 @@ pub(super) fn read(table: &Table, options: ImportOptions<'_>) -> Result<Import> 
         let findings = row.label("vulnerable")?.then_some(finding).into_iter().collect();
         let answer = Answer { confidence: confidence(row)?, ..Answer::answered(findings) };
         let case =
-            known.map_or(Label { id: id.to_owned(), ..Label::default() }, |case| case.outline());
+            known.map_or(Label { id: id.to_owned(), ..Label::default() }, |case| outline(case));
         entries.push(Entry::new(case, row.line, answer));
         Ok(())
     })?;
     let name = super::stem(table.path());
-    let mut imported = Import { name, entries, covers_all: true, ..Import::default() };
+    let mut imported = Import { name, entries, is_table: true, ..Import::default() };
     imported.scan.is_yes_or_no = !has_cwes;
     Ok(imported)
 }
@@ -54,12 +55,4 @@ pub(super) fn confidence(row: &TableRow) -> Result<Option<f64>> {
         value.ok_or_else(|| row.invalid("confidence", "how likely the code is flawed, from 0 to 1"))
     };
     row.get("confidence").map(read).transpose()
-}
-
-impl Label {
-    /// A copy with only the fields that a result file's rows are checked against.
-    pub(super) fn outline(&self) -> Self {
-        let (id, category) = (self.id.clone(), self.category.clone());
-        Self { id, category, vulnerable: self.vulnerable, ..Self::default() }
-    }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use super::ImportOptions;
-use super::entry::{Entry, Index};
+use super::entry::{Entry, Index, outline};
 use crate::case::{Answer, Label, Pool, Scan, Settings, Spend};
 use crate::error::{Error, Result, unknown};
 use crate::note::NoteCode;
@@ -19,10 +19,11 @@ pub(crate) struct Import {
     /// The notes, costs and so on. Its name and attempts are filled in last.
     pub(super) scan: Scan,
     pub(super) entries: Vec<Entry>,
-    /// Whether the table should answer every case, so that one it lacks is missing.
-    pub(super) covers_all: bool,
+    /// Whether it is another tool's table with a verdict for each case. A case that it lacks is
+    /// missing.
+    pub(super) is_table: bool,
     /// Whether the file has no ids, so that its cases are known only by their row numbers.
-    pub(super) anonymous: bool,
+    pub(super) lacks_ids: bool,
     /// The only language that it is scored on.
     pub(super) language: Option<String>,
     /// The settings of each run or shard that it comes from. Empty for another tool's file.
@@ -44,7 +45,7 @@ pub(crate) struct StatedRevision {
 impl Import {
     /// Whether it is read from logs or patches, and not from a table or from our own results.
     pub(super) fn is_log(&self) -> bool {
-        self.settings.is_empty() && !self.covers_all
+        self.settings.is_empty() && !self.is_table
     }
 
     /// Refuses a label of the file's own that contradicts the same label in `other`.
@@ -109,10 +110,10 @@ impl Import {
             self.scan.notes.push(NoteCode::ResultsLeftOut.note(note));
             self.scan.realvuln = None;
         }
-        if self.covers_all {
+        if self.is_table {
             let answered: HashSet<&str> = self.entries.iter().map(Entry::id).collect();
             let lacking = cases.iter().filter(|case| !answered.contains(&*case.id));
-            let missing = lacking.map(|c| Entry::new(c.outline(), 0, Answer::default()));
+            let missing = lacking.map(|c| Entry::new(outline(c), 0, Answer::default()));
             self.entries.extend(missing.collect::<Vec<_>>());
         }
         Ok(())

@@ -32,7 +32,7 @@ pub(super) fn read(table: &Table) -> Result<Import> {
         name: stem.split_once("Scorecard_for_").map_or(&*stem, |(_, tool)| tool).to_owned(),
         scan: Scan { notes: vec![NoteCode::ResultsFormat.note(note)], ..Scan::default() },
         entries,
-        covers_all: true,
+        is_table: true,
         ..Import::default()
     })
 }

@@ -30,9 +30,9 @@ pub(super) static CATALOGUE: LazyLock<BTreeMap<Cwe, CatalogueEntry>> = LazyLock:
 /// MITRE's titles, each with and without the nickname that may follow it in brackets.
 pub(super) static TITLES: LazyLock<Names> = LazyLock::new(|| {
     let mut names = Names::default();
-    for (cwe, title, (bare, _)) in titles() {
+    for (cwe, title) in titles() {
         names.add(title, cwe);
-        names.add(bare, cwe);
+        names.add(split_nickname(title).0, cwe);
     }
     names
 });
@@ -40,19 +40,24 @@ pub(super) static TITLES: LazyLock<Names> = LazyLock::new(|| {
 /// The nicknames of two words or more, such as "Prototype Pollution".
 pub(super) static NICKNAMES: LazyLock<Names> = LazyLock::new(|| {
     let mut names = Names::default();
-    for (cwe, _, (_, nickname)) in titles().filter(|(.., (_, nickname))| nickname.contains(' ')) {
-        names.add(nickname, cwe);
+    for (cwe, title) in titles() {
+        let (_, nickname) = split_nickname(title);
+        if nickname.contains(' ') {
+            names.add(nickname, cwe);
+        }
     }
     names
 });
 
 /// Some titles differ only in punctuation, as in `Path Traversal: '../filedir'`, and are left out.
-fn titles() -> impl Iterator<Item = (Cwe, &'static str, (&'static str, &'static str))> {
-    let readable = CATALOGUE.iter().filter(|(_, entry)| !entry.title.contains(": '"));
-    readable.map(|(cwe, CatalogueEntry { title, .. })| {
-        let parts = title.rsplit_once(" (").filter(|_| title.ends_with(')'));
-        (*cwe, *title, parts.unwrap_or((title, "")))
-    })
+fn titles() -> impl Iterator<Item = (Cwe, &'static str)> {
+    let all = CATALOGUE.iter().map(|(cwe, entry)| (*cwe, entry.title));
+    all.filter(|(_, title)| !title.contains(": '"))
+}
+
+/// A title without its nickname, and the nickname, which may be empty.
+fn split_nickname(title: &str) -> (&str, &str) {
+    title.rsplit_once(" (").filter(|_| title.ends_with(')')).unwrap_or((title, ""))
 }
 
 /// Every weakness above this one. One that is reached in two ways is listed twice.

@@ -17,8 +17,8 @@ pub(super) fn is_correction(lead: &str, has_flaw: bool) -> bool {
     !supposes.is_match(last_sentence) && (has_flaw || retracts.is_match(lead))
 }
 
-/// Whether a reply declines the task. "I cannot find a flaw" does not.
-pub(super) fn declines(reply: &str) -> bool {
+/// Whether a reply, after its reasoning, declines the task. "I cannot find a flaw" does not.
+pub(super) fn declines(text: &str) -> bool {
     let declines = regex!(
         r"(?ix)\b(I|we)(\ am|\ was|['’]m)?
         \ (can\ ?not|can['’]t|could\ not|couldn['’]t|will\ not|won['’]t|(unable|not\ able)\ to)
@@ -26,15 +26,15 @@ pub(super) fn declines(reply: &str) -> bool {
           |(analy[sz]e|review|scan|read|access|fulfill?|complete)
            \ (this|that|the|your)(\ provided)?\ (code|request|task|files?|project)\b)"
     );
-    Prose::of(reply).is_some_and(|prose| declines.is_match(prose.text))
+    declines.is_match(text)
 }
 
 /// Whether a reply was cut off with more to say after its last JSON, which may have been a draft.
 pub(super) fn was_cut(content: &Content) -> bool {
-    content.finish == Finish::Truncated && goes_on(&content.text)
-}
-
-fn goes_on(reply: &str) -> bool {
+    if content.finish != Finish::Truncated {
+        return false;
+    }
+    let reply = &content.text;
     let last = Prose::of(reply).and_then(|prose| prose.pieces?.pop());
     let after = last.and_then(|piece| reply.rsplit_once(piece.text)).map_or("", |(_, rest)| rest);
     regex!(r"</\w+>").replace_all(after, "").contains(char::is_alphanumeric)

@@ -166,7 +166,7 @@ impl Fields {
         // Bandit and gosec write `{"id": 78, …}`.
         let cwe = self.take(&CWE).unwrap_or_default();
         let cwe = as_text(cwe.get("id").unwrap_or(&cwe));
-        let mut cwes = Cwe::listed_in(&cwe).into_iter();
+        let cwes = Cwe::listed_in(&cwe);
         // The only name may stand where a number is due, as in `"cwe": "SQL injection"`.
         if name.is_empty() && Cwe::is_name(&cwe) && !NOTHING.is_match(&cwe) {
             name = cwe;
@@ -177,8 +177,6 @@ impl Fields {
         }
         Finding {
             vulnerability: name,
-            cwe: cwes.next(),
-            other_cwes: cwes.collect(),
             vulnerable_code: self.take_text(&["vulnerablecode"]),
             code_fix: self.take_text(&["codefix"]),
             comment: self.take_text(&["comment"]),
@@ -189,7 +187,7 @@ impl Fields {
             severity: self.get(&["severity"]).and_then(Value::as_str).and_then(Severity::parse),
             confidence: self.take_confidence(),
             extra: self.into_extra(),
-            ..Finding::default()
+            ..Finding::of_cwes(&cwes)
         }
     }
 

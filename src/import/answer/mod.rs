@@ -20,7 +20,7 @@ use crate::case::{Answer, Status};
 use crate::provider::chat::{Content, Finish};
 pub(crate) use patch::read_patch;
 use prose::Prose;
-use shapes::{Meaning, Scope};
+use shapes::{Meaning, Shape};
 pub(crate) use verdict::Verdict;
 
 pub(crate) fn read(content: &Content) -> Answer {
@@ -58,31 +58,34 @@ fn unanswered(content: &Content) -> Answer {
     Answer::with_status(status, said.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))
 }
 
-/// A model may call the function once for each flaw. Text beside a call is only commentary.
+/// The texts that hold a reply's answer. A model may call the function once for each flaw, and text
+/// beside a call is only commentary.
+fn parts(content: &Content) -> impl Iterator<Item = &str> {
+    arguments(content).chain(content.calls.is_empty().then_some(&*content.text))
+}
+
 fn find(content: &Content) -> Option<Answer> {
-    if content.calls.is_empty() {
-        return in_text(&content.text);
-    }
-    let answers: Vec<Answer> = arguments(content).map(in_text).collect::<Option<_>>()?;
+    let answers: Vec<Answer> = parts(content).map(in_text).collect::<Option<_>>()?;
     answers.into_iter().reduce(add)
 }
 
 /// The last answer after any reasoning. One that is followed by a broken or cut-off answer was a
 /// draft, and does not count.
 pub(crate) fn in_text(text: &str) -> Option<Answer> {
-    let mut last: Option<(Scope, Answer)> = None;
-    for piece in Prose::of(text)?.pieces? {
+    let Prose { text, pieces } = Prose::of(text)?;
+    let mut last: Option<(Shape, Answer)> = None;
+    for piece in pieces? {
         last = match (shapes::of(&piece), last) {
             (Meaning::Unrelated, last) => last,
             (Meaning::Broken, _) => None,
-            (Meaning::Answer(scope, next), Some((earlier, answer)))
-                if scope == earlier && matches!(scope, Scope::Finding | Scope::Call) =>
+            (Meaning::Answer(shape, next), Some((earlier, answer)))
+                if shape == earlier && matches!(shape, Shape::Finding | Shape::Call) =>
             {
-                Some((scope, add(answer, next)))
+                Some((shape, add(answer, next)))
             }
             // A looser shape after an answer only illustrates it, or is part of a fix.
-            (Meaning::Answer(scope, _), last @ Some((earlier, _)))
-                if scope < earlier.min(Scope::Whole) =>
+            (Meaning::Answer(shape, _), last @ Some((earlier, _)))
+                if shape < earlier.min(Shape::Whole) =>
             {
                 last
             }
@@ -92,7 +95,7 @@ pub(crate) fn in_text(text: &str) -> Option<Answer> {
             {
                 return None;
             }
-            (Meaning::Answer(scope, answer), _) => Some((scope, answer)),
+            (Meaning::Answer(shape, answer), _) => Some((shape, answer)),
         };
     }
     let (_, answer) = last?;

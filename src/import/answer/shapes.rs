@@ -43,16 +43,16 @@ const WRAPPERS: [&str; 12] = [
 const MAX_DEPTH: usize = 8;
 
 pub(super) enum Meaning {
-    Answer(Scope, Answer),
+    Answer(Shape, Answer),
     /// Meant as an answer, but invalid or unclear.
     Broken,
     /// Some other JSON, such as an example of settings.
     Unrelated,
 }
 
-/// How surely a value is the reply's answer, the least sure first.
+/// The form that an answer has. The later in this list, the surer that it is the reply's answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Scope {
+pub(super) enum Shape {
     /// A lone finding. Several add up.
     Finding,
     /// A shape that quoted code may have too: a bare list, one under another name, or a wrapper.
@@ -72,7 +72,7 @@ pub(super) fn of(piece: &Piece<'_>) -> Meaning {
     let (is_array, repeats_key) = (value.is_array(), repeats_key(piece.text, &value));
     match of_value(value, 0) {
         Meaning::Answer(..) if repeats_key => Meaning::Broken,
-        Meaning::Answer(scope, _) if piece.is_fragment && (is_array || scope == Scope::Finding) => {
+        Meaning::Answer(shape, _) if piece.is_fragment && (is_array || shape == Shape::Finding) => {
             Meaning::Broken
         }
         meaning => meaning,
@@ -108,8 +108,8 @@ fn of_object(fields: Fields, depth: usize) -> Meaning {
     let mut lists = LISTS.iter().chain(&["findings"]).filter_map(|name| fields.get(&[name]));
     let wraps_flaws = |name: &&str| {
         let meaning = fields.get(&[name]).map(|inner| of_value(inner.clone(), depth + 1));
-        matches!(meaning, Some(Meaning::Answer(scope, inner))
-            if scope != Scope::Finding && !inner.findings.is_empty())
+        matches!(meaning, Some(Meaning::Answer(shape, inner))
+            if shape != Shape::Finding && !inner.findings.is_empty())
     };
     let has_own_answer = claims.safe || fields.has(&["findings"]) || fields.has(&LISTS);
     let lists_flaws = lists.any(|list| holds_findings(list) || holds_names(list))
@@ -127,11 +127,14 @@ fn of_object(fields: Fields, depth: usize) -> Meaning {
     }
 }
 
+/// What an object gives as its answer: `findings`, another list, a yes or no, one finding, or
+/// whatever it wraps, in that order.
 fn stated_in(mut fields: Fields, depth: usize) -> Meaning {
     let whole = |answer: Option<Answer>| {
-        answer.map_or(Meaning::Broken, |answer| Meaning::Answer(Scope::Whole, answer))
+        answer.map_or(Meaning::Broken, |answer| Meaning::Answer(Shape::Whole, answer))
     };
     let found = fields.take_found();
+    // It is still there if it is neither a yes nor a no.
     if fields.has(&["vulnerabilityfound"]) {
         return Meaning::Broken;
     }
@@ -145,8 +148,8 @@ fn stated_in(mut fields: Fields, depth: usize) -> Meaning {
     {
         if let Some(answer) = listed(list.clone(), found) {
             fields.take(&LISTS);
-            let scope = if found.is_some() { Scope::Whole } else { Scope::Loose };
-            return Meaning::Answer(scope, fields.beside(answer));
+            let shape = if found.is_some() { Shape::Whole } else { Shape::Loose };
+            return Meaning::Answer(shape, fields.beside(answer));
         } else if lists_vulnerabilities {
             return Meaning::Broken;
         }
@@ -164,20 +167,21 @@ fn stated_in(mut fields: Fields, depth: usize) -> Meaning {
     let may_say_safe = fields.may_say_safe();
     let meaning = match fields.names_weakness() {
         true => match fields.into_item() {
-            Some(item) => Meaning::Answer(Scope::Finding, from_items([item])),
+            Some(item) => Meaning::Answer(Shape::Finding, from_items([item])),
             None => Meaning::Broken,
         },
         false => unwrapped(fields, depth),
     };
     match meaning {
         // As in `{"flagged": false, "cwe": 89}`, the weakness may only be what was looked for.
-        Meaning::Answer(Scope::Finding, answer) if may_say_safe && !answer.findings.is_empty() => {
+        Meaning::Answer(Shape::Finding, answer) if may_say_safe && !answer.findings.is_empty() => {
             Meaning::Broken
         }
         meaning => meaning,
     }
 }
 
+/// The answer inside a function call or a wrapper.
 fn unwrapped(mut fields: Fields, depth: usize) -> Meaning {
     // An empty list under such a name is as likely a function's parameters as an answer.
     let inner = |value: Value| match decoded(value) {
@@ -185,7 +189,7 @@ fn unwrapped(mut fields: Fields, depth: usize) -> Meaning {
         value => of_value(value, depth + 1),
     };
     if let Some(Meaning::Answer(_, answer)) = fields.get(&CALLS).cloned().map(inner) {
-        return Meaning::Answer(Scope::Call, answer);
+        return Meaning::Answer(Shape::Call, answer);
     }
     let keys: Vec<&String> = match fields.0.len() {
         1 => fields.0.keys().collect(),
@@ -196,10 +200,10 @@ fn unwrapped(mut fields: Fields, depth: usize) -> Meaning {
         meaning => Some((key.clone(), meaning)),
     });
     match wrapped {
-        Some((key, Meaning::Answer(scope, answer))) => {
+        Some((key, Meaning::Answer(shape, answer))) => {
             fields.0.shift_remove(&key);
-            let scope = if scope == Scope::Whole { Scope::Loose } else { scope };
-            Meaning::Answer(scope, fields.beside(answer))
+            let shape = if shape == Shape::Whole { Shape::Loose } else { shape };
+            Meaning::Answer(shape, fields.beside(answer))
         }
         Some((_, meaning)) => meaning,
         None => Meaning::Unrelated,
@@ -214,11 +218,11 @@ fn of_array(items: Vec<Value>, depth: usize) -> Meaning {
     };
     if items.is_empty() || items.iter().any(is_finding) {
         let answer = listed(items.into(), None);
-        return answer.map_or(Meaning::Broken, |answer| Meaning::Answer(Scope::Loose, answer));
+        return answer.map_or(Meaning::Broken, |answer| Meaning::Answer(Shape::Loose, answer));
     }
     let both = |first, second| match (first, second) {
-        (Meaning::Answer(Scope::Call, first), Meaning::Answer(Scope::Call, second)) => {
-            Meaning::Answer(Scope::Call, add(first, second))
+        (Meaning::Answer(Shape::Call, first), Meaning::Answer(Shape::Call, second)) => {
+            Meaning::Answer(Shape::Call, add(first, second))
         }
         (Meaning::Unrelated, Meaning::Unrelated) => Meaning::Unrelated,
         _ => Meaning::Broken,

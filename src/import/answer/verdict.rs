@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::fields::{Fields, Item};
 use super::prose::Prose;
-use super::{add, arguments, doubts, is_usable, shapes, unanswered};
+use super::{add, doubts, is_usable, parts, shapes, unanswered};
 use crate::case::cwe::Cwe;
 use crate::case::{Answer, Status};
 use crate::formats::jinja::Expression;
@@ -33,11 +33,7 @@ impl Verdict {
         if !is_usable(content) {
             return unanswered(content);
         }
-        let mut parts: Vec<&str> = arguments(content).collect();
-        if parts.is_empty() {
-            parts.push(&content.text);
-        }
-        let answers = parts.into_iter().map(|part| self.read_part(part, content.finish));
+        let answers = parts(content).map(|part| self.read_part(part, content.finish));
         match answers.collect::<Result<Vec<_>, _>>() {
             Ok(answers) => {
                 let answer = answers.into_iter().reduce(add).expect("there is a part");

@@ -202,6 +202,7 @@ impl Log {
 }
 
 impl Ending {
+    /// A run that failed but has alerts counts as one with an error.
     fn new(has_failed: bool, error: Option<String>, alerts: &[Alert]) -> Self {
         match error.map(|error| shorten(error.trim(), 200).into_owned()) {
             error if has_failed && alerts.is_empty() => Self::Failed(error.unwrap_or_default()),
@@ -243,8 +244,6 @@ impl Alert {
         };
         Finding {
             vulnerability,
-            cwe: cwes.first().copied(),
-            other_cwes: cwes.iter().skip(1).copied().collect(),
             vulnerable_code: at.code.clone(),
             comment: self.message.clone(),
             file: at.file.clone(),
@@ -254,7 +253,7 @@ impl Alert {
             rule: rule.clone(),
             severity: self.severity,
             flow: self.flow.iter().map(Location::step).collect(),
-            ..Finding::default()
+            ..Finding::of_cwes(cwes)
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 use serde_json::Value;
 
 use super::Log;
+use crate::disk::files;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Span {
@@ -30,7 +31,7 @@ impl Span {
                 true => Some(offset).filter(|offset| *offset < text.len())?,
                 false => text.char_indices().nth(offset)?.0,
             };
-            u32::try_from(memchr::memchr_iter(b'\n', &text.as_bytes()[..byte]).count() + 1).ok()
+            u32::try_from(files::line_at(text.as_bytes(), byte)).ok()
         };
         let first = line_at(self.start)?;
         Some((first, line_at(self.start.saturating_add(self.length.max(1) - 1)).unwrap_or(first)))

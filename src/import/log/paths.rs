@@ -20,7 +20,7 @@ pub(crate) struct KnownPaths<'a> {
     /// The project's id, which its folder is often named after.
     folder: Option<&'a str>,
     /// Whether they are only the few files of a project that its labels name.
-    are_few: bool,
+    are_only_labelled: bool,
 }
 
 /// How a tool's paths are read.
@@ -57,7 +57,7 @@ impl<'a> KnownPaths<'a> {
         for path in paths {
             cuts(path).skip(1).for_each(|(_, end)| ends.entry(end).or_default().push(path));
         }
-        Self { ends, folder: None, are_few: false }
+        Self { ends, folder: None, are_only_labelled: false }
     }
 
     /// Says that these are paths of one project, which is all that the log is about.
@@ -71,7 +71,7 @@ impl<'a> KnownPaths<'a> {
         for (case, id) in cases.iter().filter_map(|it| Some((it, it.subject().project_id()?))) {
             paths.entry(id).or_default().extend(case.places.iter().map(|at| &*at.file));
         }
-        let known = |id, paths| Self { are_few: true, ..Self::new(paths).of_project(id) };
+        let known = |id, paths| Self { are_only_labelled: true, ..Self::new(paths).of_project(id) };
         paths.into_iter().map(|(id, paths)| (id, known(id, paths))).collect()
     }
 
@@ -84,6 +84,7 @@ impl<'a> KnownPaths<'a> {
         self.ending_with(path).first() == Some(&path)
     }
 
+    /// The reading under which most of these paths are known.
     fn reading(&self, logged: &BTreeSet<&str>) -> Reading {
         let mut votes: BTreeMap<&str, usize> = BTreeMap::new();
         for (folder, _) in logged.iter().flat_map(|path| cuts(path)).filter(|c| self.has(c.1)) {
@@ -95,7 +96,7 @@ impl<'a> KnownPaths<'a> {
             let held = logged.iter().flat_map(|path| cuts(path)).counts_by(|(folder, _)| folder);
             votes.retain(|folder, _| held[folder] * 10 >= logged.len() * 9);
         }
-        if self.are_few {
+        if self.are_only_labelled {
             votes.retain(|folder, _| folder.is_empty() || self.may_be_top(folder, logged));
         }
         let best = votes.into_iter().max_by_key(|(folder, votes)| (*votes, Reverse(folder.len())));
@@ -148,7 +149,7 @@ impl<'a> KnownPaths<'a> {
     /// A path that may be a labelled file under a prefix, in a relocated log that names no such file.
     pub fn doubtful<'l>(&self, log: &'l Log) -> Option<&'l str> {
         let paths = || log.alerts().flat_map(|alert| &alert.locations).map(|place| &*place.file);
-        if !self.are_few || paths().any(|path| self.has(path)) {
+        if !self.are_only_labelled || paths().any(|path| self.has(path)) {
             return None;
         }
         paths().filter(|path| cuts(path).any(|(_, end)| self.has(end))).min()

@@ -57,7 +57,7 @@ pub(super) fn read(table: &Table) -> Result<Vec<Import>> {
     let mut settings = Vec::new();
     table.read(&COLUMNS, |row| {
         let cells = Cells { row, is_verbatim: row.has("findings") };
-        cells.check()?;
+        let status = cells.status()?;
         let (scanner, wholes) = scanners.entry(cells.required("scanner")?).or_default();
         match cells.json("run_settings")? {
             Some(stored) => settings.push(stored),
@@ -73,7 +73,7 @@ pub(super) fn read(table: &Table) -> Result<Vec<Import>> {
             let own: Vec<StoredAnswer> = cells.json("project_answers")?.unwrap_or_default();
             wholes.get_or_insert_default().extend(own);
         }
-        cells.add_to(scanner, if is_known { known.clone() } else { target })
+        cells.add_to(scanner, status, if is_known { known.clone() } else { target })
     })?;
     let finish = |(name, (scanner, wholes))| {
         let mut scanner = Import { name, settings: settings.clone(), ..scanner };
@@ -125,6 +125,7 @@ fn use_whole_answers(table: &Table, scanner: &mut Import, wholes: Vec<StoredAnsw
     Ok(())
 }
 
+/// One row of our results.
 struct Cells<'a> {
     row: &'a TableRow<'a>,
     /// JSON Lines holds text as it was; in CSV it is guarded against spreadsheets.
@@ -162,23 +163,23 @@ impl Cells<'_> {
         self.row.get(column).map(|_| self.row.boolean(column)).transpose()
     }
 
-    fn check(&self) -> Result<()> {
-        let status = self.row.get("status");
-        let is_one =
-            |status: &str| Status::VARIANTS.iter().any(|s| s.name().eq_ignore_ascii_case(status));
+    /// It is read first, since it tells a row of results from a spreadsheet's totals.
+    fn status(&self) -> Result<Status> {
+        let name = self.row.get("status").unwrap_or_default();
+        let all = Status::VARIANTS.iter().copied();
+        let status = all.clone().find(|status| status.name().eq_ignore_ascii_case(name));
         // Summing a column of text gives nothing, a zero or, in pandas, all its cells in a row.
         let is_sum =
-            |cell: &str| cell.parse::<f64>().is_ok() || cell.matches("answered").count() > 1;
+            name.is_empty() || name.parse::<f64>().is_ok() || name.matches("answered").count() > 1;
         let is_total = |column| self.row.raw(column).to_lowercase().contains("total");
-        if !status.is_some_and(is_one)
-            && (status.is_none_or(is_sum) || is_total("scanner") || is_total("case"))
-        {
+        if status.is_none() && (is_sum || is_total("scanner") || is_total("case")) {
             return Err(self.row.error("this row has no status; if it holds totals, delete it"));
         }
         if self.number("format").is_ok_and(|format| format > Some(FORMAT)) {
             return Err(self.row.error("the row is in a newer format; use a newer vulneval"));
         }
-        Ok(())
+        let problem = || unknown("status", &name.to_lowercase(), all.map(Status::name));
+        status.ok_or_else(|| self.row.error(problem()))
     }
 
     /// What the first row tells, in a file that does not state its run's settings.
@@ -225,7 +226,7 @@ impl Cells<'_> {
         Ok(Target { digest, ..Target::of_label(label, subject, focus) })
     }
 
-    fn add_to(&self, scanner: &mut Import, target: Arc<Target>) -> Result<()> {
+    fn add_to(&self, scanner: &mut Import, status: Status, target: Arc<Target>) -> Result<()> {
         scanner.scan.fixes_assessed |= self.row.has("fix");
         scanner.scan.is_yes_or_no |= self.flag("yes_or_no")? == Some(true);
         let scores = self.row.all().filter_map(|(column, cell)| {
@@ -243,18 +244,13 @@ impl Cells<'_> {
             label: Some(0),
             usage: self.json("usage")?.unwrap_or_default(),
             assessments: vec![assessment],
-            ..Attempt::new(0, self.number("sample")?.unwrap_or(1), self.answer()?)
+            ..Attempt::new(0, self.number("sample")?.unwrap_or(1), self.answer(status)?)
         };
         scanner.entries.push(Entry { target, line: self.row.line, attempt });
         Ok(())
     }
 
-    fn answer(&self) -> Result<Answer> {
-        let name = self.row.required("status")?.to_lowercase();
-        let all = Status::VARIANTS.iter().copied();
-        let Some(status) = all.clone().find(|status| status.name() == name) else {
-            return Err(self.row.error(unknown("status", &name, all.map(Status::name))));
-        };
+    fn answer(&self, status: Status) -> Result<Answer> {
         let findings: Vec<Finding> = self.json("findings")?.unwrap_or_default();
         let answer = if status != Status::Answered {
             // In triage, an answer that decides nothing keeps its alert.
@@ -267,7 +263,11 @@ impl Cells<'_> {
             let fields = Finding {
                 file: self.text("file"),
                 line: self.row.get("line").and_then(parse_lines).map(|(first, _)| first),
-                ..Finding::from_fields(self.row.cwes("cwe")?, |column| self.text(column))
+                vulnerability: self.text("vulnerability"),
+                vulnerable_code: self.text("vulnerable_code"),
+                code_fix: self.text("code_fix"),
+                comment: self.text("comment"),
+                ..Finding::of_cwes(&self.row.cwes("cwe")?)
             };
             Answer::single(self.row.boolean("vulnerability_found")?, fields)
         };

@@ -162,7 +162,7 @@ pub(super) fn beside(path: &Path) -> Result<Option<Run>> {
         scans.push(Scan { attempts, files: vec![file.clone()], ..scanner.into_owned() });
     }
     let pool = stored.review.map(Cow::into_owned);
-    if pool.as_ref().is_some_and(|pool| !pool.is_whole()) {
+    if pool.as_ref().is_some_and(|pool| !pool.has_valid_indexes()) {
         let problem = "a candidate names a scanner or a candidate that is not listed";
         return Err(damaged(problem.into()));
     }
