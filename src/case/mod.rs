@@ -48,6 +48,9 @@ pub(crate) use tree::Tree;
 /// The lines by which a finding may miss its case, unless the config or the layout says otherwise.
 pub(crate) const USUAL_TOLERANCE: u32 = 5;
 
+/// A longer region counts only by its first line. Nearly all that real scanners report are shorter.
+pub(crate) const LONGEST_REGION: u32 = 50;
+
 /// The category of a case that has neither a category nor a CWE.
 pub(crate) const UNCATEGORISED: &str = "uncategorised";
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::claims::{Claims, FOUND, plain};
 use crate::case::cwe::Cwe;
-use crate::case::{Answer, Finding, Place, Severity, parse_lines, plain_path};
+use crate::case::{Answer, Finding, LONGEST_REGION, Place, Severity, parse_lines, plain_path};
 use crate::text;
 
 // Each field's own name is first.
@@ -215,15 +215,21 @@ impl Fields {
         }
     }
 
-    /// A line or a range: of a list, the first. A field that says more than one line is kept too.
+    /// A line, a range, or a list of them. A list is one flaw, whose region reaches from the first
+    /// item over those that follow it closely. A field that says more than one line is kept too.
     fn take_lines(&mut self) -> Option<(u32, u32)> {
         let value = self.get(&LINE)?;
         let text = as_text(value).to_lowercase().replace("lines", "").replace("line", "");
-        let (first, last) = text.split([',', '\n']).next().and_then(parse_lines).unzip();
-        if value.is_null() || (first.is_some() && first == last && !text.contains([',', '\n'])) {
+        let mut items = text.split([',', '\n']).map(parse_lines);
+        let head = items.next().flatten();
+        let is_one_line = head.is_some_and(|(a, b)| a == b) && !text.contains([',', '\n']);
+        if value.is_null() || is_one_line {
             self.take(&LINE);
         }
-        first.zip(last)
+        let (first, last) = head?;
+        let ends = items.flatten().map(|(_, end)| end);
+        let near = ends.filter(|end| end.saturating_sub(first) < LONGEST_REGION);
+        Some((first, near.fold(last, u32::max)))
     }
 
     /// From 0 to 1, or a percentage that says so. "High" and 8 are on scales of their own.

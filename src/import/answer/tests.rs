@@ -372,6 +372,9 @@ fn a_finding_keeps_its_region_and_severity() {
         (json!({"location": "a.py:12-21"}), (12, 21)),
         (json!({"line": 12, "end_line": 3}), (12, 12)),
         (json!({"lines": [12, 300]}), (12, 12)),
+        (json!({"lines": [20, 27]}), (20, 27)),
+        (json!({"line_range": [20, 21, 22]}), (20, 22)),
+        (json!({"line": "20, 300, 25-27, 3"}), (20, 27)),
     ] {
         let mut finding = place.clone();
         (finding["cwe"], finding["severity"]) = (89.into(), "HIGH".into());

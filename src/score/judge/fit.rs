@@ -4,12 +4,9 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 use crate::case::cwe::{Cwe, Weaknesses};
-use crate::case::{Finding, Judgement, Label, Place, Run};
+use crate::case::{Finding, Judgement, LONGEST_REGION, Label, Place, Run};
 use crate::fix::Quotes;
 use crate::score::Rule;
-
-/// A longer region counts only by its first line. Nearly all that real scanners report are shorter.
-const LONGEST_REGION: u32 = 50;
 
 /// MITRE's pillars, with input validation and injection. Tools list these before the weakness that
 /// they mean, as SonarQube tags an SQL injection 20 and 89.
