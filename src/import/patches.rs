@@ -1,7 +1,7 @@
 //! Patches that the user already has, under `task: fix`: a diff for each case, or SWE-bench's file
 //! of predictions.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -29,7 +29,13 @@ pub(super) fn of_cases(pattern: PathPattern<'_>, options: ImportOptions<'_>) -> 
         return Err(Error::in_file(pattern.written, if is_fix { KINDS } else { NEEDS_TASK }));
     }
     let mut imported = Import { name: pattern.name(), path: pattern.path(), ..Import::default() };
+    let mut first_files = HashMap::new();
     for (id, paths) in pattern.files_of_ids(names_of(options.cases).into_iter())? {
+        // One file may be named after the case, and another after its pair.
+        if let Some(other) = first_files.insert(id, paths[0].clone()) {
+            let problem = format!("it and {} are both for case {id:?}; keep one", other.display());
+            return Err(Error::in_file(&paths[0], problem));
+        }
         for (path, sample) in paths.into_iter().zip(1..) {
             // The lines of a diff are in the encoding of the file that they came from.
             let text = files::decode(&files::read(&path, DIFF_LIMIT)?);

@@ -118,6 +118,16 @@ fn predictions_are_read_in_each_form_and_a_flaw_with_no_patch_counts_against_the
 }
 
 #[test]
+fn a_flaw_with_a_diff_under_both_its_names_is_not_counted_twice() {
+    let project = Project::empty();
+    project.write("data/cases.csv", "id,code,vulnerable,pair\nflaw,a(),true,p\nsafe,b(),false,p\n");
+    project.write("eval.yaml", "task: fix\ndataset: data\nresults: ['{case}.diff']\n");
+    project.write("flaw.diff", changing(FIXED));
+    project.write("p.diff", changing(FIXED));
+    project.run("run").exits(2).says("flaw.diff are both for case \"flaw\"");
+}
+
+#[test]
 fn a_config_that_cannot_judge_fixes_is_refused() {
     for (from, to, words) in [
         ("task: fix", "", "need `task: fix`"),
