@@ -9,8 +9,8 @@ use crate::text::one_line;
 
 /// `restricted` is bubblewrap's path on a machine where AppArmor limits user namespaces.
 pub(super) fn on_not_starting(cause: &str, restricted: Option<&Path>) -> String {
-    let is_refusal = ["Permission denied", "not permitted", "No permissions"];
-    let remedy = match restricted.filter(|_| is_refusal.iter().any(|words| cause.contains(words))) {
+    let refusals = ["Permission denied", "not permitted", "No permissions"];
+    let remedy = match restricted.filter(|_| refusals.iter().any(|words| cause.contains(words))) {
         Some(bwrap) => format!(
             "AppArmor keeps bubblewrap from making namespaces, as it does by default on Ubuntu \
              24.04. Allow it with `echo 'abi <abi/4.0>, profile bwrap {} flags=(unconfined) {{ \
@@ -25,10 +25,10 @@ pub(super) fn on_not_starting(cause: &str, restricted: Option<&Path>) -> String 
     format!("cannot start the sandbox ({}). {remedy}", one_line(cause))
 }
 
-/// A message that names one of the user's variables most likely misses it.
-pub(super) fn on_variables(
+/// A command that fails and names one of the user's variables most likely needs it.
+pub(super) fn on_variables<'a>(
     printed: &str,
-    withheld: &mut dyn Iterator<Item = &str>,
+    withheld: impl Iterator<Item = &'a str>,
 ) -> Option<String> {
     const ALWAYS_SET: [&str; 5] = ["HOME", "LANG", "PATH", "PWD", "TMPDIR"];
     let words: Vec<&str> =

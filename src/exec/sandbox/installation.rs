@@ -3,11 +3,9 @@
 //! What is on `PATH` is seldom the whole program. It may be a version manager's shim, a link into
 //! a package, or a script whose interpreter is installed somewhere else again.
 
-use std::fs;
-
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, iter};
+use std::{env, fs, iter};
 
 use super::Sandbox;
 use super::mounts::{is_system, links_on_the_way};
@@ -149,8 +147,7 @@ impl Sandbox {
         let in_opt = file.ancestors().find(|at| at.parent() == Some(Path::new("/opt")));
         let prefix = Some(folder_of(file)).filter(|at| at.ends_with("bin")).and_then(Path::parent);
         let Some(top) = prefix.or(in_opt).filter(|top| top.parent().is_some()) else { return };
-        let is_environment =
-            ["pyvenv.cfg", "conda-meta"].iter().any(|mark| top.join(mark).exists());
+        let is_environment = is_python_environment(top);
         let home = env::home_dir().and_then(|home| home.canonicalize().ok());
         let is_shared =
             self.private_within(top).is_some() || home.is_some_and(|at| at.starts_with(top));
@@ -178,6 +175,11 @@ impl Sandbox {
             self.search_path.push(folder.to_owned());
         }
     }
+}
+
+/// Whether a folder is a virtual environment, or one of conda's.
+pub(crate) fn is_python_environment(folder: &Path) -> bool {
+    ["pyvenv.cfg", "conda-meta"].iter().any(|mark| folder.join(mark).exists())
 }
 
 /// The path with no `..` and no link, but for its last part: a program may go by its link's name.

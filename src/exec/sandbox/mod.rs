@@ -18,8 +18,8 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, io};
 
-pub(crate) use self::installation::{Host, on_path, real_but_last};
-use self::mounts::Mounts;
+pub(crate) use self::installation::{Host, is_python_environment, on_path, real_but_last};
+use self::mounts::Mount;
 pub(crate) use self::mounts::{Access, is_sandboxes_own};
 use super::process::{self, End, Output};
 use super::scratch::Scratch;
@@ -32,13 +32,15 @@ const SYSTEM_PATH: [&str; 5] = ["/usr/bin", "/bin", "/usr/local/bin", "/usr/sbin
 const ISOLATION: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 --cap-drop ALL \
     --die-with-parent --new-session --hostname sandbox";
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Sandbox {
     pub variables: BTreeMap<String, String>,
     /// Whether the command shares the machine's network. Otherwise it has a loopback of its own.
     pub network: bool,
     pub limits: Limits,
-    mounts: Mounts,
+    /// By the path inside the sandbox. A folder sorts before what is in it, which lies on top.
+    mounts: BTreeMap<PathBuf, Mount>,
+    private: Vec<PathBuf>,
     /// The folders that come before the system's on `PATH`.
     search_path: Vec<PathBuf>,
     /// Needed paths in the user's home. Each is linked from the same place in the empty home.
@@ -77,38 +79,6 @@ impl Limits {
 }
 
 impl Sandbox {
-    /// `private` lists what must stay out of sight even inside a folder that is shown.
-    pub fn new(private: &[PathBuf]) -> Self {
-        Self {
-            variables: BTreeMap::new(),
-            network: false,
-            limits: Limits::default(),
-            mounts: Mounts::new(private),
-            search_path: Vec::new(),
-            home_links: BTreeMap::new(),
-        }
-    }
-
-    /// Shows a file or folder of the machine at its own path, read-only.
-    pub fn show(&mut self, path: &Path) {
-        self.mounts.show(path);
-    }
-
-    /// Shows a file, folder or socket of the machine at another path.
-    pub fn mount(&mut self, outside: &Path, inside: impl Into<PathBuf>, access: Access) {
-        self.mounts.mount(outside, inside.into(), access);
-    }
-
-    /// The first private path that `folder` is or holds.
-    pub fn private_within(&self, folder: &Path) -> Option<PathBuf> {
-        self.mounts.private_within(folder)
-    }
-
-    /// Whether a path is private, or lies in a private folder.
-    pub fn is_private(&self, path: &Path) -> bool {
-        self.mounts.is_private(path)
-    }
-
     /// The command that runs `words` in `folder`, a path inside the sandbox. Its home is the folder
     /// `home` of `scratch`, which may already hold files.
     pub fn command(
@@ -117,22 +87,22 @@ impl Sandbox {
         folder: &Path,
         scratch: &Scratch,
     ) -> io::Result<Command> {
-        let mut mounts = self.mounts.clone();
+        let mut whole = self.clone();
         let home_access = if self.limits.is_tight { Access::Read } else { Access::Write };
-        mounts.mount(&self.home(scratch)?, HOME.into(), home_access);
+        whole.mount(&self.home(scratch)?, HOME, home_access);
         // Many programs look up their user's name, or the address of `localhost`.
         let mut files = vec![
             ("passwd", format!("vulneval:x:1000:1000::{HOME}:/bin/sh\n")),
             ("group", "vulneval:x:1000:\n".to_owned()),
         ];
         if self.network {
-            mounts.show_network_settings();
+            whole.show_network_settings();
         } else {
             files.push(("hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n".to_owned()));
         }
         for (name, text) in files {
             let name = Path::new("etc").join(name);
-            mounts.mount(&scratch.write(&name, text)?, Path::new("/").join(name), Access::Read);
+            whole.mount(&scratch.write(&name, text)?, Path::new("/").join(name), Access::Read);
         }
 
         let bwrap =
@@ -142,7 +112,8 @@ impl Sandbox {
         if self.limits.is_tight {
             bwrap.args(["--disable-userns", "--size", &Limits::TIGHT_DISK.to_string()]);
         }
-        bwrap.args(["--tmpfs", "/tmp", "--proc", "/proc", "--dev", "/dev"]).args(mounts.options());
+        bwrap.args(["--tmpfs", "/tmp", "--proc", "/proc", "--dev", "/dev"]);
+        bwrap.args(whole.mount_options());
         if self.limits.is_tight {
             bwrap.args(["--remount-ro", "/dev"]);
             #[cfg(unix)]
@@ -210,8 +181,7 @@ impl Sandbox {
     /// Starts the sandbox with nothing to do, to find out before anything is spent whether it can
     /// start here. The error gives the cause and the remedy.
     pub fn try_out(&self) -> Result<(), String> {
-        let scratch = if self.limits.is_tight { Scratch::in_tmp() } else { Scratch::new() };
-        let scratch = scratch.map_err(|cause| Self::cannot_start(&cause.to_string()))?;
+        let scratch = Scratch::new().map_err(|cause| Self::cannot_start(&cause.to_string()))?;
         let output = self.run(&["/bin/sh", "-c", ":"].map(String::from), "/", &scratch, "", 60)?;
         let has_run = matches!(output.end, End::Exited(status) if status.success());
         if has_run { Ok(()) } else { Err(Self::cannot_start(files::decode(&output.stderr).trim())) }
@@ -232,12 +202,17 @@ impl Sandbox {
         users_variables: impl Iterator<Item = &'a str>,
         host: &Host,
     ) -> Option<String> {
-        let mut withheld = users_variables.filter(|name| !self.variables.contains_key(*name));
-        let is_missing = |path: &Path| path.exists() && !self.mounts.is_settled(path);
-        advice::on_variables(printed, &mut withheld)
+        let withheld = users_variables.filter(|name| !self.variables.contains_key(*name));
+        advice::on_variables(printed, withheld)
             .or_else(|| advice::on_network(printed).filter(|_| !self.network))
-            .or_else(|| advice::on_programs(printed, |name| host.on_path(name).is_some()))
-            .or_else(|| advice::on_paths(printed, HOME, is_missing))
+            .or_else(|| self.missing_need(printed, host))
+    }
+
+    /// Which program or path to add to `needs`, for a command that failed and printed this.
+    pub fn missing_need(&self, printed: &str, host: &Host) -> Option<String> {
+        advice::on_programs(printed, |name| host.on_path(name).is_some()).or_else(|| {
+            advice::on_paths(printed, HOME, |path| path.exists() && !self.is_settled(path))
+        })
     }
 
     fn home(&self, scratch: &Scratch) -> io::Result<PathBuf> {

@@ -1,11 +1,11 @@
 //! Which files a sandbox has, as bubblewrap's options.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
 
+use super::Sandbox;
 use crate::disk::files;
 
 const PROGRAMS: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store";
@@ -19,8 +19,9 @@ const NETWORK_SETTINGS: &str = "gai.conf host.conf hosts nsswitch.conf resolv.co
 /// The kernel gives up on a path after this many links, too.
 const MOST_LINKS: usize = 40;
 
-static SYSTEM: LazyLock<Mounts> = LazyLock::new(|| {
-    let (mut system, etc) = (Mounts::default(), Path::new("/etc"));
+/// The sandbox that every other starts from.
+static SYSTEM: LazyLock<Sandbox> = LazyLock::new(|| {
+    let (mut system, etc) = (Sandbox::default(), Path::new("/etc"));
     let mut paths = files::list(etc).unwrap_or_default();
     paths.retain(|path| LANGUAGES.iter().any(|name| files::name_of(path).starts_with(name)));
     paths.extend(SETTINGS.split_whitespace().map(|name| etc.join(name)));
@@ -35,15 +36,8 @@ pub(crate) enum Access {
     Write,
 }
 
-#[derive(Debug, Clone, Default)]
-pub(super) struct Mounts {
-    /// By the path inside the sandbox. A folder sorts before what is in it, which lies on top.
-    entries: BTreeMap<PathBuf, Entry>,
-    private: Vec<PathBuf>,
-}
-
 #[derive(Debug, Clone, PartialEq)]
-enum Entry {
+pub(super) enum Mount {
     /// The machine's own file or folder of this path, read-only.
     Same,
     /// A file or folder from elsewhere.
@@ -53,78 +47,84 @@ enum Entry {
     Cover,
 }
 
-impl Mounts {
+impl Sandbox {
+    /// `private` lists what must stay out of sight even inside a folder that is shown.
     pub fn new(private: &[PathBuf]) -> Self {
         let private = private.iter().cloned().chain(git_folders(private)).collect();
         Self { private, ..SYSTEM.clone() }
     }
 
-    /// Shows what a path leads to, and each link on the way there, so that it means the same inside.
+    /// Shows a file or folder of the machine at its own path, read-only. Each link on the way there
+    /// is shown too, so that the path means the same inside.
     pub fn show(&mut self, path: &Path) {
         let Ok(real) = path.canonicalize() else { return };
-        self.entries.insert(real, Entry::Same);
+        self.mounts.insert(real, Mount::Same);
         for link in links_on_the_way(path) {
             if let Ok(target) = fs::read_link(&link) {
-                self.entries.insert(link, Entry::Link(target));
+                self.mounts.insert(link, Mount::Link(target));
             }
         }
     }
 
-    pub fn show_network_settings(&mut self) {
+    pub(super) fn show_network_settings(&mut self) {
         NETWORK_SETTINGS
             .split_whitespace()
             .for_each(|name| self.show(&Path::new("/etc").join(name)));
     }
 
-    pub fn mount(&mut self, outside: &Path, inside: PathBuf, access: Access) {
-        self.entries.insert(inside, Entry::From(outside.to_owned(), access));
+    /// Shows a file, folder or socket of the machine at another path.
+    pub fn mount(&mut self, outside: &Path, inside: impl Into<PathBuf>, access: Access) {
+        self.mounts.insert(inside.into(), Mount::From(outside.to_owned(), access));
     }
 
+    /// The first private path that `folder` is or holds.
     pub fn private_within(&self, folder: &Path) -> Option<PathBuf> {
         let folder = folder.canonicalize().ok()?;
         real(&self.private).find(|path| path.starts_with(&folder))
     }
 
+    /// Whether a path is private, or lies in a private folder.
     pub fn is_private(&self, path: &Path) -> bool {
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         real(&self.private).any(|private| path.starts_with(private))
     }
 
-    /// Whether there is no point in asking for this path: it is there, or is the sandbox's own.
-    pub fn is_settled(&self, path: &Path) -> bool {
+    /// Whether it is pointless to advise this path for `needs`: it is there already, would be
+    /// refused as private, or is the sandbox's own.
+    pub(super) fn is_settled(&self, path: &Path) -> bool {
         is_sandboxes_own(path)
             || self.private_within(path).is_some()
-            || self.entries.keys().any(|shown| path.starts_with(shown) || shown.starts_with(path))
+            || self.mounts.keys().any(|shown| path.starts_with(shown) || shown.starts_with(path))
     }
 
     /// Private paths are looked up anew each time, since a folder of recordings may have appeared.
-    pub fn options(&self) -> Vec<OsString> {
-        let mut entries = self.entries.clone();
+    pub(super) fn mount_options(&self) -> Vec<OsString> {
+        let mut mounts = self.mounts.clone();
         // In a container, the user's own folders are often under /usr.
         let own: Vec<PathBuf> =
             env::home_dir().into_iter().chain([".env".into(), env::temp_dir()]).collect();
         for path in real(&self.private).chain(real(&own)) {
-            entries.entry(path).or_insert(Entry::Cover);
+            mounts.entry(path).or_insert(Mount::Cover);
         }
 
         let mut options: Vec<OsString> = Vec::new();
-        let mut around: Vec<(&Path, &Entry)> = Vec::new();
-        for (path, entry) in &entries {
+        let mut around: Vec<(&Path, &Mount)> = Vec::new();
+        for (path, mount) in &mounts {
             around.retain(|(outer, _)| path.starts_with(outer));
-            let is_there = around.last().is_some_and(|(_, outer)| **outer == Entry::Same);
-            let (option, source) = match entry {
-                Entry::Same | Entry::Link(_) if is_there => continue,
-                Entry::Cover if !is_there => continue,
-                Entry::Same => ("--ro-bind-try", Some(path.as_path())),
-                Entry::Link(target) => ("--symlink", Some(target.as_path())),
-                Entry::From(outside, Access::Read) => ("--ro-bind", Some(outside.as_path())),
-                Entry::From(outside, Access::Write) => ("--bind", Some(outside.as_path())),
-                Entry::Cover if path.is_dir() => ("--tmpfs", None),
-                Entry::Cover => ("--ro-bind", Some(Path::new("/dev/null"))),
+            let is_there = around.last().is_some_and(|(_, outer)| **outer == Mount::Same);
+            let (option, source) = match mount {
+                Mount::Same | Mount::Link(_) if is_there => continue,
+                Mount::Cover if !is_there => continue,
+                Mount::Same => ("--ro-bind-try", Some(path.as_path())),
+                Mount::Link(target) => ("--symlink", Some(target.as_path())),
+                Mount::From(outside, Access::Read) => ("--ro-bind", Some(outside.as_path())),
+                Mount::From(outside, Access::Write) => ("--bind", Some(outside.as_path())),
+                Mount::Cover if path.is_dir() => ("--tmpfs", None),
+                Mount::Cover => ("--ro-bind", Some(Path::new("/dev/null"))),
             };
             options.push(option.into());
             options.extend(source.into_iter().chain([path.as_path()]).map(OsString::from));
-            around.push((path, entry));
+            around.push((path, mount));
         }
         options
     }
