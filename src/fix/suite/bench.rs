@@ -38,9 +38,10 @@ pub(crate) struct Bench {
 pub(super) struct Toolchain {
     commands: Arc<Commands>,
     sandbox: Sandbox,
-    /// The path of the build's program and of the test's. `None` for one that is in the checkout.
-    builder: Option<PathBuf>,
-    tester: Option<PathBuf>,
+    /// The two command lines. Each starts with its program's full path, unless that program is in
+    /// the checkout.
+    build: Vec<String>,
+    test: Vec<String>,
     /// The needs that appear in the checkout, each with its path there.
     links: Vec<(String, PathBuf)>,
     /// The programs and needs, all together.
@@ -86,12 +87,12 @@ impl Bench {
         if let Some(known) = known.iter().find(|known| known.commands == suite.commands) {
             return Ok(known.clone());
         }
-        let toolchain = Toolchain::find(suite, &self.host, &self.private);
-        let toolchain =
-            toolchain.map_err(|why| Error::input(format!("case {:?}: {why}", suite.case)))?;
+        let toolchain = Toolchain::find(suite, &self.host, &self.private)
+            .map(Arc::new)
+            .map_err(|why| Error::input(format!("case {:?}: {why}", suite.case)))?;
         toolchain.sandbox.try_out().map_err(Error::stopped)?;
-        known.push(Arc::new(toolchain));
-        Ok(known[known.len() - 1].clone())
+        known.push(toolchain.clone());
+        Ok(toolchain)
     }
 
     pub(super) fn run(&self, suite: &Suite, layout: &Layout<'_>, steps: Steps) -> Result<Run> {
@@ -125,47 +126,47 @@ impl Bench {
         let variables = suite.commands.env.iter().map(|(name, value)| (name.clone(), fill(value)));
         sandbox.variables.extend(variables);
 
-        let (mut run, mut is_reusable) = (Run::default(), true);
-        let build = steps.build.then_some((true, &suite.commands.build, &toolchain.builder));
-        let test = steps.test.then_some((false, &suite.commands.test, &toolchain.tester));
-        for (is_build, words, program) in build.into_iter().chain(test) {
-            let mut words = Vec::from_iter(words.iter().map(|word| self.in_home(fill(word))));
-            if let Some(program) = program {
-                words[0] = program.display().to_string();
-            }
-            let code;
-            (code, run.output) = execute(&sandbox, words, &scratch, suite.commands.limits.seconds)?;
+        let mut is_reusable = true;
+        let mut step = |words: &[String]| -> Result<(Option<i32>, String)> {
+            let words = words.iter().map(|word| self.in_home(fill(word))).collect();
+            let (code, output) = execute(&sandbox, words, &scratch, suite.commands.limits.seconds)?;
             // After a signal, some of its processes may have outlived it for a moment.
             is_reusable &= code.is_some_and(|code| code < 128);
-            run.ending = match code {
-                None => Ending::TimedOut,
-                Some(1..) if is_build => Ending::BuildFailed,
-                Some(_) => Ending::Finished,
-            };
-            if run.ending != Ending::Finished {
-                break;
+            Ok((code, output))
+        };
+        let mut run = Run::default();
+        if steps.build {
+            let (code, output) = step(&toolchain.build)?;
+            run.output = output;
+            match code {
+                None => run.ending = Ending::TimedOut,
+                Some(1..) => run.ending = Ending::BuildFailed,
+                Some(_) => run.has_built = true,
             }
-            run.has_built |= is_build;
         }
         if steps.test && run.ending == Ending::Finished {
-            run.tests = read_reports(&reports);
+            let (code, output) = step(&toolchain.test)?;
+            run.output = output;
+            match code {
+                None => run.ending = Ending::TimedOut,
+                Some(_) => run.tests = read_reports(&reports),
+            }
         }
-        copy.source.clone_from(&suite.flawed.folder);
-        locked(&self.copies).extend(is_reusable.then_some(copy));
+        if is_reusable {
+            copy.source = suite.flawed.folder.to_path_buf();
+            locked(&self.copies).push(copy);
+        }
         Ok(run)
     }
 
-    /// Which key to add, for a command that failed on the unchanged code and printed this.
+    /// What to add to `needs`, for a command that failed on the unchanged code and printed this.
     pub(super) fn advice(&self, suite: &Suite, printed: &str) -> Option<String> {
-        let mut sandbox = self.toolchain(suite).ok()?.sandbox.clone();
-        // Tests can have neither the network nor the user's variables, so neither is advised.
-        sandbox.network = true;
-        sandbox.what_it_lacked(printed, [].into_iter(), &self.host)
+        self.toolchain(suite).ok()?.sandbox.missing_need(printed, &self.host)
     }
 
     fn take_copy(&self, suite: &Suite) -> io::Result<WorkCopy> {
         let mut copies = locked(&self.copies);
-        let same = copies.iter().position(|copy| copy.source == suite.flawed.folder);
+        let same = copies.iter().position(|copy| *copy.source == *suite.flawed.folder);
         same.map(|at| copies.remove(at)).or_else(|| copies.pop()).map_or_else(WorkCopy::new, Ok)
     }
 
@@ -201,20 +202,24 @@ impl Toolchain {
             }
             paths.push(path);
         }
-        let mut program = |key: &str, words: &[String]| {
-            let is_in_checkout = |name: &&String| {
-                name.contains('/') && suite.flawed.paths.contains(name.trim_start_matches("./"))
-            };
-            let Some(name) = words.first().filter(|name| !is_in_checkout(name)) else {
-                return Ok(None);
-            };
-            let found = sandbox.add_program(name, host).map(Some);
-            found.ok_or_else(|| format!("`{key}`: there is no program {name:?} on PATH, beside the config or in the project"))
+        let is_in_checkout = |name: &str| {
+            name.contains('/') && suite.flawed.paths.contains(name.trim_start_matches("./"))
         };
-        let builder = program("build", &commands.build)?;
-        let tester = program("test", &commands.test)?;
-        paths.extend(builder.iter().chain(&tester).cloned());
-        Ok(Self { commands, sandbox, builder, tester, links, paths })
+        let (mut build, mut test) = (commands.build.clone(), commands.test.clone());
+        for (key, words) in [("build", &mut build), ("test", &mut test)] {
+            let Some(name) = words.first_mut().filter(|name| !is_in_checkout(name)) else {
+                continue;
+            };
+            let program = sandbox.add_program(name, host).ok_or_else(|| {
+                format!(
+                    "`{key}`: there is no program {name:?} on PATH, beside the config or in the \
+                     project"
+                )
+            })?;
+            *name = program.display().to_string();
+            paths.push(program);
+        }
+        Ok(Self { commands, sandbox, build, test, links, paths })
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -13,9 +13,9 @@ use crate::fix::ledger::digest;
 use crate::formats::diff;
 use crate::text::with_lf;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Checkout {
-    pub(super) folder: PathBuf,
+    pub(super) folder: Arc<Path>,
     pub(super) paths: BTreeSet<String>,
     digest: OnceLock<String>,
 }
@@ -23,7 +23,11 @@ pub(crate) struct Checkout {
 impl Checkout {
     /// A commit is known by its hash, and a folder by what its files hold.
     pub fn new(folder: PathBuf, paths: BTreeSet<String>, commit: Option<String>) -> Self {
-        Self { folder, paths, digest: commit.map(OnceLock::from).unwrap_or_default() }
+        Self {
+            folder: folder.into(),
+            paths,
+            digest: commit.map(OnceLock::from).unwrap_or_default(),
+        }
     }
 
     /// A file's bytes or a link's target. `None` for a path that it does not have.

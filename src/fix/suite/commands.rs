@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::exec::sandbox::is_variable_name;
-use crate::fix::ledger::digest;
 use crate::formats::table::items;
 
 pub(super) const FILE: &str = "{file}";
@@ -92,9 +91,5 @@ impl Commands {
     pub(super) fn mention(&self, placeholder: &str) -> bool {
         let mut texts = self.test.iter().chain(&self.build).chain(self.env.values());
         texts.any(|text| text.contains(placeholder))
-    }
-
-    pub(super) fn digest(&self) -> String {
-        digest([serde_json::to_string(self).expect("it holds only text and numbers")])
     }
 }

@@ -1,9 +1,8 @@
 //! Which files a run has: a checkout, a patch, and the tests that no patch may touch.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
@@ -12,14 +11,14 @@ use super::{Checkout, Suite};
 use crate::case::FileRole;
 
 /// Each file by its path. No path has `..` in it, or is absolute.
-pub(super) type Layout<'a> = BTreeMap<&'a str, Content<'a>>;
+pub(super) type Layout<'a> = BTreeMap<&'a str, Content>;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Content<'a> {
+pub(super) enum Content {
     /// The file or link of the same path in this folder.
-    Copy(Cow<'a, Path>),
+    Copy(Arc<Path>),
     /// New bytes, for a file whose mode is that of the same path in this folder.
-    Bytes(Cow<'a, [u8]>, Cow<'a, Path>),
+    Bytes(Arc<[u8]>, Arc<Path>),
     /// A link to one of `needs`.
     Link(PathBuf),
 }
@@ -34,8 +33,7 @@ static RUNNER_FILES: LazyLock<Regex> = LazyLock::new(|| {
 
 impl Checkout {
     pub(super) fn layout(&self) -> Layout<'_> {
-        let copy = Content::Copy((&self.folder).into());
-        self.paths.iter().map(|path| (path.as_str(), copy.clone())).collect()
+        self.paths.iter().map(|path| (path.as_str(), Content::Copy(self.folder.clone()))).collect()
     }
 }
 
@@ -43,7 +41,7 @@ impl Suite {
     /// The flawed side with a patch, which may be empty.
     pub(super) fn flawed_layout<'a>(&'a self, patch: &'a RealPatch) -> Layout<'a> {
         let mut layout = self.flawed.layout();
-        let content = |bytes: &'a [u8]| Content::Bytes(bytes.into(), (&self.flawed.folder).into());
+        let content = |bytes: &[u8]| Content::Bytes(bytes.into(), self.flawed.folder.clone());
         layout.extend(self.source.as_ref().map(|source| (&*self.file, content(source.as_bytes()))));
         for (path, bytes) in patch {
             match bytes {

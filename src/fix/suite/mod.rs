@@ -149,8 +149,9 @@ impl Suites {
         let offered: BTreeSet<&str> = fixes.iter().map(|fix| &*fix.case.id).collect();
         let mut unproved = Vec::new();
         for suite in self.all().filter(|it| it.has_tests() || offered.contains(&*it.case)) {
-            unproved
-                .extend(self.proof(suite)?.is_none_or(|proof| proof.may_change()).then_some(suite));
+            if self.proof(suite)?.is_none_or(|proof| proof.may_change()) {
+                unproved.push(suite);
+            }
         }
         let fresh = self.prove(&unproved, bench, progress)?;
 
@@ -161,6 +162,7 @@ impl Suites {
         // In the order of cases, so that a copy of a checkout serves several fixes in a row.
         trials.sort_by(|a, b| (&a.suite.case, &a.key).cmp(&(&b.suite.case, &b.key)));
         trials.dedup_by(|a, b| a.key == b.key);
+        // A proof that was not made just now is confirmed first, once for each case.
         let controls = trials.chunk_by(|a, b| a.suite.case == b.suite.case).map(|same| &same[0]);
         let controls: Vec<&Trial> =
             controls.filter(|it| fresh.get(&it.suite.case) != Some(&it.proof)).collect();
@@ -209,8 +211,9 @@ impl Suite {
 
     /// The SHA-256 of all that decides its proof. Changing how it is made orphans recorded ones.
     fn key(&self) -> Result<String> {
+        let commands = serde_json::json!(self.commands).to_string();
         let mut parts =
-            vec!["vulneval proof 1".to_owned(), self.commands.digest(), self.flawed.digest()?];
+            vec!["vulneval proof 1".to_owned(), digest([commands]), self.flawed.digest()?];
         parts.extend(self.commands.mention(commands::FILE).then(|| self.file.clone()));
         parts.extend(self.source.clone());
         if self.has_tests() {

@@ -19,7 +19,7 @@ type Stamp = (u64, i64, i64, u64);
 pub(super) struct WorkCopy {
     scratch: Scratch,
     /// Each file as it was written.
-    files: HashMap<String, (Content<'static>, Option<Stamp>)>,
+    files: HashMap<String, (Content, Stamp)>,
     /// The checkout that it last held.
     pub source: PathBuf,
 }
@@ -47,10 +47,8 @@ impl WorkCopy {
                 let entry = entry?;
                 let path = format!("{folder}{}", entry.file_name().to_string_lossy());
                 let metadata = entry.metadata()?;
-                let is_intact = |(content, stamp): &(Content<'_>, Option<Stamp>)| {
-                    stamp.is_some()
-                        && *stamp == stamp_of(&metadata)
-                        && wanted.get(&*path) == Some(content)
+                let is_intact = |(content, stamp): &(Content, Stamp)| {
+                    *stamp == stamp_of(&metadata) && wanted.get(&*path) == Some(content)
                 };
                 if metadata.is_dir() && folders.contains(&*path) {
                     unvisited.push(path + "/");
@@ -68,7 +66,7 @@ impl WorkCopy {
         for (path, content) in wanted {
             if !self.files.contains_key(path) {
                 let file = top.join(path);
-                let content = write(&file, path, content)?;
+                write(&file, path, &content)?;
                 self.files.insert(path.to_owned(), (content, stamp_of(&file.symlink_metadata()?)));
             }
         }
@@ -76,28 +74,24 @@ impl WorkCopy {
     }
 }
 
-/// Writes a file that is not there, and returns what it holds.
-fn write(file: &Path, path: &str, content: Content<'_>) -> io::Result<Content<'static>> {
-    Ok(match content {
-        Content::Link(target) => symlink(&target, file).map(|()| Content::Link(target))?,
-        Content::Copy(folder) => {
-            match fs::read_link(folder.join(path)) {
-                Ok(target) => symlink(&target, file)?,
-                Err(_) => _ = fs::copy(folder.join(path), file)?,
-            }
-            Content::Copy(folder.into_owned().into())
-        }
+/// Makes `file`, which is not there yet. `path` is its path in the checkout.
+fn write(file: &Path, path: &str, content: &Content) -> io::Result<()> {
+    match content {
+        Content::Link(target) => symlink(target, file),
+        Content::Copy(folder) => match fs::read_link(folder.join(path)) {
+            Ok(target) => symlink(&target, file),
+            Err(_) => fs::copy(folder.join(path), file).map(drop),
+        },
         Content::Bytes(bytes, folder) => {
-            fs::write(file, &bytes)?;
+            fs::write(file, bytes)?;
             match folder.join(path).symlink_metadata().ok().filter(Metadata::is_file) {
-                Some(original) => fs::set_permissions(file, original.permissions())?,
+                Some(original) => fs::set_permissions(file, original.permissions()),
                 // A new script can be run, as in a workspace.
-                None if bytes.starts_with(b"#!") => allow_changes(file)?,
-                None => {}
+                None if bytes.starts_with(b"#!") => allow_changes(file),
+                None => Ok(()),
             }
-            Content::Bytes(bytes.into_owned().into(), folder.into_owned().into())
         }
-    })
+    }
 }
 
 /// `a` and `a/b`, for `a/b/c`.
@@ -106,8 +100,8 @@ fn folders_of(path: &str) -> impl Iterator<Item = &str> {
 }
 
 #[cfg(unix)]
-fn stamp_of(file: &Metadata) -> Option<Stamp> {
-    Some((file.ino(), file.ctime(), file.ctime_nsec(), file.size()))
+fn stamp_of(file: &Metadata) -> Stamp {
+    (file.ino(), file.ctime(), file.ctime_nsec(), file.size())
 }
 
 #[cfg(unix)]
@@ -123,8 +117,8 @@ use elsewhere::{allow_changes, stamp_of, symlink};
 mod elsewhere {
     use super::*;
 
-    pub fn stamp_of(_: &Metadata) -> Option<Stamp> {
-        None
+    pub fn stamp_of(_: &Metadata) -> Stamp {
+        Stamp::default()
     }
 
     pub fn symlink(_: &Path, _: &Path) -> io::Result<()> {
