@@ -160,17 +160,17 @@ pub(super) fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-/// Slices are compared this many items at a time, until they differ.
+/// For speed, texts are compared this many bytes at a time, until they differ.
 const STRIDE: usize = 64;
 
-fn common_prefix<T: PartialEq>(a: &[T], b: &[T]) -> usize {
+fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     let strides = a.chunks_exact(STRIDE).zip(b.chunks_exact(STRIDE));
     let same = STRIDE * strides.take_while(|(a, b)| a == b).count();
     same + a[same..].iter().zip(&b[same..]).take_while(|(a, b)| a == b).count()
 }
 
-/// How many items two slices share at the start and, after that, at the end.
-pub(super) fn common_ends<T: PartialEq>(a: &[T], b: &[T]) -> (usize, usize) {
+/// How many bytes two texts share at the start and, after that, at the end.
+pub(super) fn common_ends(a: &[u8], b: &[u8]) -> (usize, usize) {
     let head = common_prefix(a, b);
     let (a, b) = (&a[head..], &b[head..]);
     let strides = a.rchunks_exact(STRIDE).zip(b.rchunks_exact(STRIDE));

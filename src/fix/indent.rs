@@ -1,6 +1,6 @@
 //! Moving a fix's lines to the indentation of their place, and Python's rules for indentation.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::code::{Code, indentation};
@@ -42,8 +42,11 @@ pub(super) fn readings(
             let own = indentation(line);
             let code = &line[own.len()..];
             // The first statement goes at the base depth, even if comments come before it.
-            let depth = if opening { width(base) } else { width(base) + width(own) };
-            let depth = if opening { depth } else { depth.saturating_sub(origin) };
+            let depth = if opening {
+                width(base)
+            } else {
+                (width(base) + width(own)).saturating_sub(origin)
+            };
             opening &= code.is_empty() || code.starts_with(['#', '/', '*']);
             match flattened.get(line) {
                 _ if code.is_empty() => {}
@@ -74,7 +77,7 @@ fn flattened<'a>(
     range: &Range<usize>,
     quote: &str,
 ) -> HashMap<&'a str, Option<&'a str>> {
-    let flat: std::collections::HashSet<&str> = quote.lines().skip(1).collect();
+    let flat: HashSet<&str> = quote.lines().skip(1).collect();
     let mut indents = HashMap::new();
     for line in source.text[source.line_start(range.start)..range.end].lines() {
         if flat.contains(line.trim()) {

@@ -84,11 +84,13 @@ impl<T: Entry> Ledger<T> {
         }
     }
 
-    /// Returns whether the entry counts.
+    /// Keeps the entry in memory, unless an earlier one wins over it. Returns whether it is kept.
     fn take(&self, key: &str, entry: &T) -> bool {
         let mut entries = locked(&self.entries);
         let counts = entries.get(key).is_none_or(|earlier| entry.replaces(earlier));
-        entries.extend(counts.then(|| (key.to_owned(), entry.clone())));
+        if counts {
+            entries.insert(key.to_owned(), entry.clone());
+        }
         counts
     }
 }

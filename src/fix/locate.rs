@@ -1,9 +1,8 @@
 //! Finding a model's quote in the source. It is looked for as it stands, then without comments,
 //! then in pieces around its `...`. Whitespace is ignored throughout.
 //!
-//! A quote cannot start or end inside a word. Of several occurrences, these weigh in order: code
-//! before comments and strings, nearness to the finding's line, one that no other finding quotes,
-//! whole lines before a part of one, and the first.
+//! A quote cannot start or end inside a word. [`QuoteSearch::best`] chooses among several
+//! occurrences.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -70,13 +69,13 @@ impl<'a> Quotes<'a> {
 
     fn search(&self, quote: &str, hints: Hints<'_>) -> Option<Found> {
         let Code { text, mask, grammar } = &self.source;
-        let squeezed = self.with_comments.get_or_init(|| CompactText::new(text, text.as_bytes()));
+        let compact = self.with_comments.get_or_init(|| CompactText::new(text, text.as_bytes()));
         let verbatim: Vec<u8> = quote.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
-        if let Some(found) = (QuoteSearch { quotes: self, squeezed, hints }).best(&[verbatim]) {
+        if let Some(found) = (QuoteSearch { quotes: self, compact, hints }).best(&[verbatim]) {
             return Some(found);
         }
-        let squeezed = self.without_comments.get_or_init(|| CompactText::new(text, mask));
-        let search = QuoteSearch { quotes: self, squeezed, hints };
+        let compact = self.without_comments.get_or_init(|| CompactText::new(text, mask));
+        let search = QuoteSearch { quotes: self, compact, hints };
         let quote = Code::new(quote, *grammar);
         let piece = |range| quote.bare(range).filter(|byte| !byte.is_ascii_whitespace()).collect();
         search.best(&[piece(quote.all())]).or_else(|| {
@@ -113,16 +112,16 @@ impl CompactText {
     }
 }
 
-/// One attempt to find a quote. Its ranges are in the squeezed source unless they say otherwise.
+/// One attempt to find a quote. Its ranges are in the compact text unless they say otherwise.
 struct QuoteSearch<'a> {
     quotes: &'a Quotes<'a>,
-    squeezed: &'a CompactText,
+    compact: &'a CompactText,
     hints: Hints<'a>,
 }
 
 impl QuoteSearch<'_> {
     fn in_source(&self, range: &Range<usize>) -> Range<usize> {
-        self.squeezed.offsets[range.start]..self.squeezed.offsets[range.end - 1] + 1
+        self.compact.offsets[range.start]..self.compact.offsets[range.end - 1] + 1
     }
 
     /// Where a piece occurs without cutting a word: `eval(x)` is not in `literal_eval(x)`.
@@ -130,7 +129,7 @@ impl QuoteSearch<'_> {
         let text = self.quotes.source.text.as_bytes();
         let cuts =
             |at: usize| at > 0 && at < text.len() && is_word(text[at - 1]) && is_word(text[at]);
-        memmem::find_iter(&self.squeezed.bytes[from..], piece)
+        memmem::find_iter(&self.compact.bytes[from..], piece)
             .map(move |at| from + at..from + at + piece.len())
             .filter(move |range| {
                 let range = self.in_source(range);
@@ -175,7 +174,7 @@ impl QuoteSearch<'_> {
     /// Finds the other pieces after the first, in order. A gap between two of them closes the
     /// brackets that it opens if it can, so that `f(...)` is the whole call.
     fn chain(&self, first: Range<usize>, rest: &[Vec<u8>]) -> Option<Vec<Range<usize>>> {
-        let (offsets, mask) = (&self.squeezed.offsets, &self.quotes.source.mask);
+        let (offsets, mask) = (&self.compact.offsets, &self.quotes.source.mask);
         let mut from = first.end;
         let mut chain = vec![first];
         for piece in rest {

@@ -29,15 +29,14 @@ pub(super) fn from_diff(sources: Sources<'_>, text: &str) -> Result<PatchedFiles
     }
     // These are caches and the like, which came along with `git add --all`.
     diffs.retain(|file| file.kind != Kind::Binary);
-    let mut draft = Draft { sources, files: PatchedFiles::new() };
     if !sources.case.subject().is_project() {
         let own =
             own_diff(&diffs, &sources.name_of("")).ok_or("it does not change the case's file")?;
-        let new = own.apply(&draft.text("").unwrap_or_default());
-        draft.files.insert(String::new(), Some(new.map_err(|hunk| misfit(hunk, "the file"))?));
-    } else {
-        diffs.iter().try_for_each(|file| draft.take(file))?;
+        let new = own.apply(&sources.text("").unwrap_or_default());
+        return Ok([(String::new(), Some(new.map_err(|hunk| misfit(hunk, "the file"))?))].into());
     }
+    let mut draft = Draft { sources, files: PatchedFiles::new() };
+    diffs.iter().try_for_each(|file| draft.take(file))?;
     Ok(draft.files)
 }
 
@@ -53,14 +52,13 @@ pub(super) fn from_edits(sources: Sources<'_>, edits: &[Edit]) -> Result<Patched
         if sources.is_out_of_sight(&path) {
             continue;
         }
-        let new = match draft.text(&path) {
-            Some(old) if !edit.old_code.trim().is_empty() => {
-                let near = sources.case.places.iter().find(|place| place.file == path);
-                let near = near.and_then(|place| Some(place.lines?.0));
-                edited(sources.code(&path, &old), edit, near)
-            }
-            _ if edit.old_code.trim().is_empty() => Some(unfence(&edit.new_code, "```")),
-            _ => None,
+        let new = if edit.old_code.trim().is_empty() {
+            // A whole file may have fences of its own, so only one that opens it is Markdown.
+            Some(unfence(&edit.new_code, "```"))
+        } else {
+            let place = sources.case.places.iter().find(|place| place.file == path);
+            let near = place.and_then(|place| Some(place.lines?.0));
+            draft.text(&path).and_then(|old| edited(sources.code(&path, &old), edit, near))
         };
         let name = shown(&sources.name_of(&path));
         let new =

@@ -24,8 +24,8 @@ pub(super) fn apply(
     quote: &str,
     fix: &str,
 ) -> Option<String> {
-    let filled = found
-        .map_or_else(|| fix.to_owned(), |f| elision::fill(source, &f.range, &f.gaps, quote, fix));
+    let filled =
+        found.map_or_else(|| fix.to_owned(), |found| elision::fill(source, found, quote, fix));
     let fix = Code::new(trim_lines(&filled), source.grammar);
     let quoted = found.map(|found| &found.range);
     let (range, dropped) = match definitions::restated(source, quoted, &fix) {
@@ -98,7 +98,9 @@ fn add_imports(
 ) -> Option<(Range<usize>, String)> {
     const PREAMBLE: [&str; 7] =
         ["package ", "from __future__", "\"", "'", "r\"", "#!", "#define _"];
-    imports.first()?;
+    if imports.is_empty() {
+        return None;
+    }
     let statements = source.statements();
     let mut known: HashSet<&str> =
         statements.iter().map(|s| &source.text[source.line_start(s.start)..s.end]).collect();

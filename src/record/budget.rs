@@ -37,7 +37,7 @@ struct Ledger {
     /// Set aside for attempts in flight.
     held: Nanos,
     /// What each open conversation may still need.
-    line: BTreeMap<Rank, Nanos>,
+    queue: BTreeMap<Rank, Nanos>,
     tickets: u64,
     /// The first sum that did not fit.
     refused: Option<Nanos>,
@@ -50,7 +50,7 @@ enum Rank {
     New(u64),
 }
 
-/// A conversation's place in the line, until it is dropped.
+/// A conversation's place in the queue, until it is dropped.
 pub(crate) struct Ticket {
     budget: Budget,
     rank: Rank,
@@ -133,7 +133,7 @@ impl Budget {
         self.limit.map_or(Nanos::MAX, |limit| limit.saturating_sub(committed))
     }
 
-    /// A change that makes room for nobody, so that nobody is woken.
+    /// Changes the ledger without waking those that wait: for a change that frees no money.
     fn quietly(&self, change: impl FnOnce(&mut Ledger)) {
         self.ledger.send_if_modified(|ledger| {
             change(ledger);
@@ -160,7 +160,7 @@ impl Ticket {
                 if ledger.refused.is_some() && !self.has_begun {
                     return None;
                 }
-                let before = || ledger.line.range(..self.rank).map(|(_, need)| *need);
+                let before = || ledger.queue.range(..self.rank).map(|(_, need)| *need);
                 let left = room.and_then(|room| before().try_fold(room, Nanos::checked_sub));
                 (left.is_some(), ledger.held > 0 || before().next().is_some())
             };
@@ -177,11 +177,13 @@ impl Ticket {
         }
     }
 
+    /// States what this conversation may still need. If that is less than before, it wakes those
+    /// that wait behind it.
     fn need(&self, amount: Nanos) {
         self.budget.ledger.send_if_modified(|ledger| {
             let before = match amount {
-                0 => ledger.line.remove(&self.rank),
-                _ => ledger.line.insert(self.rank, amount),
+                0 => ledger.queue.remove(&self.rank),
+                _ => ledger.queue.insert(self.rank, amount),
             };
             before.is_some_and(|before| before > amount)
         });

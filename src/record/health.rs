@@ -42,9 +42,9 @@ impl Health {
     }
 
     /// Notes a case given up. Returns how many failed in a row, if that is too many to go on.
-    pub fn is_hopeless_after_failure(&mut self) -> Option<usize> {
+    pub fn note_failure(&mut self) -> Option<usize> {
         self.failed_in_a_row += 1;
-        Some(self.failed_in_a_row)
-            .filter(|failed| *failed >= if self.has_worked { 100 } else { 12 })
+        let too_many = if self.has_worked { 100 } else { 12 };
+        (self.failed_in_a_row >= too_many).then_some(self.failed_in_a_row)
     }
 }

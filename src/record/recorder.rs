@@ -158,7 +158,7 @@ impl Recorder {
 
     /// Notes that a conversation was given up, and stops the run after too many in a row.
     pub fn give_up(&self, error: &ProviderError) {
-        if let Some(failed) = locked(&self.health).is_hopeless_after_failure() {
+        if let Some(failed) = locked(&self.health).note_failure() {
             self.account.abort(format!("{failed} requests failed in a row; the last: {error}"));
         }
     }

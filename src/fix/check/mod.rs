@@ -43,7 +43,7 @@ pub(crate) fn prove(cases: &[Case], root: &Path, progress: &Progress) -> Result<
 }
 
 /// The checks of some cases, by path. Each is read once, so that what runs is what was hashed.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Checks(BTreeMap<String, Check>);
 
 impl Checks {
