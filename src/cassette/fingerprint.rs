@@ -6,7 +6,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
@@ -16,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result};
-use crate::exec::sandbox::on_path;
+use crate::exec::sandbox::{is_python_environment, on_path};
 use crate::provider::Descriptor;
 
 /// The keys of a descriptor that cannot change what its command answers.
@@ -89,20 +88,24 @@ impl Command {
 
         // A workspace command's other relative paths lead into its copy of the code.
         let is_outside_copy = |name: &&str| !descriptor.workspace || Path::new(name).is_absolute();
-        let needs = descriptor.needs.iter().filter_map(|need| need.to_str());
-        let names = pieces.iter().copied().filter(is_outside_copy).chain(needs);
-        let own_program = Some(program.as_str()).filter(|name| name.contains(['/', '\\']));
-        let modules = super::modules::behind(names.clone().chain(own_program), folder);
+        let mut names: Vec<&str> = pieces.into_iter().filter(is_outside_copy).collect();
+        names.extend(descriptor.needs.iter().filter_map(|need| need.to_str()));
+        let is_on_path = !program.contains(['/', '\\']);
+        if !is_on_path {
+            names.push(program);
+        }
+
+        let mut modules = super::modules::behind(names.iter().copied(), folder);
         // One that the descriptor gives by its path keeps that name.
-        let is_new = |module: &&str| {
-            names.clone().chain(own_program).all(|name| folder.join(name) != folder.join(module))
-        };
-        let modules: Vec<&str> = modules.iter().map(String::as_str).filter(is_new).collect();
-        code.extend(modules.iter().filter(|it| folder.join(it).is_file()).map(|it| it.to_string()));
-        let mut named: BTreeMap<&str, PathBuf> = names.map(|n| (n, folder.join(n))).collect();
-        named.extend(modules.into_iter().map(|name| (name, folder.join(name))));
-        let located = own_program.map(|name| folder.join(name)).or_else(|| on_path(program));
-        named.extend(located.map(|path| (program.as_str(), path)));
+        modules.retain(|module| names.iter().all(|name| folder.join(name) != folder.join(module)));
+        code.extend(modules.iter().filter(|module| folder.join(module).is_file()).cloned());
+        names.extend(modules.iter().map(String::as_str));
+
+        let mut named: BTreeMap<&str, PathBuf> =
+            names.into_iter().map(|name| (name, folder.join(name))).collect();
+        if is_on_path && let Some(path) = on_path(program) {
+            named.insert(program, path);
+        }
 
         let (mut files, mut installed) = (Vec::new(), Vec::new());
         let real_folder = folder.canonicalize().map_err(|cause| Error::reading(folder, cause))?;
@@ -111,8 +114,7 @@ impl Command {
             if !path.canonicalize().is_ok_and(|real| !real_folder.starts_with(real)) {
                 continue;
             }
-            let is_built =
-                name == program && (own_program.is_none() || files::start_of(&path).contains(&0));
+            let is_built = name == program && (is_on_path || files::start_of(&path).contains(&0));
             if !is_built && Path::new(name).is_relative() && !is_installation(name, folder) {
                 files.push(Part::read(name, path)?);
             } else if path.is_file() {
@@ -214,8 +216,7 @@ fn last_modified(path: &Path) -> Option<SystemTime> {
 
 /// A folder that a package manager fills, differently on each machine.
 fn is_environment(folder: &Path) -> bool {
-    folder.ends_with("node_modules")
-        || ["pyvenv.cfg", "conda-meta"].iter().any(|mark| folder.join(mark).exists())
+    folder.ends_with("node_modules") || is_python_environment(folder)
 }
 
 fn is_installation(name: &str, folder: &Path) -> bool {

@@ -7,10 +7,9 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::{Cassette, Entry, Key, Question, Recording};
-use crate::case::{Input, SourceFile};
-use crate::disk::segments;
-use crate::error::{Error, Result};
-use crate::provider::chat::Message;
+use crate::case::Input;
+use crate::error::Result;
+use crate::provider::chat::{Message, Request};
 
 impl Cassette {
     /// A recording whose key was damaged would look like a miss and be paid for again, so the
@@ -21,7 +20,7 @@ impl Cassette {
             .map(|(_, entry)| entry)
             .collect();
         suspects.sort_by_key(|entry| entry.seniority());
-        suspects.par_iter().find_map_first(|entry| checked(entry).err()).map_or(Ok(()), Err)
+        suspects.par_iter().find_map_first(|entry| entry.recording().err()).map_or(Ok(()), Err)
     }
 
     /// How a question about a case differs from the closest recording of that case.
@@ -73,17 +72,25 @@ impl Cassette {
     /// Oldest first.
     fn recordings_of(&self, case: &str) -> impl Iterator<Item = Result<Recording>> {
         let entries = self.index.values().filter(|entry| *entry.case == case);
-        entries.sorted_by_key(|entry| entry.seniority()).map(checked)
+        entries.sorted_by_key(|entry| entry.seniority()).map(Entry::recording)
     }
 }
 
-pub(super) fn checked(entry: &Entry) -> Result<Recording> {
-    let recording: Recording = segments::read_at(&entry.segment, entry.span)?;
-    recording.check_key().map_err(|problem| Error::at(&entry.segment, entry.span.line, problem))?;
-    Ok(recording)
+/// What has changed since a question was recorded, in words for the user.
+fn differences(recorded: &Question, wanted: &Question, input: Input<'_>) -> Vec<String> {
+    let mut found = changed_settings(recorded, wanted);
+    let (then, now) = (&recorded.request, &wanted.request);
+    match input {
+        Input::File(file) => found.extend(changes_for_file(then, now, file.source)),
+        Input::Alert(_) if then.messages != now.messages => {
+            found.push("the prompt, the alert or its code".to_owned());
+        }
+        _ => found.extend(change_for_project(then, now)),
+    }
+    found
 }
 
-fn differences(recorded: &Question, wanted: &Question, input: Input<'_>) -> Vec<String> {
+fn changed_settings(recorded: &Question, wanted: &Question) -> Vec<String> {
     let settings = |question: &Question| {
         let mut settings = question.parameters();
         settings.insert("model".to_owned(), question.request.model.clone().into());
@@ -92,37 +99,35 @@ fn differences(recorded: &Question, wanted: &Question, input: Input<'_>) -> Vec<
     };
     let (then, now) = (settings(recorded), settings(wanted));
     let shown = |value: Option<&Value>| value.map_or("unset".to_owned(), Value::to_string);
-    let mut found: Vec<String> = (then.keys().chain(now.keys().filter(|k| !then.contains_key(*k))))
+    (then.keys().chain(now.keys().filter(|k| !then.contains_key(*k))))
         .map(|name| (name, then.get(name), now.get(name)))
         .filter(|(_, then, now)| then != now)
         .map(|(name, then, now)| format!("{name} (recorded: {}, now: {})", shown(then), shown(now)))
-        .collect();
+        .collect()
+}
 
-    let text_differs = recorded.request.messages != wanted.request.messages;
-    let schema_differs = recorded.request.schema != wanted.request.schema;
-    if matches!(input, Input::Alert(_)) && text_differs {
-        found.push("the prompt, the alert or its code".to_owned());
-        return found;
+fn change_for_project(then: &Request, now: &Request) -> Option<String> {
+    const FILES: &str =
+        "the project's files (one was edited, added or removed, or `hide` or `view` changed)";
+    let (text_differs, schema_differs) = (then.messages != now.messages, then.schema != now.schema);
+    // A prompt may show the files, so its text says something only if they are the same.
+    match (&then.tree, &now.tree) {
+        (Some(then), Some(now)) if then != now => Some(FILES.to_owned()),
+        (Some(_), None) | (None, Some(_)) => Some("the strategy".to_owned()),
+        (None, None) if text_differs && !schema_differs => Some(format!("the prompt or {FILES}")),
+        _ => (text_differs || schema_differs).then(|| "the prompt".to_owned()),
     }
-    let Input::File(SourceFile { source, .. }) = input else {
-        const FILES: &str = "the project's files (one was edited, added or removed, or `hide` or \
-                             `view` changed)";
-        // A prompt may show the files, so its text says something only if they are the same.
-        found.push(match (&recorded.request.tree, &wanted.request.tree) {
-            (Some(then), Some(now)) if then != now => FILES.to_owned(),
-            (Some(_), None) | (None, Some(_)) => "the strategy".to_owned(),
-            (None, None) if text_differs && !schema_differs => format!("the prompt or {FILES}"),
-            _ if text_differs || schema_differs => "the prompt".to_owned(),
-            _ => return found,
-        });
-        return found;
-    };
+}
+
+fn changes_for_file(then: &Request, now: &Request, source: &str) -> Vec<String> {
+    let (text_differs, schema_differs) = (then.messages != now.messages, then.schema != now.schema);
     let joined = |messages: &[Message]| messages.iter().map(|m| &*m.content).collect::<String>();
-    let (then, now) = (joined(&recorded.request.messages), joined(&wanted.request.messages));
+    let (then, now) = (joined(&then.messages), joined(&now.messages));
     let same_source = then.contains(source.trim_end());
     let same_frame = now.split_once(source.trim_end()).is_some_and(|(before, after)| {
         then.starts_with(before) && then.ends_with(after.trim_start())
     });
+    let mut found = Vec::new();
     // `same_frame` means that the text around the source is unchanged. That is always so for a
     // prompt that is only the source, so the schema is compared too.
     if text_differs && (!same_source || (same_frame && !schema_differs)) {

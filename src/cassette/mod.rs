@@ -26,6 +26,7 @@ use jiff::Timestamp;
 
 use crate::disk::segments::{self, Span};
 use crate::error::{Error, Result};
+use crate::provider::Occasion;
 use crate::provider::chat::Reply;
 pub(crate) use fingerprint::{Command, Fingerprint};
 pub(crate) use key::{Key, Question};
@@ -81,24 +82,34 @@ impl Entry {
     fn seniority(&self) -> (Timestamp, &Path, u64) {
         (self.time, &self.segment, self.span.start)
     }
+
+    /// The whole line. It is an error if its key is not that of its request.
+    fn recording(&self) -> Result<Recording> {
+        let mut recording: Recording = segments::read_at(&self.segment, self.span)?;
+        recording
+            .check_key()
+            .map_err(|problem| Error::at(&self.segment, self.span.line, problem))?;
+        recording.reply.occasion = self.occasion();
+        Ok(recording)
+    }
+
+    fn occasion(&self) -> Occasion {
+        Occasion::new(self.time, &self.origin.server)
+    }
 }
 
 impl Cassette {
-    /// An empty index; [`Self::refresh`] fills it.
-    pub fn new(folder: PathBuf) -> Self {
-        let (segments, index, command, outdated) = Default::default();
+    /// An empty index; [`Self::refresh`] fills it. With a `command`, it takes only the recordings
+    /// which that command, as it is now, may have made.
+    pub fn new(folder: PathBuf, command: Option<Arc<Command>>) -> Self {
+        let (segments, index, outdated) = Default::default();
         Self { folder, segments, index, command, outdated }
-    }
-
-    /// Limits it to the recordings that this command, as it is now, may have made.
-    pub fn answering_for(self, command: Option<Arc<Command>>) -> Self {
-        Self { command, ..self }
     }
 
     /// Indexes what has been appended since the last call. Returns warnings about torn lines.
     pub fn refresh(&mut self) -> Result<Vec<String>> {
         if self.is_stale() {
-            *self = Self::new(self.folder.clone()).answering_for(self.command.take());
+            *self = Self::new(self.folder.clone(), self.command.take());
         }
         let paths = segments::list(&self.folder)?.into_iter();
         paths.filter_map(|path| self.index_segment(path).transpose()).collect()
@@ -166,10 +177,7 @@ impl Cassette {
 
     /// A whole line, where [`Self::reply`] is not enough.
     pub fn recording(&self, key: &Key) -> Result<Option<Recording>> {
-        let Some(entry) = self.index.get(key) else { return Ok(None) };
-        let mut recording = miss::checked(entry)?;
-        recording.reply.occasion = crate::provider::Occasion::new(entry.time, &entry.origin.server);
-        Ok(Some(recording))
+        self.index.get(key).map(Entry::recording).transpose()
     }
 
     /// Every key that it has.
@@ -184,8 +192,7 @@ impl Cassette {
             let segment = entry.segment.display();
             return Err(Error::stopped(format!("{segment} changed while it was read; run again")));
         }
-        let occasion = crate::provider::Occasion::new(entry.time, &entry.origin.server);
-        Ok(Some(Reply { occasion, ..line.reply }))
+        Ok(Some(Reply { occasion: entry.occasion(), ..line.reply }))
     }
 }
 

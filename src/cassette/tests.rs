@@ -3,7 +3,6 @@ use serde_json::json;
 
 use super::*;
 use crate::disk::segments::Appender;
-use crate::provider::Occasion;
 use crate::provider::chat::{Output, Turn};
 use crate::testing::seeded;
 
@@ -25,7 +24,7 @@ fn recording(content: &str, reply: &str) -> Recording {
 }
 
 fn open(folder: &Path) -> Result<(Cassette, Vec<String>)> {
-    let mut cassette = Cassette::new(folder.to_owned());
+    let mut cassette = Cassette::new(folder.to_owned(), None);
     let warnings = cassette.refresh()?;
     Ok((cassette, warnings))
 }

@@ -80,8 +80,7 @@ pub(crate) fn restore(root: &Path) -> Result<Restoration> {
 impl Cassette {
     /// The cassette as [`restore`] would leave it. `None` if nothing of it is set aside.
     pub fn as_restored(&self, root: &Path) -> Result<Option<Self>> {
-        let aside = Self::new(namesake(&self.folder, &pruned(root)));
-        let mut aside = aside.answering_for(self.command.clone());
+        let mut aside = Self::new(namesake(&self.folder, &pruned(root)), self.command.clone());
         aside.refresh()?;
         Ok((!aside.index.is_empty()).then(|| {
             aside.index.extend(self.index.clone());

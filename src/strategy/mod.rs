@@ -22,17 +22,12 @@ pub(crate) trait Strategy: Send + Sync {
     /// The same input and replies must always give the same step, or a replay would miss.
     fn next(&self, input: Input<'_>, replies: &[Content]) -> Result<Step>;
 
-    /// The functions that the model may call.
+    /// The functions that the model may call. If there are any, the input's tree enters the key.
     fn functions(&self) -> &[Schema] {
         &[]
     }
 
-    /// The files that the model can look at, beyond what its messages show. They enter the key.
-    fn explores<'a>(&self, _input: Input<'a>) -> Option<&'a Tree> {
-        None
-    }
-
-    /// The files that the provider is handed a copy of. They enter the key too.
+    /// The files that the provider is handed a copy of. They enter the key.
     fn copies(&self, _input: Input<'_>) -> Option<Arc<Tree>> {
         None
     }
@@ -54,12 +49,12 @@ pub(crate) struct OnePrompt {
 
 impl Strategy for OnePrompt {
     fn next(&self, input: Input<'_>, replies: &[Content]) -> Result<Step> {
-        match replies.first().map(|reply| self.prompt.read(reply)) {
-            Some(answer) => Ok(Step::Done(answer)),
-            None => match self.prompt.refusal(input) {
-                Some(refusal) => Ok(Step::Done(refusal)),
-                None => self.prompt.render(input, &self.weaknesses).map(Step::Ask),
-            },
+        if let Some(reply) = replies.first() {
+            return Ok(Step::Done(self.prompt.read(reply)));
+        }
+        match self.prompt.refusal(input) {
+            Some(refusal) => Ok(Step::Done(refusal)),
+            None => self.prompt.render(input, &self.weaknesses).map(Step::Ask),
         }
     }
 }

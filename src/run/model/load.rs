@@ -100,8 +100,7 @@ pub(in crate::run) fn all(
             let strategy: Arc<dyn Strategy> = match mode.access {
                 Access::Agent => {
                     let max_turns = model.max_turns.unwrap_or(DEFAULT_MAX_TURNS) as usize;
-                    let answer_name = prompt.schema.name.clone();
-                    Arc::new(Agent { first: Box::new(once), answer_name, max_turns })
+                    Arc::new(Agent { once, max_turns })
                 }
                 _ if is_workspace => Arc::new(Workspace(once)),
                 _ => Arc::new(once),

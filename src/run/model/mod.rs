@@ -53,7 +53,7 @@ impl Model {
 
     /// Its cassette, not yet indexed.
     pub fn cassette(&self) -> Cassette {
-        Cassette::new(self.folder.clone()).answering_for(self.command.clone())
+        Cassette::new(self.folder.clone(), self.command.clone())
     }
 
     /// An error about where this model is named.
@@ -82,7 +82,7 @@ impl Model {
         let mut question = self.ask(messages, sample);
         let (request, input) = (&mut question.request, target.input());
         request.files = self.strategy.copies(input);
-        let tree = request.files.as_deref().or(self.strategy.explores(input));
+        let tree = request.files.as_deref().or(input.tree().filter(|_| self.is_agent()));
         request.tree = tree.map(|tree| tree.digest().to_owned());
         if let Some(upstream) = &self.upstream {
             via::add_limits(&mut question, upstream);

@@ -12,9 +12,7 @@ mod slips;
 #[cfg(test)]
 mod tests;
 
-use std::slice;
-
-use super::{Step, Strategy};
+use super::{OnePrompt, Step, Strategy};
 use crate::case::{Answer, Input, Place, Status, Tree};
 use crate::error::{Error, Result};
 use crate::provider::chat::{Call, CallResult, Content, Edition, Finish, FollowUp, Schema};
@@ -34,58 +32,53 @@ const OUT_OF_TURNS: &str = "It still called functions in its last turn, and gave
 
 pub(crate) struct Agent {
     /// Gives the first prompt, and reads the last reply as if it were the only one.
-    pub first: Box<dyn Strategy>,
-    /// The name of the answer's schema. Some models call it as if it were a function.
-    pub answer_name: String,
+    pub once: OnePrompt,
     pub max_turns: usize,
 }
 
 impl Strategy for Agent {
     fn next(&self, input: Input<'_>, replies: &[Content]) -> Result<Step> {
         let tree = input.tree().ok_or_else(|| Error::input("an agent needs a project's files"))?;
-        let Some(reply) = replies.last() else { return self.first.next(input, &[]) };
+        let Some(reply) = replies.last() else { return self.once.next(input, &[]) };
         // A first prompt that is too long was refused, as it would be under any strategy.
         if reply.is_too_long && replies.len() > 1 {
             return Ok(Step::Done(Answer::with_status(Status::Truncated, &reply.text)));
         }
-        let is_answer = |call: &Call| match reply.edition {
-            Edition::First => call.name == self.answer_name,
-            Edition::Second => {
-                call.name == self.answer_name || slips::plain_name(&call.name) == self.answer_name
-            }
+        // Some models call the answer's schema as if it were a function.
+        let answer_name = &self.once.prompt.schema.name;
+        let is_answer = |call: &Call| {
+            call.name == *answer_name
+                || (reply.edition == Edition::Second
+                    && slips::plain_name(&call.name) == answer_name)
         };
-        let closing = (replies.len() + 1 == self.max_turns).then(|| ANSWER_NOW.to_owned());
         let wants_more = reply.finish == Finish::Complete && !reply.calls.iter().all(is_answer);
-        if !wants_more || replies.len() >= self.max_turns {
-            // A server may ignore the ban on calls. Such a call must not hide an answer beside it.
-            let mut last = reply.clone();
-            last.calls.retain(is_answer);
-            if wants_more && last.calls.is_empty() && last.text.trim().is_empty() {
-                return Ok(Step::Done(Answer::with_status(Status::Unreadable, OUT_OF_TURNS)));
-            }
-            let step = self.first.next(input, slice::from_ref(&last))?;
-            let is_unread =
-                matches!(&step, Step::Done(answer) if answer.status == Status::Unreadable);
-            let lost = replies.iter().rev().take_while(|reply| slips::has_lost_call(reply)).count();
-            let may_remind = reply.edition == Edition::Second && replies.len() < self.max_turns;
-            if is_unread && may_remind && (1..=MOST_REMINDERS).contains(&lost) {
-                let reminder = closing.is_none().then(|| CALL_AGAIN.to_owned());
-                let follow_up = FollowUp { closing, reminder, results: Vec::new() };
-                return Ok(Step::Continue(follow_up, Vec::new()));
-            }
-            return Ok(step);
+        let has_turn_left = replies.len() < self.max_turns;
+        let closing = (replies.len() + 1 == self.max_turns).then(|| ANSWER_NOW.to_owned());
+        if wants_more && has_turn_left {
+            let (results, shown) = run_calls(tree, &reply.calls, reply.edition);
+            return Ok(Step::Continue(FollowUp { closing, reminder: None, results }, shown));
         }
 
-        let (results, shown) = run_calls(tree, &reply.calls, reply.edition);
-        Ok(Step::Continue(FollowUp { closing, reminder: None, results }, shown))
+        // A server may ignore the ban on calls. Such a call must not hide an answer beside it.
+        let mut last = reply.clone();
+        last.calls.retain(is_answer);
+        if wants_more && last.calls.is_empty() && last.text.trim().is_empty() {
+            return Ok(Step::Done(Answer::with_status(Status::Unreadable, OUT_OF_TURNS)));
+        }
+        let answer = self.once.prompt.read(&last);
+        let lost = replies.iter().rev().take_while(|reply| slips::has_lost_call(reply)).count();
+        let may_remind = reply.edition == Edition::Second && has_turn_left;
+        if answer.status == Status::Unreadable && may_remind && (1..=MOST_REMINDERS).contains(&lost)
+        {
+            let reminder = closing.is_none().then(|| CALL_AGAIN.to_owned());
+            let follow_up = FollowUp { closing, reminder, results: Vec::new() };
+            return Ok(Step::Continue(follow_up, Vec::new()));
+        }
+        Ok(Step::Done(answer))
     }
 
     fn functions(&self) -> &[Schema] {
         &*functions::SCHEMAS
-    }
-
-    fn explores<'a>(&self, input: Input<'a>) -> Option<&'a Tree> {
-        input.tree()
     }
 }
 

@@ -1,9 +1,8 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::case::SourceTree;
-use crate::import::answer;
-use crate::provider::chat::{Message, Role};
+use crate::case::{SourceTree, Task};
+use crate::strategy::prompt::{Access, Mode, Prompt, PromptConfig};
 
 fn call(name: &str, arguments: impl ToString) -> Call {
     Call { id: "id".to_owned(), name: name.to_owned(), arguments: arguments.to_string() }
@@ -140,23 +139,13 @@ fn only_lines_that_a_result_holds_count_as_shown() {
     assert_eq!((shown.len(), shown.last().unwrap().as_str()), (102, "long.txt:597"));
 }
 
-struct AskOnce;
-
-impl Strategy for AskOnce {
-    fn next(&self, _: Input<'_>, replies: &[Content]) -> Result<Step> {
-        Ok(match replies {
-            [] => Step::Ask(vec![Message { role: Role::User, content: "Look.".to_owned() }]),
-            [reply] => Step::Done(answer::read(reply)),
-            _ => panic!("it is asked once"),
-        })
-    }
-}
-
 #[test]
 fn each_kind_of_reply_ends_the_loop_or_goes_on() {
     const SAFE: &str = r#"{"findings": []}"#;
     let (tree, columns) = (Tree::from_iter([("a.py", "x")]), Default::default());
-    let agent = Agent { first: Box::new(AskOnce), answer_name: "report".to_owned(), max_turns: 3 };
+    let mode = Mode { task: Task::Find, access: Access::Agent };
+    let prompt = Prompt::load(&PromptConfig::default(), ".".as_ref(), mode).unwrap().into();
+    let agent = Agent { once: OnePrompt { prompt, weaknesses: Default::default() }, max_turns: 3 };
     let after = |turn: usize, last: &Content| {
         let looks = Content { calls: vec![call("list_files", "{}")], ..Content::default() };
         let replies = [vec![looks; turn - 1], vec![last.clone()]].concat();
@@ -176,7 +165,7 @@ fn each_kind_of_reply_ends_the_loop_or_goes_on() {
     let too_long = Content { is_too_long: true, ..reply("too long", None, Finish::Refused) };
     for (last, expected) in [
         (reply(SAFE, None, Finish::Complete), ["answered"; 3]),
-        (reply("", Some("report"), Finish::Complete), ["answered"; 3]),
+        (reply("", Some("report_findings"), Finish::Complete), ["answered"; 3]),
         (reply("Hm.", None, Finish::Complete), ["unreadable"; 3]),
         (reply("", Some("search"), Finish::Complete), ["goes on", "closes", "unreadable"]),
         (reply(SAFE, Some("made_up"), Finish::Complete), ["goes on", "closes", "answered"]),

@@ -133,23 +133,25 @@ impl Prompt {
     /// Returns warnings.
     pub fn check(&self, cases: &[Case]) -> Result<Vec<String>> {
         let needs_cwe = self.template.reads("cwe") || self.template.reads("weakness");
-        let unnamed =
+        let is_unnamed =
             |case: &&Case| case.cwes.is_empty() && (needs_cwe || case.category == UNCATEGORISED);
-        let problem = if !self.names_weakness {
-            return Ok(self.warnings.clone());
-        } else if cases.iter().any(|case| case.subject().is_project()) {
-            "a project has no single one; use `code`, `files` or `columns`".to_owned()
-        } else if let Some(case) = cases.iter().find(unnamed) {
-            format!(
-                "case {:?} has no CWE; give every case one, safe cases too, or its absence gives \
-                 the label away",
-                case.id
-            )
-        } else {
-            return Ok(self.warnings.clone());
+        let refuse = |problem: &str| {
+            let problem = format!("the template names the weakness, but {problem}");
+            Err(Error::in_file(self.template.path(), problem))
         };
-        let problem = format!("the template names the weakness, but {problem}");
-        Err(Error::in_file(self.template.path(), problem))
+        if self.names_weakness {
+            if cases.iter().any(|case| case.subject().is_project()) {
+                return refuse("a project has no single one; use `code`, `files` or `columns`");
+            }
+            if let Some(case) = cases.iter().find(is_unnamed) {
+                return refuse(&format!(
+                    "case {:?} has no CWE; give every case one, safe cases too, or its absence \
+                     gives the label away",
+                    case.id
+                ));
+            }
+        }
+        Ok(self.warnings.clone())
     }
 
     /// Refuses the user's schema where this provider would, and warns where it is sent changed.
@@ -162,10 +164,10 @@ impl Prompt {
 
     /// The answer for an input that is too large to show, so that nothing is asked.
     pub fn refusal(&self, input: Input<'_>) -> Option<Answer> {
-        let Input::Project(project) = input else { return None };
-        let why =
-            (self.mode.access == Access::Whole).then(|| listing::too_large(project.tree))??;
-        Some(Answer::with_status(Status::Refused, why))
+        let (Input::Project(project), Access::Whole) = (input, self.mode.access) else {
+            return None;
+        };
+        listing::too_large(project.tree).map(|why| Answer::with_status(Status::Refused, why))
     }
 
     pub fn render(&self, input: Input<'_>, weaknesses: &Weaknesses) -> Result<Vec<Message>> {

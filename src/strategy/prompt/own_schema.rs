@@ -60,12 +60,12 @@ impl OwnSchema {
 
     /// An error if the provider would refuse the schema, or a warning if it is sent changed.
     pub fn check_strict(&self, provider: &str, output: Output) -> Result<Option<String>> {
-        let is_list = self.root["type"] != "object";
+        let is_object = self.root["type"] == "object";
         let refused = refused_by(provider);
         let problem = match (output, refused) {
             (Output::Text, _) => return Ok(None),
             (Output::Tool, _) | (Output::Json | Output::JsonSchema, Some(_))
-                if is_list && (provider != "anthropic" || output == Output::Tool) =>
+                if !is_object && (provider != "anthropic" || output == Output::Tool) =>
             {
                 let wrapped = r#"{"type": "object", "properties": {"findings": …}}"#;
                 Some(format!("{}: its top level is not an object, such as {wrapped}", self.origin))
