@@ -201,7 +201,7 @@ impl Part {
 }
 
 /// The file itself, or a folder's files as a fresh clone would have them, in order.
-fn files_in(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn files_in(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let mut walk = ignore::WalkBuilder::new(path);
     walk.ignore(false).git_global(false).git_exclude(false).parents(false).require_git(false);
     walk.follow_links(true)

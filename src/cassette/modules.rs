@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
+use itertools::Itertools;
 use regex::regex;
 
+use super::fingerprint::files_in;
 use crate::case::{language_of, plain_path};
 
 /// The files and packages that these words of a command lead to, by their paths from `folder`.
 pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) -> Vec<String> {
-    let import = regex!(r#"\b(?:import|from|require|require_relative)[ ("']+([\w./-]+)"#);
     let words = words.filter(|word| Path::new(word).is_relative());
     let mut open: Vec<String> = words.flat_map(|word| named_by(word, "", folder)).collect();
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
@@ -20,25 +21,47 @@ pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) ->
         if !seen.insert(path.canonicalize().ok()) {
             continue;
         }
-        let beside = name.rsplit_once('/').map_or("", |(parent, _)| parent);
-        let code = fs::read_to_string(path).unwrap_or_default();
-        open.extend(import.captures_iter(&code).flat_map(|it| named_by(&it[1], beside, folder)));
+        let scripts = files_in(&path).filter(|file| language_of(&file.to_string_lossy()).is_some());
+        let modules =
+            scripts.flat_map(|file| imports(&fs::read_to_string(file).unwrap_or_default()));
+        for module in modules.unique() {
+            // Python looks in the folder of the first script, which may lie above this one.
+            let mut folders = name.rmatch_indices('/').map(|(at, _)| &name[..at]).chain([""]);
+            open.extend(folders.find_map(|beside| named_by(&module, beside, folder)));
+        }
         found.push(name);
     }
     found
 }
 
+/// The names of the modules that some code may import.
+fn imports(code: &str) -> Vec<String> {
+    let single = regex!(r#"\b(?:import|from|require|require_relative)[ ("']+([\w./-]+)"#);
+    let mut modules: Vec<String> = single.captures_iter(code).map(|it| it[1].to_owned()).collect();
+    // In Python's `import a, b` and `from lib import (a, b)`, each name may be a module.
+    let list = regex!(r"\b(?:from +([\w.]+) +)?import +(\([^)]*|(?:[\w., ]|\\\r?\n)+)");
+    for import in list.captures_iter(code) {
+        let parent =
+            import.get(1).map(|parent| format!("{}.", parent.as_str())).unwrap_or_default();
+        let items = import[2].split(['(', ',', '\n']);
+        let names = items.filter_map(|item| item.split_whitespace().next());
+        modules.extend(names.map(|name| format!("{parent}{name}")));
+    }
+    modules
+}
+
 /// The script or Python package that a module's name stands for, in `beside`.
 fn named_by(module: &str, beside: &str, folder: &Path) -> Option<String> {
     let path = |name: &str| plain_path(&format!("{beside}/{name}"));
-    let top = module.split('.').next().filter(|top| !top.is_empty()).map(path);
-    let is_package = |top: &String| {
-        ["__init__.py", "__main__.py"].iter().any(|mark| folder.join(top).join(mark).is_file())
+    let parts: Vec<&str> = module.split('.').take_while(|part| !part.is_empty()).collect();
+    let mut packages = (1..=parts.len()).map(|count| path(&parts[..count].join("/")));
+    let is_package = |name: &String| {
+        ["__init__.py", "__main__.py"].iter().any(|mark| folder.join(name).join(mark).is_file())
     };
     let endings = ["", ".js", ".mjs", ".cjs", ".ts", ".rb"].map(|end| format!("{module}{end}"));
     let scripts = endings.into_iter().chain([module.replace('.', "/") + ".py"]).map(|it| path(&it));
     let mut scripts = scripts.filter(|it| language_of(it).is_some() && folder.join(it).is_file());
-    top.filter(is_package).or_else(|| scripts.next())
+    packages.find(is_package).or_else(|| scripts.next())
 }
 
 #[test]
@@ -51,12 +74,22 @@ fn modules_and_their_imports_are_found() {
         ("js/main.js", "const a = require('./lib')"),
         ("js/lib.js", ""),
         ("results/results.json", ""),
+        ("list.py", "import os, sys as system, \\\n  helper"),
+        ("plain.py", "from lib import (  # It has no __init__.py.\n  first,\n  inner,\n)"),
+        ("lib/first.py", "import lib.second"),
+        ("lib/second.py", ""),
+        ("lib/inner/__init__.py", ""),
+        ("package/__main__.py", "import lib.second"),
     ] {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, code).unwrap();
     }
-    let found = |words: &str| behind(words.split(' '), folder.path());
-    assert_eq!(found("-m scan results.json"), ["scan.py", "helper.py", "rules"]);
-    assert_eq!(found("js/main"), ["js/main.js", "js/lib.js"]);
+    let found =
+        |words: &str| behind(words.split(' '), folder.path()).into_iter().sorted().collect_vec();
+    assert_eq!(found("-m scan results.json"), ["helper.py", "rules", "scan.py"]);
+    assert_eq!(found("js/main"), ["js/lib.js", "js/main.js"]);
+    assert_eq!(found("list.py"), ["helper.py", "list.py", "rules", "scan.py"]);
+    assert_eq!(found("plain.py"), ["lib/first.py", "lib/inner", "lib/second.py", "plain.py"]);
+    assert_eq!(found("-m package"), ["lib/second.py", "package"]);
 }
