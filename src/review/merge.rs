@@ -68,11 +68,6 @@ impl<'a> Merger<'a> {
         lines
     }
 
-    fn are_alike(&self, a: &[Cwe], b: &[Cwe]) -> bool {
-        let is_close = |one: &Cwe| b.iter().any(|other| self.weaknesses.are_close(*one, *other));
-        a.iter().any(is_close) || (a.is_empty() && b.is_empty())
-    }
-
     /// Joins the reports of one weakness on one line.
     fn by_line(&self, mut reports: Vec<Report<'a>>) -> Vec<Group<'a>> {
         reports.sort_by(|a, b| (a.finding.line, &a.cwes).cmp(&(b.finding.line, &b.cwes)));
@@ -82,7 +77,7 @@ impl<'a> Merger<'a> {
             let mut open = groups.iter_mut().rev().take_while(on_line);
             // Equal first CWEs give equal ids, so they must be one candidate.
             let fits = |group: &&mut Group<'a>| {
-                self.are_alike(&group[0].cwes, &report.cwes)
+                self.weaknesses.are_alike(&group[0].cwes, &report.cwes)
                     || group[group.len() - 1].cwes.first() == report.cwes.first()
             };
             match open.find(fits) {
@@ -102,7 +97,7 @@ impl<'a> Merger<'a> {
             let later = lines.iter().enumerate().skip(a + 1).filter_map(|(b, l)| Some((b, (*l)?)));
             for (b, other) in later.take_while(|(_, other)| other - line <= REACH) {
                 if sites.share_function(line, other)
-                    && self.are_alike(&groups[a][0].cwes, &groups[b][0].cwes)
+                    && self.weaknesses.are_alike(&groups[a][0].cwes, &groups[b][0].cwes)
                 {
                     pairs.push((other - line, a, b));
                 }
@@ -183,7 +178,7 @@ impl<'a> Merger<'a> {
             let Some(line) = sites.find(&row.candidate, row.cwe, row.line) else { continue };
             let distance = |candidate: &Candidate| {
                 let own = candidate.line().filter(|own| sites.share_function(*own, line))?;
-                let fits = self.are_alike(candidate.cwe.as_slice(), row.cwe.as_slice())
+                let fits = self.weaknesses.are_alike(candidate.cwe.as_slice(), row.cwe.as_slice())
                     && !candidate.detail.ids.iter().any(|id| ruled.contains(id));
                 Some(own.abs_diff(line)).filter(|apart| fits && *apart <= REACH)
             };

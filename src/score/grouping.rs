@@ -154,7 +154,8 @@ impl<'a> Grouping<'a> {
                 ..CaseResult::default()
             }));
         }
-        let rules = Rule::all(task != Task::Fix && cases.iter().any(|case| !case.cwes.is_empty()));
+        let has_cwes = task != Task::Fix && cases.iter().any(|case| !case.cwes.is_empty());
+        let rules: &[Rule] = if has_cwes { &Rule::ALL } else { &[Rule::Any] };
         let is_placed = task != Task::Fix && cases.iter().any(|case| !case.places.is_empty());
         Self { task, cases, rules, is_placed, projects, blanks, false_pairs, ..Self::default() }
     }

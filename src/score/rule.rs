@@ -4,6 +4,8 @@ use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
+use crate::case::{Judgement, Match, Matches};
+
 /// When a finding counts as flagging a case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -18,6 +20,9 @@ pub enum Rule {
 }
 
 impl Rule {
+    /// The usual headline comes first.
+    pub(crate) const ALL: [Self; 3] = [Self::Typed, Self::Any, Self::Exact];
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Any => "any",
@@ -25,14 +30,25 @@ impl Rule {
             Self::Exact => "exact",
         }
     }
+}
 
-    /// The rules that apply, the headline first.
-    pub(crate) fn all(has_cwes: bool) -> &'static [Self] {
-        if has_cwes { &[Self::Typed, Self::Any, Self::Exact] } else { &[Self::Any] }
+impl Judgement {
+    pub(crate) fn flags(self, rule: Rule) -> bool {
+        ByRule([self.any, self.typed, self.exact])[rule]
     }
 }
 
-/// One value for each rule. Index it with a [`Rule`].
+impl Matches {
+    pub(crate) fn under(&self, rule: Rule) -> Match {
+        ByRule([self.any, self.typed, self.exact])[rule]
+    }
+
+    pub(crate) fn set(&mut self, rule: Rule, outcome: Match) {
+        *ByRule([&mut self.any, &mut self.typed, &mut self.exact])[rule] = outcome;
+    }
+}
+
+/// A value for `any`, for `typed` and for `exact`, in that order. Index it with a [`Rule`].
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct ByRule<T>(pub [T; 3]);
 

@@ -258,13 +258,13 @@ fn is_judged(metric: &str) -> bool {
     let first = metric.split('.').next().unwrap_or_default();
     ["triage", "review"].contains(&first)
         || metric.starts_with("fixes.rate")
-        || Rule::all(true).iter().any(|rule| rule.name() == first)
+        || Rule::ALL.iter().any(|rule| rule.name() == first)
 }
 
 /// How much of the run an OWASP score rests on, where that is not all of it.
 fn basis(scanner: &ScannerSummary, metric: &str) -> Option<String> {
-    let is_read = |rule: &&Rule| metric.starts_with(&Metric::OwaspScore.path(**rule));
-    let scores = scanner.scores(*Rule::all(true).iter().find(is_read)?)?;
+    let is_read = |rule: &Rule| metric.starts_with(&Metric::OwaspScore.path(*rule));
+    let scores = scanner.scores(Rule::ALL.into_iter().find(is_read)?)?;
     let counted = scores.categories.values().filter(|category| category.owasp_score.is_some());
     let (counted, all): (usize, _) = (counted.map(Scores::answers).sum(), scores.answers());
     (counted < all).then(|| format!(" (it rests on {counted} of the {all} answers)"))

@@ -134,6 +134,12 @@ impl Weaknesses {
         a == b || self.relatives.contains(&(a.min(b), a.max(b)))
     }
 
+    /// Whether some weakness in one list is close to one in the other, or both lists are empty.
+    pub fn are_alike(&self, a: &[Cwe], b: &[Cwe]) -> bool {
+        let has_relative = |one: &Cwe| b.iter().any(|other| self.are_close(*one, *other));
+        a.iter().any(has_relative) || (a.is_empty() && b.is_empty())
+    }
+
     /// The weaknesses that the name of a finding means, in order of number.
     pub fn meant_by(&self, name: &str) -> Vec<Cwe> {
         self.mentioned_in(name).into_iter().sorted().collect()

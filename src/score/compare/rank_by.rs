@@ -34,7 +34,7 @@ impl RankBy {
     ) -> Result<Self, String> {
         let mut known = IndexMap::new();
         for metric in Metric::all(prevalence.unwrap_or_default(), scorers) {
-            for &rule in Rule::all(true) {
+            for rule in Rule::ALL {
                 let its_rule = metric.depends_on_rule().then_some(rule);
                 known.insert(metric.path(rule), (metric.clone(), its_rule));
             }

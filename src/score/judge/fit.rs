@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 use crate::case::cwe::{Cwe, Weaknesses};
-use crate::case::{Finding, Judgement, LONGEST_REGION, Label, Place, Run};
+use crate::case::{Finding, LONGEST_REGION, Label, Place, Run};
 use crate::fix::Quotes;
 use crate::score::Rule;
 
@@ -30,16 +30,6 @@ impl Fit {
     }
 }
 
-impl Judgement {
-    pub(crate) fn flags(self, rule: Rule) -> bool {
-        match rule {
-            Rule::Any => self.any,
-            Rule::Typed => self.typed,
-            Rule::Exact => self.exact,
-        }
-    }
-}
-
 /// What it takes to tell whether a finding fits a case.
 #[derive(Clone, Copy)]
 pub(crate) struct Judge<'a> {
@@ -54,7 +44,11 @@ impl<'a> Judge<'a> {
     }
 
     pub fn fits(&self, label: &Label, finding: &Finding, rule: Rule) -> bool {
-        self.fit(label, finding).is_some_and(|fit| fit.passes(rule))
+        if label.places.is_empty() {
+            return self.fit_of(label, &self.cwes_anywhere(finding)).passes(rule);
+        }
+        label.places.iter().any(|place| self.distance(place, finding).is_some())
+            && self.fit_of(label, &self.counted_cwes(finding)).passes(rule)
     }
 
     /// Whether an alert to triage is at a label, and of its weakness by any of its CWEs. The log is
@@ -62,15 +56,6 @@ impl<'a> Judge<'a> {
     pub fn is_about(&self, label: &Label, alert: &Finding) -> bool {
         self.fits(label, alert, Rule::Any)
             && self.fit_of(label, &self.cwes(alert)).passes(Rule::Typed)
-    }
-
-    /// `None` if the label has places, and the finding is at none of them.
-    fn fit(&self, label: &Label, finding: &Finding) -> Option<Fit> {
-        if label.places.is_empty() {
-            return Some(self.fit_of(label, &self.cwes_anywhere(finding)));
-        }
-        let is_at = |place| self.distance(place, finding).is_some();
-        label.places.iter().any(is_at).then(|| self.fit_of(label, &self.counted_cwes(finding)))
     }
 
     /// By how many lines a finding's first line misses a place. `None` unless that is within the
@@ -96,11 +81,9 @@ impl<'a> Judge<'a> {
     }
 
     pub(crate) fn fit_of(&self, label: &Label, found: &[Cwe]) -> Fit {
-        let is_close =
-            |cwe: &Cwe| label.cwes.iter().any(|own| self.weaknesses.are_close(*own, *cwe));
         if label.cwes.is_empty() || found.iter().any(|cwe| label.cwes.contains(cwe)) {
             Fit::Exact
-        } else if found.iter().any(is_close) {
+        } else if self.weaknesses.are_alike(found, &label.cwes) {
             Fit::Relative
         } else {
             Fit::Other

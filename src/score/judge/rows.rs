@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use super::fuzzy;
 use super::labels::{Entry, Labels};
 use crate::case::{Answer, Attempt, Judgement, Match, Matches, Row, Scan, Status};
-use crate::score::Rule;
 
 /// A row for each case of each attempt, with whatever an earlier run found out about it.
 pub(super) fn make_rows(scan: &mut Scan, labels: &Labels<'_>) {
@@ -51,7 +50,9 @@ fn rows_of(index: usize, attempt: &Attempt, labels: &Labels<'_>) -> Vec<Row> {
         let mut own = Vec::new();
         let answer = if attempt.is_shared(labels.targets) {
             for finding in shown_first.into_iter().flatten() {
-                own.extend((!own.contains(&finding)).then_some(finding));
+                if !own.contains(&finding) {
+                    own.push(finding);
+                }
             }
             // The reply and the confidence are about the whole project, and stay with the attempt.
             with_findings(&Answer::with_status(whole.status, ""), whole, &own)
@@ -89,14 +90,4 @@ pub(super) fn keeps_alert(attempt: &Attempt, labels: &Labels<'_>) -> bool {
 fn with_findings(base: &Answer, whole: &Answer, findings: &[usize]) -> Arc<Answer> {
     let findings = findings.iter().map(|index| whole.findings[*index].clone()).collect();
     Arc::new(base.with_findings(findings))
-}
-
-impl Matches {
-    pub(crate) fn under(&self, rule: Rule) -> Match {
-        match rule {
-            Rule::Any => self.any,
-            Rule::Typed => self.typed,
-            Rule::Exact => self.exact,
-        }
-    }
 }

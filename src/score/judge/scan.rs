@@ -12,9 +12,8 @@ use super::matching::match_findings;
 use super::paths::Paths;
 use super::rows::make_rows;
 use crate::case::cwe::Cwe;
-use crate::case::{Attempt, Finding, Focus, Label, Match, Matches, Scan, Target};
+use crate::case::{Attempt, Finding, Focus, Match, Matches, Scan, Target};
 use crate::dataset::projects::withheld::is_withheld;
-use crate::score::Rule;
 
 impl Judge<'_> {
     /// Fills each attempt's `matches`, and makes the scan's rows.
@@ -36,10 +35,12 @@ impl Judge<'_> {
     /// Of a judged scan's unlabelled findings, only those of these weaknesses still count. An empty
     /// list stands for all.
     pub fn keep_weaknesses(&self, scan: &mut Scan, cwes: &[Cwe]) {
-        let wanted = Label { cwes: cwes.to_vec(), ..Label::default() };
-        for attempt in scan.attempts.iter_mut().filter(|_| !cwes.is_empty()) {
+        if cwes.is_empty() {
+            return;
+        }
+        for attempt in &mut scan.attempts {
             for (finding, matches) in attempt.answer.findings.iter().zip(&mut attempt.matches) {
-                if !self.fits(&wanted, finding, Rule::Typed) {
+                if !self.weaknesses.are_alike(cwes, &self.cwes_anywhere(finding)) {
                     let all = [&mut matches.any, &mut matches.typed, &mut matches.exact];
                     let unlabelled = all.into_iter().filter(|it| **it == Match::Unlabelled);
                     unlabelled.for_each(|it| *it = Match::Unselected);

@@ -37,7 +37,7 @@ pub struct Unlabelled {
 }
 
 /// A finding, and whatever the caller wants to know of where it came from.
-pub(crate) type WithSource<'a, T> = (T, &'a Finding);
+type WithSource<'a, T> = (T, &'a Finding);
 
 /// Under the headline rule. Those that most scanners share come first.
 pub(crate) fn shared_first(
@@ -45,10 +45,13 @@ pub(crate) fn shared_first(
     scans: &[Scan],
     judge: &Judge<'_>,
 ) -> Vec<Unlabelled> {
+    if !grouping.is_placed {
+        return Vec::new();
+    }
     let rule = grouping.headline();
     // Each finding's source is its scanner's name, and whether its file is made up.
     let mut by_target = BTreeMap::<&str, Vec<WithSource<'_, (&str, bool)>>>::new();
-    for scan in scans.iter().filter(|scan| grouping.is_placed && !scan.is_vote) {
+    for scan in scans.iter().filter(|scan| !scan.is_vote) {
         for attempt in &scan.attempts {
             let all = attempt.answer.findings.iter().zip(&attempt.matches);
             let left = all.filter(|(_, matches)| matches.under(rule) == Match::Unlabelled);
@@ -80,7 +83,7 @@ pub(crate) fn shared_first(
 
 /// Groups one target's findings by file, by weakness, and by lying within the tolerance of the
 /// group's first.
-pub(crate) fn alike<'a, T>(
+pub(super) fn alike<'a, T>(
     judge: &Judge<'_>,
     mut findings: Vec<WithSource<'a, T>>,
 ) -> Vec<Vec<WithSource<'a, T>>> {
@@ -93,12 +96,8 @@ pub(crate) fn alike<'a, T>(
             first.file == finding.file
                 && apart.map_or(first.line == finding.line, |lines| lines <= judge.tolerance)
         };
-        let is_alike = |theirs: &[Cwe]| {
-            let is_close = |cwe: &Cwe| theirs.iter().any(|t| judge.weaknesses.are_close(*t, *cwe));
-            cwes.iter().any(is_close) || (cwes.is_empty() && theirs.is_empty())
-        };
         let mut open = groups.iter_mut().rev().take_while(|(_, members)| is_near(members[0].1));
-        match open.find(|(theirs, _)| is_alike(theirs)) {
+        match open.find(|(theirs, _)| judge.weaknesses.are_alike(theirs, &cwes)) {
             Some((_, members)) => members.push((source, finding)),
             None => groups.push((cwes, vec![(source, finding)])),
         }

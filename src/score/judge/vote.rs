@@ -25,7 +25,9 @@ pub(crate) fn vote(
 ) -> Option<Scan> {
     let about = |attempt: &Attempt| (attempt.target, attempt.label);
     let by_target = || scan.attempts.chunk_by(|a, b| about(a) == about(b));
-    by_target().find(|samples| samples.len() > 1)?;
+    if by_target().all(|samples| samples.len() == 1) {
+        return None;
+    }
     let mut attempts: Vec<Attempt> =
         by_target().filter_map(|all| majority(all, judge, labels)).collect();
     for old in stored.iter().flat_map(|stored| &stored.attempts) {
@@ -53,6 +55,7 @@ pub(crate) fn vote(
 fn majority(samples: &[Attempt], judge: &Judge<'_>, labels: &Labels<'_>) -> Option<Attempt> {
     let mut scored: Vec<&Attempt> =
         samples.iter().filter(|a| a.answer.status.is_scored()).collect();
+    // From the sample that flags least to the one that flags most.
     scored.sort_by_key(|&attempt| {
         let Attempt { answer, matches, .. } = attempt;
         let flags =
@@ -65,23 +68,19 @@ fn majority(samples: &[Attempt], judge: &Judge<'_>, labels: &Labels<'_>) -> Opti
     });
     let is_alert = labels.targets[scored.first()?.target].alert().is_some();
     // A tie keeps an alert, since it takes a majority to dismiss one.
-    let enough = (scored.len() + 2 - usize::from(is_alert)) / 2;
+    let enough = if is_alert { scored.len().div_ceil(2) } else { scored.len() / 2 + 1 };
     let middle = scored.len() - enough;
     // The middle sample goes first, so that its findings stand for those that it shares.
     scored[..=middle].rotate_right(1);
 
     // The findings that a majority agrees with, keyed by the sample's index and the finding's.
     let mut elected = BTreeMap::<(usize, usize), Matches>::new();
-    for &rule in Rule::all(true) {
+    for rule in Rule::ALL {
         for (sample, index) in winners(&scored, enough, rule, judge) {
             let own = scored[sample].matches[index];
             let matches = elected.entry((sample, index)).or_insert(Matches::NONE);
             matches.made_up = own.made_up;
-            *match rule {
-                Rule::Any => &mut matches.any,
-                Rule::Typed => &mut matches.typed,
-                Rule::Exact => &mut matches.exact,
-            } = own.under(rule);
+            matches.set(rule, own.under(rule));
         }
     }
     let finding = |(sample, index): (usize, usize)| scored[sample].answer.findings[index].clone();

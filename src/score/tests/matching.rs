@@ -269,7 +269,7 @@ proptest! {
         findings.dedup();
         let scan = matched(&cases, findings.clone());
         let flaws: Vec<&Example> = cases.iter().filter(|case| case.vulnerable).collect();
-        for &rule in Rule::all(true) {
+        for rule in Rule::ALL {
             let hits = scan.rows.iter().filter(|r| cases[r.case].vulnerable && r.judgement.flags(rule));
             let most = most_hits(&flaws, &findings.iter().collect::<Vec<_>>(), rule);
             prop_assert_eq!(hits.count(), most);
@@ -290,7 +290,7 @@ proptest! {
             scan.rows.iter().filter(|r| cases[r.case].vulnerable && r.judgement.flags(rule)).count()
         };
         let padded = matched(&cases, padded.clone().chain(padded).collect());
-        for &rule in Rule::all(true) {
+        for rule in Rule::ALL {
             prop_assert_eq!(hits(&padded, rule), hits(&scan, rule));
         }
     }
