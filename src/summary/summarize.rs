@@ -38,7 +38,7 @@ pub(crate) fn summarize(run: &Run, rank_by: &RankBy) -> Summary {
     let grouping = &Grouping::new(run, cases);
     let tallies: Vec<Tally> =
         scans.par_iter().map(|scan| Tally::of_scan(grouping, scan, judge)).collect();
-    let sprayer = sprayer(run);
+    let sprayer = sprayer(run, grouping);
     let mut baselines = match task {
         Task::Fix => Vec::new(),
         Task::Triage => triage::baselines(grouping),

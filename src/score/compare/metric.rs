@@ -13,7 +13,6 @@ use crate::score::figures::located::{located_f1, located_precision};
 use crate::score::figures::metrics::{self, ACCURACY, F1, FPR, PRECISION, TPR, rate_estimate};
 use crate::score::figures::owasp::owasp_score;
 use crate::score::figures::scoresheet::{Evidence, mean_estimate};
-use crate::score::figures::stats::Level;
 use crate::score::{Figure, Rule, Scores};
 
 /// As a string, each is its key in `summary.json`.
@@ -135,15 +134,7 @@ impl Metric {
         }
     }
 
-    /// The figure and its interval, whether or not [`Scores`] hold it.
-    pub fn figure(&self, scores: &Scores, evidence: &Evidence, level: Level) -> Option<Figure> {
-        match self.depends_on_rule() {
-            true => self.read(scores),
-            false => Some(self.estimate(evidence)?.figure(level)),
-        }
-    }
-
-    /// `None` also for a figure that does not stand under a rule.
+    /// The figure as [`Scores`] hold it. `None` also for a figure that does not stand under a rule.
     pub fn read(&self, scores: &Scores) -> Option<Figure> {
         let located = scores.located.as_ref();
         let (value, interval) = match self {

@@ -31,6 +31,7 @@ pub(crate) fn contests(grouping: &Grouping, tallies: &[Tally], rank_by: &RankBy)
     let mut widest_first: Vec<usize> = (0..tallies.len()).collect();
     widest_first.sort_by_cached_key(|index| Reverse(grouping.cases_in(&tallies[*index].scored)));
     let rule_of = |index: usize| rank_by.rule(grouping.headline(), tallies[index].is_yes_or_no);
+    // Each scanner in turn starts a contest, unless an earlier one has most of its cases.
     let mut anchors = widest_first.clone();
     anchors.sort_by_key(|index| rule_of(*index) == Rule::Any);
     let mut contests: Vec<Contest> = Vec::new();
@@ -89,7 +90,11 @@ impl Contest {
         let mut entry = figures(grouping, tally, &self.shared, prevalence, level);
         entry.figures = ByRule::from_fn(|rule| {
             let scores = entry.scores(rule)?;
-            self.metric.figure(scores, &Evidence::new(grouping, tally, rule, &self.shared), level)
+            if self.metric.depends_on_rule() {
+                return self.metric.read(scores);
+            }
+            let evidence = Evidence::new(grouping, tally, rule, &self.shared);
+            Some(self.metric.estimate(&evidence)?.figure(level))
         });
         entry
     }

@@ -56,8 +56,10 @@ pub(crate) struct FunnelGaps {
 /// Under `task: fix` an answer is right if its fix is verified, and every fix is for the weakness
 /// that it was asked about.
 pub(crate) fn judge_by_verdicts(run: &mut Run) {
-    let is_fix = run.settings.task == Task::Fix;
-    for row in run.scans.iter_mut().flat_map(|scan| &mut scan.rows).filter(|_| is_fix) {
+    if run.settings.task != Task::Fix {
+        return;
+    }
+    for row in run.scans.iter_mut().flat_map(|scan| &mut scan.rows) {
         row.judgement.typed = true;
         row.judgement.any = is_verified(row);
     }
@@ -91,6 +93,7 @@ pub(crate) fn funnel(cases: &[Case], scan: &Scan) -> (Fixes, FunnelGaps) {
     let aimed = |test: &dyn Fn(&Fix) -> bool| {
         vulnerable.iter().filter_map(|row| row.fix_on_target()).filter(|fix| test(fix)).count()
     };
+    // The fixes that a check or the project's tests could be run for.
     let is_due = |row: &&Row| match cases[row.case].check {
         Some(_) => row.fix.as_ref().is_some_and(|fix| fix.applies),
         None => cases[row.case].is_provable && row.fix_on_target().is_some(),

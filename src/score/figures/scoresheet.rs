@@ -43,6 +43,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// The results, with those of the projects that have no label.
     pub fn of_all_projects(&self) -> Vec<CaseResult> {
         [&self.results[..], &self.unlabelled_projects].concat()
     }
@@ -125,7 +126,9 @@ fn rule_scores(evidence: &Evidence, prevalence: Option<f64>, level: Level) -> Sc
             scores.vd_s = Some(curve.vd_s());
             scores.roc = if is_part { Vec::new() } else { curve.points() };
         }
-        prevalence.and_then(|prevalence| at_prevalence(&mut scores, prevalence));
+        if let Some(prevalence) = prevalence {
+            at_prevalence(&mut scores, prevalence);
+        }
         scores
     };
     let (categories, by) = breakdowns(grouping, results, |part| of(part, true));

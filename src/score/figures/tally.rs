@@ -90,6 +90,7 @@ impl<'a> Tally<'a> {
         let is_silent = |row: &Row| row.answer.status != Status::Answered;
         let (mut answers, mut silent) = (count(&|_| true), count(&is_silent));
         let slots = grouping.slots_of(scan);
+        // A project with no label has no rows, so its answers are counted from the attempts.
         for (attempt, &slot) in scan.attempts.iter().zip(&slots) {
             if slot >= cases.len() && attempt.answer.status.is_scored() {
                 answers[slot] += 1;
@@ -233,7 +234,7 @@ fn confidence(judge: &Judge<'_>, case: &Case, row: &Row, rule: Rule) -> f64 {
     let stated = answer.confidence.or_else(|| answer.dismissed.as_ref()?.confidence);
     let flagging = answer.findings.iter().filter(|finding| judge.fits(case, finding, rule));
     let highest = || flagging.map(|finding| finding.confidence.unwrap_or(1.0)).reduce(f64::max);
+    let implied = || if row.judgement.flags(rule) { highest().unwrap_or(1.0) } else { 0.0 };
     // Adding zero turns −0 into 0, which sorting would tell apart.
-    stated.unwrap_or_else(|| if row.judgement.flags(rule) { highest().unwrap_or(1.0) } else { 0.0 })
-        + 0.0
+    stated.unwrap_or_else(implied) + 0.0
 }

@@ -12,31 +12,29 @@ use super::fit::Judge;
 use super::labels::Labels;
 use crate::case::cwe::Cwe;
 use crate::case::{Answer, Attempt, Finding, Matches, Run, Scan, Target, Task};
+use crate::score::grouping::Grouping;
 
 const STRETCH: u32 = 20;
 
 /// Its judged scan. `None` unless the run is to find flaws in labelled projects.
-pub(crate) fn sprayer(run: &Run) -> Option<Scan> {
+pub(crate) fn sprayer(run: &Run, grouping: &Grouping) -> Option<Scan> {
     if run.settings.task != Task::Find || !run.targets.iter().all(Target::is_whole_project) {
         return None;
     }
-    let labels = Labels::new(&run.targets);
-    labels.cases.first()?;
-    let flaws = labels.cases.iter().filter(|case| case.vulnerable);
+    grouping.cases.first()?;
+    let flaws = grouping.cases.iter().filter(|case| case.vulnerable);
     let counts = flaws.filter_map(|flaw| flaw.cwes.first()).counts();
     let cwe = counts.into_iter().max_by_key(|&(cwe, n)| (n, Reverse(cwe))).map(|(cwe, _)| *cwe);
 
     // A project with no label counts only where some scanner has answered it.
-    let mut is_due: Vec<bool> = run.targets.iter().map(|t| t.cases().next().is_some()).collect();
-    run.scans.iter().flat_map(|scan| &scan.attempts).for_each(|a| is_due[a.target] = true);
+    let is_due = |(_, it): &(usize, &Target)| grouping.projects.contains_key(&*it.id);
     let attempt = |(n, target)| Attempt::new(n, 1, Answer::answered(near_labels(target, cwe)));
-    let attempts =
-        run.targets.iter().enumerate().filter(|(n, _)| is_due[*n]).map(attempt).collect();
+    let attempts = run.targets.iter().enumerate().filter(is_due).map(attempt).collect();
     // Where the files were not read it knows only those with labels, which flatters it.
     let are_read = run.targets.iter().all(|target| target.lines.is_some());
     let name = if are_read { "sprayer" } else { "sprayer of labelled files" };
     let mut scan = Scan { name: name.to_owned(), attempts, ..Scan::default() };
-    Judge::of(run).scan(&mut scan, &labels);
+    Judge::of(run).scan(&mut scan, &Labels::new(&run.targets));
     for attempt in &mut scan.attempts {
         // The findings in the rest of the code can fit no label, so they need only be counted.
         let all = run.targets[attempt.target].lines.unwrap_or(0).div_ceil(STRETCH as usize);
