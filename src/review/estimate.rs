@@ -87,11 +87,11 @@ pub(crate) struct Estimates {
 impl World {
     fn add(&mut self, reports: &[(usize, u32)], real: u32) {
         self.flaws += f64::from(real);
-        for report in reports {
-            let (found, flaws) =
-                (&mut self.found[report.0], f64::from(real) * Candidate::weight(report.1));
-            found[0] += flaws;
-            found[1] += if reports.len() == 1 { flaws } else { 0.0 };
+        for &(scanner, share) in reports {
+            let flaws = f64::from(real) * Candidate::weight(share);
+            let [found, unique] = &mut self.found[scanner];
+            *found += flaws;
+            *unique += if reports.len() == 1 { flaws } else { 0.0 };
         }
     }
 }
@@ -147,6 +147,7 @@ impl Evidence {
         let has_unsure = total(|counts| counts.drawn[2]) > 0;
         if sample == 0 || has_unsure || self.ruled.keys().any(|(_, ruling)| ruling.is_none()) {
             readings.push(self.worlds(sample > 0, |_| true));
+            // Each scanner's best and worst: only its own unsure ones are real, or only the others'.
             for (scanner, is_lucky) in (0..self.scanners).flat_map(|s| [(s, true), (s, false)]) {
                 let is_real =
                     |reports: &[(usize, u32)]| reports.iter().any(|r| r.0 == scanner) == is_lucky;

@@ -5,37 +5,38 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::Review;
+use super::{Flaw, Review};
 use crate::case::{Candidate, Place, Pool, Ruling};
 use crate::formats::spreadsheet::{csv, guard, guard_path};
 use crate::formats::uri;
 
 /// The flaws that are ruled real, as a SARIF log.
 pub(crate) fn sarif(pool: &Pool) -> Value {
-    let result = |(flaw, reports): &(&Candidate, Vec<(usize, u32)>)| {
+    let result = |Flaw { candidate: flaw, reports }: &Flaw| {
         let mut place = json!({"artifactLocation": {"uri": uri::of_path(&flaw.file)}});
         if let Some((first, last)) = flaw.lines {
             place["region"] = json!({"startLine": first, "endLine": last});
         }
         let text = flaw.public_messages().first().unwrap_or(&flaw.weakness);
-        let scanners: Vec<&str> = reports.iter().map(|(s, _)| &*pool.scanners[*s].name).collect();
         json!({
             "ruleId": rule(flaw),
             "level": "error",
             "message": {"text": text},
             "locations": [{"physicalLocation": place}],
             "partialFingerprints": {"candidate/v1": flaw.id},
-            "properties": {"scanners": scanners},
+            "properties": {"scanners": pool.names_in(reports)},
         })
     };
-    let flaws = pool.flaws();
+    let mut flaws = pool.flaws();
+    flaws.retain(|flaw| flaw.candidate.is_confirmed_flaw());
     let run = |project: &String| {
-        let own = || flaws.iter().filter(|(f, _)| f.project == *project && f.is_confirmed_flaw());
+        let own = || flaws.iter().filter(|flaw| flaw.candidate.project == *project);
         let described = |flaw: &Candidate| {
             let tags = Vec::from_iter(flaw.cwe.map(|cwe| format!("external/cwe/cwe-{}", cwe.0)));
             json!({"id": rule(flaw), "shortDescription": {"text": flaw.weakness}, "properties": {"tags": tags}})
         };
-        let rules: BTreeMap<_, _> = own().map(|(f, _)| (f.cwe, described(f))).collect();
+        let rules: BTreeMap<_, _> =
+            own().map(|it| (it.candidate.cwe, described(it.candidate))).collect();
         json!({
             "tool": {"driver": {"name": "vulneval review", "rules": Vec::from_iter(rules.into_values())}},
             "automationDetails": {"id": format!("vulneval/{project}/")},

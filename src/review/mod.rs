@@ -22,6 +22,7 @@ use std::sync::Arc;
 
 use crate::case::{Candidate, Pool, Project, Tree};
 pub(crate) use estimate::{Estimate, Estimates, LEAST_SAMPLE, Measure};
+pub(crate) use pool::Flaw;
 pub(crate) use rulings::{Rulings, RulingsFile};
 
 /// A pool with its code and its file of rulings: all that it takes to rule.

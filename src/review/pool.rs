@@ -10,6 +10,20 @@ use super::posterior::Kind;
 use super::rulings::{Row, Rulings};
 use crate::case::{Basis, Candidate, Pool, Ruling};
 
+/// The candidates that are one flaw. Most flaws have one.
+pub(crate) struct Flaw<'a> {
+    /// The first of them.
+    pub candidate: &'a Candidate,
+    /// Who reports any of them, as [`Candidate::reports`] has it.
+    pub reports: Vec<(usize, u32)>,
+}
+
+impl Flaw<'_> {
+    pub fn is_reported_by(&self, scanner: usize) -> bool {
+        self.reports.iter().any(|(reporter, _)| *reporter == scanner)
+    }
+}
+
 impl Pool {
     /// Orders its candidates, and gives them their rulings.
     ///
@@ -150,8 +164,12 @@ impl Pool {
         }
     }
 
-    /// Each flaw once: its first candidate, and who reports any of its candidates.
-    pub fn flaws(&self) -> Vec<(&Candidate, Vec<(usize, u32)>)> {
+    /// The names of the scanners that give these reports.
+    pub fn names_in(&self, reports: &[(usize, u32)]) -> Vec<String> {
+        reports.iter().map(|(scanner, _)| self.scanners[*scanner].name.clone()).collect()
+    }
+
+    pub fn flaws(&self) -> Vec<Flaw<'_>> {
         let mut flaws = BTreeMap::<usize, BTreeMap<usize, u32>>::new();
         for (index, candidate) in self.candidates.iter().enumerate() {
             let reports = flaws.entry(candidate.same_as.unwrap_or(index)).or_default();
@@ -160,8 +178,10 @@ impl Pool {
                 *most = (*most).max(*share);
             }
         }
-        let flaw =
-            |(first, reports): (usize, _)| (&self.candidates[first], Vec::from_iter(reports));
+        let flaw = |(first, reports): (usize, _)| Flaw {
+            candidate: &self.candidates[first],
+            reports: Vec::from_iter(reports),
+        };
         flaws.into_iter().map(flaw).collect()
     }
 
@@ -187,7 +207,7 @@ impl Pool {
             let counts = evidence.kinds.entry(Kind { reports, judged_real: None }).or_default();
             counts.drawn[*ruling as usize] += 1;
         }
-        for (candidate, reports) in self.flaws() {
+        for Flaw { candidate, reports } in self.flaws() {
             if let Some((ruling, _)) = candidate.ruling.filter(|_| keep(&candidate.project)) {
                 *evidence.ruled.entry((reports, ruling.is_real())).or_default() += 1;
             }

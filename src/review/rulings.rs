@@ -38,7 +38,7 @@ const COLUMNS: [&str; 13] = [
 pub(crate) struct Row {
     pub project: String,
     pub file: String,
-    /// Where the candidate was when it was ruled on. Only people read it.
+    /// Where the candidate was when it was ruled on. The search for its code starts there.
     pub line: Option<u32>,
     pub cwe: Option<Cwe>,
     pub candidate: String,
@@ -61,7 +61,6 @@ pub(crate) struct Row {
 impl Row {
     pub fn new(pool: &Pool, index: usize, ruling: Ruling, by: &str, note: &str) -> Self {
         let candidate = &pool.candidates[index];
-        let scanners = candidate.reports.iter().map(|(scanner, _)| &*pool.scanners[*scanner].name);
         Self {
             project: candidate.project.clone(),
             file: candidate.file.clone(),
@@ -73,10 +72,14 @@ impl Row {
             is_drawn: false,
             same_as: String::new(),
             note: one_line(note),
-            scanners: scanners.collect::<Vec<_>>().join(" + "),
+            scanners: pool.names_in(&candidate.reports).join(" + "),
             edit: 1,
             others: Vec::new(),
         }
+    }
+
+    pub fn is_about(&self, candidate: &Candidate) -> bool {
+        candidate.detail.ids.contains(&self.candidate)
     }
 
     /// `None` for a line that git's merge left: a conflict's marker, or the header again.
@@ -162,8 +165,7 @@ impl Rulings {
     /// Takes back what one person said of a candidate.
     pub(super) fn remove(&mut self, candidate: &Candidate, by: &str) -> Option<Row> {
         let by = one_line(by);
-        let is_own = |row: &mut Row| row.by == by && candidate.detail.ids.contains(&row.candidate);
-        self.rows.extract_if(.., is_own).last()
+        self.rows.extract_if(.., |row| row.by == by && row.is_about(candidate)).last()
     }
 
     /// Puts a row in place of what its person said of the candidate before.

@@ -12,9 +12,8 @@ use super::{
 };
 use crate::error::unknown;
 use crate::note::NoteCode;
-use crate::score::RankBy;
 use crate::score::compare::pairs::between;
-use crate::score::{Figure, Unknown};
+use crate::score::{Figure, RankBy, Unknown};
 use crate::text::count;
 
 const DEFAULT_MARGIN: f64 = 0.05;
@@ -110,10 +109,10 @@ impl Gate {
             Some(other) => self.check_against(other, summary, rank_by),
             None => self.check_bounds(summary),
         };
-        let (passed, detail) = found.unwrap_or_else(|reason| (false, reason));
-        let (passed, detail) = match self.gap(summary).filter(|_| passed) {
-            Some(gap) => (false, format!("{detail}; but {gap}")),
-            None => (passed, detail),
+        let (passed, detail) = match (found, self.gap(summary)) {
+            (Ok((true, detail)), Some(gap)) => (false, format!("{detail}; but {gap}")),
+            (Ok(found), _) => found,
+            (Err(reason), _) => (false, reason),
         };
         GateResult { scanner: self.scanner.clone(), passed, detail }
     }
@@ -154,7 +153,7 @@ impl Gate {
         if let Some(triage) = &mut scanner.triage {
             (triage.flaws_lost, triage.flaws_lost_ci) = triage.flaws_lost_at_worst.unzip();
         }
-        let (scanner, metrics) = (&scanner, metrics(&scanner));
+        let metrics = metrics(&scanner);
         let bounds = [("at least", self.min), ("at most", self.max)];
         let bounds = bounds.map(|(words, bound)| bound.map(|bound| format!("{words} {bound}")));
         let expected = bounds.into_iter().flatten().join(" and ");
@@ -172,7 +171,7 @@ impl Gate {
         };
         let rounded = (value * 1e4).round() / 1e4 + 0.0;
         let shown = if holds(rounded) == holds(value) { rounded } else { value };
-        let mut basis = basis(scanner, metric).unwrap_or_default();
+        let mut basis = basis(&scanner, metric).unwrap_or_default();
         if is_judged(metric) && scanner.status.without_answer() > 0 {
             let silent = count(scanner.status.without_answer(), "answer");
             basis += &format!(", with {silent} that gave no verdict counted as wrong");
@@ -201,20 +200,23 @@ impl Gate {
             value if -value > margin + 1e-12 => Some(format!("more than {margin} worse")),
             _ => None,
         };
-        let mut found = (loss(&measured), measured, "");
-        // A loss must not hide behind what is unknown.
+        // The first loss is the one to tell, and it must not hide behind what is unknown.
+        let (mut lead, mut scope) = (measured, "");
         for (unknown, difference) in &comparison.without {
-            if found.0.is_none() {
-                let difference = difference.ok_or(format!("{undefined} both answered"))?;
-                let lead = comparison.as_lead_of(name, difference);
-                let scope = match unknown {
+            if loss(&lead).is_some() {
+                break;
+            }
+            let difference = difference.ok_or(format!("{undefined} both answered"))?;
+            let lead_without = comparison.as_lead_of(name, difference);
+            if loss(&lead_without).is_some() {
+                lead = lead_without;
+                scope = match unknown {
                     Unknown::Unanswered => " on the cases that both answered",
                     Unknown::Unlabelled => " with unlabelled findings left out",
                 };
-                found = loss(&lead).map_or(found, |loss| (Some(loss), lead, scope));
             }
         }
-        let (loss, lead, scope) = found;
+        let loss = loss(&lead);
         let standing = loss.as_deref().unwrap_or("not worse");
         let figure = comparison.metric.name();
         let ends = lead.interval.map(|[low, high]| format!(" ({low:+.3} to {high:+.3})"));

@@ -223,6 +223,15 @@ pub(super) fn split(notes: Vec<Note>) -> (Vec<String>, Vec<NoteCode>) {
     notes.into_iter().map(|note| (note.text, note.code)).unzip()
 }
 
+impl Summary {
+    pub(super) fn add_notes(&mut self, notes: impl IntoIterator<Item = Note>) {
+        for note in notes {
+            self.notes.push(note.text);
+            self.note_codes.push(note.code);
+        }
+    }
+}
+
 /// The categories that have only one label, sorted.
 fn one_sided<'a>(grouping: &Grouping<'a>, results: &[CaseResult]) -> Vec<&'a str> {
     let categories = by_category(results).filter(|category| !has_both_labels(category));

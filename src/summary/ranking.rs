@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 
 use serde::Serialize;
 
-use crate::review::Measure;
 use crate::score::compare::rank::Contest;
 use crate::score::grouping::Grouping;
 use crate::score::{Metric, Ranked, Rule};
@@ -33,9 +32,8 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    /// Sorts the entries by their `figures`. The baselines must stand after the scanners.
     pub(super) fn new(grouping: &Grouping, contest: Contest, entries: Vec<Ranked>) -> Self {
-        let Contest { members, shared, rests_on, metric, rule } = contest;
+        let Contest { shared, rests_on, metric, rule, .. } = contest;
         Self {
             scope: scope(grouping, &shared),
             cases: grouping.cases_in(&shared),
@@ -46,30 +44,19 @@ impl Ranking {
             entries,
             metric,
         }
-        .sorted(members.len())
+        .sorted()
     }
 
-    /// A ranking of a review, whose candidates stand for its cases.
-    pub(super) fn of_review(
-        scope: String,
-        [cases, projects]: [usize; 2],
-        measure: Measure,
-        rule: Rule,
-        entries: Vec<Ranked>,
-    ) -> Self {
-        let (metric, rests_on, members) = (Metric::Review(measure), cases, entries.len());
-        Self { scope, cases, projects, rank_by: metric.path(rule), rule, rests_on, entries, metric }
-            .sorted(members)
-    }
-
-    /// Gives the entries their values, and sorts the first `members` by those.
-    fn sorted(mut self, members: usize) -> Self {
+    /// Gives the entries their values, and sorts the scanners by those. The baselines must stand
+    /// after the scanners.
+    pub(super) fn sorted(mut self) -> Self {
         let Self { entries, metric, rule, .. } = &mut self;
         for entry in entries.iter_mut() {
             entry.value = entry.figures[*rule].map(|figure| figure.value);
             entry.value_ci = entry.figures[*rule].and_then(|figure| figure.interval);
         }
-        entries[..members].sort_by(|a, b| compare(metric, *rule, [a, b]));
+        let scanners = entries.partition_point(|entry| !entry.baseline);
+        entries[..scanners].sort_by(|a, b| compare(metric, *rule, [a, b]));
         self
     }
 

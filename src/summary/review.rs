@@ -8,7 +8,7 @@ use super::{
 };
 use crate::case::{Basis, Candidate, Pool, Ruling, Run, Spend};
 use crate::note::{Note, NoteCode};
-use crate::review::{Estimate, Estimates, LEAST_SAMPLE, Measure};
+use crate::review::{Estimate, Estimates, Flaw, LEAST_SAMPLE, Measure};
 use crate::score::{ByRule, Figure};
 use crate::text::count;
 
@@ -142,12 +142,12 @@ pub(super) fn add(summary: &mut Summary, run: &Run, measure: Option<Measure>, ru
     let estimates = pool.evidence(|_| true).map(|it| it.estimates().at(&costs));
     let flaws = pool.flaws();
     for (index, reporter) in pool.scanners.iter().enumerate() {
-        let own = || flaws.iter().filter(|(_, reports)| reports.iter().any(|r| r.0 == index));
+        let own = || flaws.iter().filter(|flaw| flaw.is_reported_by(index));
         let of = |measure| parts(estimates.as_ref().and_then(|all| all.of(index, measure)));
         let mut scores = ReviewScores {
             candidates: own().count(),
-            unique: own().filter(|(_, reports)| reports.len() == 1).count(),
-            confirmed: own().filter(|(flaw, _)| flaw.is_confirmed_flaw()).count(),
+            unique: own().filter(|flaw| flaw.reports.len() == 1).count(),
+            confirmed: own().filter(|flaw| flaw.candidate.is_confirmed_flaw()).count(),
             cost_usd: costs[index],
             ..ReviewScores::default()
         };
@@ -161,13 +161,10 @@ pub(super) fn add(summary: &mut Summary, run: &Run, measure: Option<Measure>, ru
         }
     }
     let review = of_pool(pool, &flaws, estimates.as_ref());
-    for note in notes(&review, pool, run) {
-        summary.notes.push(note.text);
-        summary.note_codes.push(note.code);
-    }
+    summary.add_notes(notes(&review, pool, run));
     if let Some(measure) = measure {
         summary.rank_by = Metric::Review(measure).path(rules[0]);
-        summary.rankings = vec![ranking(summary, pool, estimates.as_ref(), measure, rules[0])];
+        summary.rankings = vec![ranking(&summary.scanners, &review, measure, rules[0])];
         summary.comparisons = comparisons(pool, estimates.as_ref(), &costs, measure, rules);
         // A project that is left out for a missing answer might have changed the order.
         if summary.scanners.iter().any(|it| it.review.is_some() && it.status.without_reply() > 0) {
@@ -184,10 +181,6 @@ fn parts(estimate: Option<Estimate>) -> (Option<f64>, Option<Interval>) {
     estimate.map_or((None, None), |estimate| (estimate.value, estimate.interval))
 }
 
-fn figure(estimate: Option<Estimate>) -> Option<Figure> {
-    Some(Figure { value: estimate?.value?, interval: estimate?.interval })
-}
-
 /// What a scanner's mean answer costs, for each reviewed project.
 fn cost(run: &Run, pool: &Pool, name: &str) -> Option<f64> {
     let scan = run.scans.iter().find(|scan| scan.name == name)?;
@@ -195,30 +188,27 @@ fn cost(run: &Run, pool: &Pool, name: &str) -> Option<f64> {
     Some(scan.usage.cost_usd? * pool.projects.len() as f64 / answers as f64)
 }
 
-type Flaws<'a> = [(&'a Candidate, Vec<(usize, u32)>)];
-
-fn of_pool(pool: &Pool, flaws: &Flaws<'_>, estimates: Option<&Estimates>) -> ReviewSummary {
+fn of_pool(pool: &Pool, flaws: &[Flaw<'_>], estimates: Option<&Estimates>) -> ReviewSummary {
     let number = |keep: fn(&Candidate) -> bool| pool.candidates.iter().filter(|c| keep(c)).count();
     let name = |scanner: usize| pool.scanners[scanner].name.clone();
     let overlap = |[a, b]: [usize; 2]| {
-        let has_both =
-            |reports: &[(usize, u32)]| [a, b].iter().all(|s| reports.iter().any(|r| r.0 == *s));
-        let candidates = flaws.iter().filter(|(_, reports)| has_both(reports)).count();
-        Overlap { a: name(a), b: name(b), candidates }
+        let common = flaws.iter().filter(|flaw| flaw.is_reported_by(a) && flaw.is_reported_by(b));
+        Overlap { a: name(a), b: name(b), candidates: common.count() }
     };
-    let confirmed = |(flaw, reports): &(&Candidate, Vec<(usize, u32)>)| ConfirmedFlaw {
-        candidate: flaw.id.clone(),
-        project: flaw.project.clone(),
-        place: flaw.place(),
-        weakness: flaw.weakness.clone(),
-        scanners: reports.iter().map(|(scanner, _)| name(*scanner)).collect(),
+    let is_confirmed =
+        |flaw: &&Flaw| flaw.candidate.is_confirmed_flaw() && !flaw.candidate.is_labelled();
+    let confirmed = |Flaw { candidate, reports }: &Flaw| ConfirmedFlaw {
+        candidate: candidate.id.clone(),
+        project: candidate.project.clone(),
+        place: candidate.place(),
+        weakness: candidate.weakness.clone(),
+        scanners: pool.names_in(reports),
     };
     let agreements =
         pool.candidates.iter().filter_map(|c| Some(c.judged_real? == c.ruling?.0.is_real()?));
     let (compared, agreed) =
         (agreements.clone().count(), agreements.filter(|agrees| *agrees).count());
     let (real, real_ci) = parts(estimates.map(Estimates::flaws));
-    let unlabelled = flaws.iter().filter(|(flaw, _)| !flaw.is_labelled());
     ReviewSummary {
         projects: pool.projects.len(),
         candidates: pool.candidates.len(),
@@ -238,31 +228,34 @@ fn of_pool(pool: &Pool, flaws: &Flaws<'_>, estimates: Option<&Estimates>) -> Rev
             usage: judge.usage,
         }),
         overlap: (0..pool.scanners.len()).array_combinations().map(overlap).collect(),
-        confirmed: unlabelled.filter(|(flaw, _)| flaw.is_confirmed_flaw()).map(confirmed).collect(),
+        confirmed: flaws.iter().filter(is_confirmed).map(confirmed).collect(),
     }
 }
 
+/// A review's candidates stand for the ranking's cases.
 fn ranking(
-    summary: &Summary,
-    pool: &Pool,
-    estimates: Option<&Estimates>,
+    scanners: &[ScannerSummary],
+    review: &ReviewSummary,
     measure: Measure,
     rule: Rule,
 ) -> Ranking {
     let entry = |scanner: &ScannerSummary| {
-        let index = pool.scanners.iter().position(|it| it.name == scanner.name)?;
-        let figure = figure(estimates.and_then(|all| all.of(index, measure)));
+        let figure = scanner.review.as_ref()?.figure(measure);
         let ScannerSummary { name, any, typed, exact, .. } = scanner.clone();
-        let figures = ByRule::from_fn(|_| figure);
-        Some(Ranked { name, any, typed, exact, figures, ..Ranked::default() })
+        Some(Ranked { name, any, typed, exact, figures: ByRule([figure; 3]), ..Ranked::default() })
     };
-    let (candidates, projects) = (pool.candidates.len(), pool.projects.len());
-    let entries = summary.scanners.iter().filter_map(entry).collect();
-    Ranking::of_review(scope(candidates, projects), [candidates, projects], measure, rule, entries)
-}
-
-fn scope(candidates: usize, projects: usize) -> String {
-    format!("{} in {}", count(candidates, "candidate"), count(projects, "project"))
+    let metric = Metric::Review(measure);
+    Ranking {
+        scope: review.scope(),
+        cases: review.candidates,
+        projects: review.projects,
+        rank_by: metric.path(rule),
+        rule,
+        rests_on: review.candidates,
+        entries: scanners.iter().filter_map(entry).collect(),
+        metric,
+    }
+    .sorted()
 }
 
 /// No rule changes a ruling, so each has the same comparisons.
@@ -275,7 +268,10 @@ fn comparisons(
 ) -> Vec<Comparison> {
     let mut comparisons = Vec::new();
     for [a, b] in (0..pool.scanners.len()).array_combinations() {
-        let lead = |estimates: Option<&Estimates>| figure(estimates?.lead(a, b, measure));
+        let lead = |estimates: Option<&Estimates>| {
+            let Estimate { value, interval } = estimates?.lead(a, b, measure)?;
+            Some(Figure { value: value?, interval })
+        };
         let both = [&pool.scanners[a], &pool.scanners[b]];
         let mut without = Vec::new();
         if both.iter().any(|scanner| !scanner.unanswered.is_empty()) {
@@ -294,27 +290,34 @@ fn comparisons(
 
 fn notes(review: &ReviewSummary, pool: &Pool, run: &Run) -> Vec<Note> {
     let mut notes = Vec::new();
-    let mut note = |number: usize, code: NoteCode, text: String| {
-        notes.extend((number > 0).then(|| code.note(text)))
-    };
     let ReviewSummary { disputed, drawn, ruled, .. } = *review;
-    let text = format!("People differ on {}, counted as unsure.", count(disputed, "candidate"));
-    note(disputed, NoteCode::RulingsDiffer, text);
-    let lapsed = count(pool.lapsed, "ruling");
-    let text =
-        format!("Left out as lapsed, since the code changed or nobody reports it now: {lapsed}.");
-    note(pool.lapsed, NoteCode::RulingsLapsed, text);
-    let left_out = run.targets.len() - review.projects;
-    let projects = count(left_out, "project");
-    let text = format!("The review leaves out {projects} that not every scanner covers.");
-    note(left_out, NoteCode::ProjectsUnreviewed, text);
-    let is_open = ruled + review.labelled < review.candidates;
-    let picked = count(ruled - drawn, "ruling");
-    let text = format!("{picked} came out of turn, and each counts only for its own candidate.");
-    note(if is_open { ruled - drawn } else { 0 }, NoteCode::RulingsPicked, text);
-    let sample = count(drawn, "ruling");
-    let text = format!("The sample has {sample}, and the intervals need {LEAST_SAMPLE} to hold.");
-    note(usize::from(is_open && (1..LEAST_SAMPLE).contains(&drawn)), NoteCode::FewRulings, text);
+    if disputed > 0 {
+        let text = format!("People differ on {}, counted as unsure.", count(disputed, "candidate"));
+        notes.push(NoteCode::RulingsDiffer.note(text));
+    }
+    if pool.lapsed > 0 {
+        notes.push(NoteCode::RulingsLapsed.note(format!(
+            "Left out as lapsed, since the code changed or nobody reports it now: {}.",
+            count(pool.lapsed, "ruling")
+        )));
+    }
+    if run.targets.len() > review.projects {
+        let left_out = count(run.targets.len() - review.projects, "project");
+        let text = format!("The review leaves out {left_out} that not every scanner covers.");
+        notes.push(NoteCode::ProjectsUnreviewed.note(text));
+    }
+    if !review.is_all_ruled() && ruled > drawn {
+        notes.push(NoteCode::RulingsPicked.note(format!(
+            "{} came out of turn, and each counts only for its own candidate.",
+            count(ruled - drawn, "ruling")
+        )));
+    }
+    if !review.is_all_ruled() && (1..LEAST_SAMPLE).contains(&drawn) {
+        let sample = count(drawn, "ruling");
+        let text =
+            format!("The sample has {sample}, and the intervals need {LEAST_SAMPLE} to hold.");
+        notes.push(NoteCode::FewRulings.note(text));
+    }
     notes
 }
 
@@ -325,12 +328,11 @@ impl Summary {
 
     /// Why no gate can rest on the review's estimates, if none can.
     pub(super) fn gap_in_review(&self) -> Option<String> {
-        let ReviewSummary { candidates, ruled, drawn, labelled, unsure, .. } =
-            *self.review.as_ref()?;
-        let is_settled = ruled + labelled == candidates && unsure == 0;
+        let review = self.review.as_ref()?;
+        let is_settled = review.is_all_ruled() && review.unsure == 0;
         if self.scanners.iter().any(|scanner| scanner.status.without_reply() > 0) {
             Some("the review leaves out projects to which some scanner has no answer".to_owned())
-        } else if drawn.saturating_sub(unsure) < LEAST_SAMPLE && !is_settled {
+        } else if review.drawn.saturating_sub(review.unsure) < LEAST_SAMPLE && !is_settled {
             Some(format!("fewer than {LEAST_SAMPLE} candidates were ruled real or false in turn"))
         } else {
             None
@@ -344,9 +346,17 @@ impl Summary {
 }
 
 impl ReviewSummary {
+    fn is_all_ruled(&self) -> bool {
+        self.ruled + self.labelled == self.candidates
+    }
+
+    fn scope(&self) -> String {
+        format!("{} in {}", count(self.candidates, "candidate"), count(self.projects, "project"))
+    }
+
     /// The verdict while there is nothing to rank by.
     pub(super) fn invitation(&self) -> String {
-        let found = scope(self.candidates, self.projects);
+        let found = self.scope();
         let are = if self.candidates == 1 { "is" } else { "are" };
         match (self.candidates, self.ruled) {
             (0, _) => format!("There is nothing to rule on: {found}"),
@@ -370,7 +380,7 @@ impl ReviewSummary {
 
     /// What the figures rest on, and what they cannot show.
     pub(super) fn limit(&self) -> String {
-        let basis = match self.ruled + self.labelled == self.candidates {
+        let basis = match self.is_all_ruled() {
             true => "Every candidate is ruled".to_owned(),
             false => format!("That rests on {}", count(self.ruled, "ruling")),
         };

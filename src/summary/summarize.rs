@@ -11,11 +11,11 @@ use super::{
     DatasetSummary, NameCount, Ranking, RuleVerdict, ScannerSummary, StatusCounts, Summary, notes,
 };
 use crate::case::cwe::Weaknesses;
-use crate::case::{Run, Scan, Settings, Status, Task};
+use crate::case::{Run, Scan, Settings, Status};
 use crate::note::NoteCode;
+use crate::score::compare::baselines::{baselines, beats_rule_alone};
 use crate::score::compare::pairs::compare_all;
 use crate::score::compare::rank::{Contest, contests};
-use crate::score::compare::triage;
 use crate::score::figures::funnel::funnel;
 use crate::score::figures::scoresheet::{Evidence, figures};
 use crate::score::figures::tally::Tally;
@@ -39,17 +39,9 @@ pub(crate) fn summarize(run: &Run, rank_by: &RankBy) -> Summary {
     let tallies: Vec<Tally> =
         scans.par_iter().map(|scan| Tally::of_scan(grouping, scan, judge)).collect();
     let sprayer = sprayer(run, grouping);
-    let mut baselines = match task {
-        Task::Fix => Vec::new(),
-        Task::Triage => triage::baselines(grouping),
-        Task::Find => vec![
-            Tally::of_baseline(grouping, "always vulnerable", |_| true),
-            Tally::of_baseline(grouping, "never vulnerable", |_| false),
-        ],
-    };
     let sprayer = sprayer.as_ref().map(|scan| Tally::of_scan(grouping, scan, judge));
+    let mut baselines = baselines(grouping);
     baselines.extend(sprayer.map(Tally::into_baseline));
-    baselines.retain(|_| !cases.is_empty());
     let own = |tally: &Tally| figures(grouping, tally, &tally.scored, prevalence, Level::SINGLE);
     let contenders = tallies.iter().filter(|tally| tally.scored.contains(&true)).count();
     let scanners: Vec<ScannerSummary> = (scans.par_iter().zip(&tallies))
@@ -58,7 +50,7 @@ pub(crate) fn summarize(run: &Run, rank_by: &RankBy) -> Summary {
             add_costs(&mut own, scan.usage.cost_usd);
             if let Some(scores) = &mut own.triage {
                 let level = Level::for_each_of(contenders);
-                scores.beats_rule_alone = triage::beats_rule_alone(grouping, tally, level);
+                scores.beats_rule_alone = beats_rule_alone(grouping, tally, level);
             }
             scanner(grouping, scan, tally, own, judge.weaknesses)
         })
@@ -128,9 +120,7 @@ fn dataset(grouping: &Grouping, settings: &Settings) -> DatasetSummary {
 
 /// The verdict and the notes under each rule. Those under the `leading` rule are the run's own.
 fn add_verdicts(summary: &mut Summary, grouping: &Grouping, tallies: &[&Tally], leading: Rule) {
-    let mut rules = grouping.rules.to_vec();
-    rules.sort_by_key(|rule| *rule != leading);
-    for rule in rules {
+    for rule in grouping.rules.iter().copied().sorted_by_key(|rule| *rule != leading) {
         let mut notes = Vec::new();
         for (scanner, tally) in summary.scanners.iter_mut().zip(tallies) {
             let Some(note) = notes::under_rule(grouping, tally, scanner, rule) else { continue };
@@ -144,10 +134,7 @@ fn add_verdicts(summary: &mut Summary, grouping: &Grouping, tallies: &[&Tally], 
         summary.verdicts.push(RuleVerdict { rule, verdict, notes, note_codes });
     }
     summary.verdict = summary.verdicts[0].verdict.clone();
-    if let Some(note) = notes::of_cut_answers(summary, leading) {
-        summary.notes.push(note.text);
-        summary.note_codes.push(note.code);
-    }
+    summary.add_notes(notes::of_cut_answers(summary, leading));
 }
 
 fn add_costs(own: &mut Ranked, cost_usd: Option<f64>) {
@@ -161,13 +148,14 @@ fn add_costs(own: &mut Ranked, cost_usd: Option<f64>) {
     }
 }
 
-fn scored(own: Ranked) -> ScannerSummary {
+/// A summary that has only these scores.
+fn with_scores(own: Ranked) -> ScannerSummary {
     let Ranked { name, any, typed, exact, scores, triage, .. } = own;
     ScannerSummary { name, any, typed, exact, scores, triage, ..ScannerSummary::default() }
 }
 
 fn baseline(grouping: &Grouping, own: Ranked) -> ScannerSummary {
-    let (mut summary, cases) = (scored(own), grouping.cases.len());
+    let (mut summary, cases) = (with_scores(own), grouping.cases.len());
     (summary.cases, summary.projects, summary.samples) = (cases, grouping.projects.len(), 1);
     summary.status.answered = cases;
     summary.findings_per_case =
@@ -183,7 +171,7 @@ fn scanner(
     own: Ranked,
     weaknesses: &Weaknesses,
 ) -> ScannerSummary {
-    let findings: usize = scan.findings().count();
+    let findings = scan.findings().count();
     let answers = own.any.answers();
     let (mut fixes, fix_gaps) = funnel(grouping.cases, scan);
     let rate = Metric::FixRate.estimate(&Evidence::new(grouping, tally, Rule::Any, &tally.scored));
@@ -221,7 +209,7 @@ fn scanner(
         setup: scan.setup.clone(),
         notes,
         note_codes,
-        ..scored(own)
+        ..with_scores(own)
     }
 }
 

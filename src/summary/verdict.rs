@@ -16,29 +16,15 @@ const MOST_TIED: usize = 6;
 
 /// What went wrong with whole scanners, who is best, whether that beats guessing, whether the lead
 /// is real, and what is missing.
-pub(crate) fn verdict(summary: &Summary, rule: Rule) -> String {
+pub(super) fn verdict(summary: &Summary, rule: Rule) -> String {
     let silent = without_verdicts(&summary.scanners).into_iter();
     let mut sentences: Vec<String> =
         silent.map(|words| format!("Every answer of {words}")).collect();
     let has_answers = summary.scanners.iter().any(|scanner| scanner.status.answered > 0);
-    let ranking = telling_ranking(&summary.rankings);
-    let is_reviewed = ranking.is_some_and(|ranking| matches!(ranking.metric, Metric::Review(_)));
-    match (ranking, summary.review.as_ref().filter(|_| is_reviewed && has_answers)) {
-        (_, Some(review)) if review.flaws.is_none() => sentences.push(review.invitation()),
-        (Some(ranking), Some(review)) => {
-            sentences.extend([result(summary, ranking, rule), review.limit()])
-        }
-        (Some(ranking), None) if has_answers => {
-            sentences.extend(of_triage(summary, ranking, ranking.order(rule)[0]));
-            sentences.push(result(summary, ranking, rule));
-            // A lone scanner that names weaknesses meets those that cannot only under `any`.
-            let meets = |it: &&Ranking| it.rule != ranking.rule && it.is_contest();
-            let other = summary.rankings.iter().find(meets).filter(|_| !ranking.is_contest());
-            let other = other.filter(|_| rule == ranking.rule);
-            sentences.extend(other.map(|other| result(summary, other, other.rule)));
-        }
-        (Some(_), _) => {}
-        (None, _) => sentences.push("No answer was scored".to_owned()),
+    match telling_ranking(&summary.rankings) {
+        Some(ranking) if has_answers => sentences.extend(of_ranking(summary, ranking, rule)),
+        Some(_) => {}
+        None => sentences.push("No answer was scored".to_owned()),
     }
     let said = sentences.join(". ");
     let why = match summary.scanners.iter().map(|scanner| scanner.status.without_reply()).sum() {
@@ -49,6 +35,24 @@ pub(crate) fn verdict(summary: &Summary, rule: Rule) -> String {
         lacking => &format!("with {} failed or missing", count(lacking, "answer")),
     };
     format!("{said}; the run is incomplete, {why}.")
+}
+
+/// The sentences that say who leads, without their full stops.
+fn of_ranking(summary: &Summary, ranking: &Ranking, rule: Rule) -> Vec<String> {
+    if let (Metric::Review(_), Some(review)) = (&ranking.metric, &summary.review) {
+        return match review.flaws {
+            Some(_) => vec![result(summary, ranking, rule), review.limit()],
+            None => vec![review.invitation()],
+        };
+    }
+    let mut sentences = Vec::from_iter(of_triage(summary, ranking, ranking.order(rule)[0]));
+    sentences.push(result(summary, ranking, rule));
+    // A lone scanner that names weaknesses meets those that cannot only under `any`.
+    if rule == ranking.rule && !ranking.is_contest() {
+        let other = summary.rankings.iter().find(|it| it.rule != rule && it.is_contest());
+        sentences.extend(other.map(|other| result(summary, other, other.rule)));
+    }
+    sentences
 }
 
 /// What follows "every answer of" for the scanners none of whose replies holds a verdict. Their
@@ -108,8 +112,8 @@ pub(super) fn is_cut_short(summary: &Summary, rule: Rule) -> bool {
 fn depends_on_cut_answers(summary: &Summary, comparison: &Comparison) -> bool {
     let both =
         summary.scanners.iter().filter(|it| [&comparison.a, &comparison.b].contains(&&it.name));
-    let counts = both.map(|it| (it.status.truncated, it.status.without_answer()));
-    let (cut, all) = counts.fold((0, 0), |sum, each| (sum.0 + each.0, sum.1 + each.1));
+    let cut: usize = both.clone().map(|it| it.status.truncated).sum();
+    let all: usize = both.map(|it| it.status.without_answer()).sum();
     comparison.depends_on == Some(Unknown::Unanswered) && 2 * cut >= all
 }
 
@@ -229,7 +233,7 @@ fn with_interval(figure: &Figure) -> String {
 
 /// How a figure for which guessing gets 0 stands against that.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum AgainstGuessing {
+pub(super) enum AgainstGuessing {
     Better,
     Unclear,
     Worse,
@@ -254,7 +258,7 @@ impl AgainstGuessing {
 }
 
 /// "a, b and 3 more".
-pub(crate) fn list(names: &[&str], most: usize) -> String {
+pub(super) fn list(names: &[&str], most: usize) -> String {
     let shown: Vec<_> = names.iter().take(most).map(|name| shorten(name, 60)).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),

@@ -56,8 +56,8 @@ impl Desk {
         let mut was_ruled_meanwhile = false;
         self.rulings = file.change(|rulings| {
             let candidate = &pool.candidates[index];
-            let is_about = |row: &Row| candidate.detail.ids.contains(&row.candidate);
-            was_ruled_meanwhile = candidate.ruling.is_none() && rulings.rows.iter().any(is_about);
+            let has_row = rulings.rows.iter().any(|row| row.is_about(candidate));
+            was_ruled_meanwhile = candidate.ruling.is_none() && has_row;
             if let Some(ruling) = submission.ruling {
                 let mut row = Row::new(pool, index, ruling, &self.by, &submission.note);
                 row.is_drawn = self.offered.contains(&index);
@@ -98,7 +98,6 @@ impl Desk {
     /// Who reported a candidate, and what the judge thinks, would sway its ruling. They are sent
     /// only once it has one.
     fn brief(&self, candidate: &Candidate) -> Value {
-        let name = |(scanner, _): &(usize, u32)| &self.review.pool.scanners[*scanner].name;
         let Candidate { id, project, file, lines, cwe, weakness, .. } = candidate;
         let mut brief = json!({
             "id": id, "project": project, "file": file, "lines": lines, "weakness": weakness,
@@ -109,7 +108,7 @@ impl Desk {
                 "ruling": ruling,
                 "isLabelled": candidate.is_labelled(),
                 "isDisputed": candidate.is_disputed,
-                "scanners": candidate.reports.iter().map(name).collect::<Vec<_>>(),
+                "scanners": self.review.pool.names_in(&candidate.reports),
                 "judgedReal": candidate.judged_real,
             });
         }
@@ -127,9 +126,7 @@ impl Desk {
         let mut neighbours: Vec<&Candidate> = around.iter().filter(is_neighbour).collect();
         neighbours
             .sort_by_key(|other| other.line().unwrap_or(0).abs_diff(candidate.line().unwrap_or(0)));
-        let is_own =
-            |row: &&Row| row.by == self.by && candidate.detail.ids.contains(&row.candidate);
-        let own = self.rulings.rows.iter().find(is_own);
+        let own = self.rulings.rows.iter().find(|row| row.by == self.by && row.is_about(candidate));
 
         let mut whole = self.brief(candidate);
         whole["neighbours"] =

@@ -1,21 +1,25 @@
-//! The baselines of triage, where the cases are another scanner's alerts.
+//! The baselines that answer from the labels alone, and whether a model beats that of triage.
 
 use std::collections::HashMap;
 
 use super::pairs::compare_all;
 use super::rank_by::RankBy;
-use crate::case::Case;
+use crate::case::{Case, Task};
 use crate::score::figures::flaws::informedness;
 use crate::score::figures::tally::Tally;
 use crate::score::grouping::Grouping;
 use crate::score::{Level, Metric, Rule};
 
 pub(crate) fn baselines(grouping: &Grouping) -> Vec<Tally<'static>> {
-    vec![
-        Tally::of_baseline(grouping, "keep all", |_| true),
-        Tally::of_baseline(grouping, "dismiss all", |_| false),
-        rule_alone(grouping),
-    ]
+    let always = |name, flags: bool| Tally::of_baseline(grouping, name, |_| flags);
+    match grouping.task {
+        _ if grouping.cases.is_empty() => Vec::new(),
+        Task::Find => vec![always("always vulnerable", true), always("never vulnerable", false)],
+        Task::Triage => {
+            vec![always("keep all", true), always("dismiss all", false), rule_alone(grouping)]
+        }
+        Task::Fix => Vec::new(),
+    }
 }
 
 /// Dismisses an alert if most other alerts of its rule are false. It never sees the alert's own
