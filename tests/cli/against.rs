@@ -179,3 +179,83 @@ fn projects_that_git_does_not_hold_are_taken_as_they_are_today() {
         project.ok("run --against main").prints("s: 1 flaw lost");
     }
 }
+
+#[test]
+fn a_flaw_is_lost_with_its_verified_fix_and_one_that_nothing_can_judge_is_left_out() {
+    let project = Project::empty();
+    project.ok("init --example fixes");
+    // Every project but `users` keeps the commands whose results the example has recorded.
+    project.edit("eval.yaml", "  build:", "  # build:");
+    project.edit("eval.yaml", "  test:", "  # test:");
+    let with_commands = |row: &str| match row {
+        "id,path" => "id,path,build,test\n".to_owned(),
+        _ if row.starts_with("users") => format!("{row},,\n"),
+        _ => format!("{row},python3 -m py_compile {{file}},python3 junit.py {{report}}\n"),
+    };
+    let projects: String = project.read("pairs/projects.csv").lines().map(with_commands).collect();
+    project.write("pairs/projects.csv", projects);
+    project.ok("run --out old");
+    commit(&project);
+
+    let gate = "expect: [{scanner: careful, metric: against.lost, max: 0}]\nresults:";
+    project.edit("eval.yaml", "results:", gate);
+    project.ok("run --against main").prints("careful: no change on 3 cases.\n");
+
+    let [careful, hasty] = ["patches/careful/page.diff", "patches/hasty/page.diff"];
+    let (good, bad) = (project.read(careful), project.read(hasty));
+    project.write(careful, bad);
+    project.write(hasty, good);
+    for earlier in ["main", "old"] {
+        let run = project.run(&format!("run --against {earlier}")).exits(4);
+        run.prints("against.lost is 1").prints("hasty: 0 flaws lost, 1 gained");
+        assert_eq!(lists(&project), json!([["page"], [], [], [], []]), "{earlier}");
+    }
+}
+
+#[test]
+fn in_triage_a_flaw_is_lost_with_its_last_alert_and_a_tie_keeps_an_alert() {
+    let server = Server::new(|request, number| {
+        let text = prompt(request);
+        let keeps = match text.lines().next().unwrap() {
+            "keep all" => true,
+            "keep one" => text.contains("second alert"),
+            "waver" => number % 2 == 0,
+            _ => false,
+        };
+        saying(json!({"comment": "", "vulnerability_found": keeps}))
+    });
+    let project = Project::empty();
+    project.write("cases.csv", "id,file,vulnerable,cwe\na,a.py,1,89\nb,b.py,0,89\n");
+    project.write("a.py", "run(q)\nrun(q + q)\n");
+    project.write("b.py", "run(1)\n");
+    let alert = |(file, line, message)| {
+        let place = json!({"artifactLocation": {"uri": file}, "region": {"startLine": line}});
+        json!({
+            "ruleId": "sql",
+            "message": {"text": message},
+            "properties": {"tags": ["CWE-89"]},
+            "locations": [{"physicalLocation": place}],
+        })
+    };
+    let alerts = [("a.py", 1, "first alert"), ("a.py", 2, "second alert"), ("b.py", 1, "third")];
+    let run = json!({"tool": {"driver": {"name": "Lint"}}, "results": alerts.map(alert)});
+    project.write("lint.sarif", json!({"version": "2.1.0", "runs": [run]}).to_string());
+    project.configure(&server, "", "prompt: p.jinja\nsamples: 2\nconcurrency: 1");
+    project.edit("eval.yaml", "cases.csv", "{path: cases.csv, alerts: lint.sarif}");
+    let ask = |order: &str| {
+        project.write("p.jinja", format!("{order}\n{{{{ alert.message }}}}\n{{{{ code }}}}"));
+    };
+    ask("keep all");
+    project.ok("run --record --out old");
+    commit(&project);
+
+    for (order, lost, cleared) in [("keep one", 0, 1), ("keep none", 1, 1), ("waver", 0, 0)] {
+        ask(order);
+        for earlier in ["main", "old"] {
+            project.ok(&format!("run --record --against {earlier}"));
+            let changes = project.scanner()["against"].take();
+            let counts = ["compared", "lost", "cleared"].map(|count| &changes[count]);
+            assert_eq!(counts, [3, lost, cleared], "{order}, against {earlier}");
+        }
+    }
+}

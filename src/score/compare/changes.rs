@@ -63,6 +63,7 @@ pub(crate) fn changes(then: Entry<'_>, now: Entry<'_>, rule: Rule) -> Changes {
         view != earlier_view || a.digest().zip(b.digest()).is_none_or(|(a, b)| a == b)
     };
     let earlier: HashMap<&str, _> = then.results(rule).map(|it| (&*it.0.label.id, it)).collect();
+    let is_fixing = now.run.settings.task == Task::Fix;
     let (mut changes, mut compared) = (Changes::default(), Vec::new());
     for (case, is_right) in now.results(rule) {
         let Some((old, was_right)) = earlier.get(&*case.id) else { continue };
@@ -70,6 +71,9 @@ pub(crate) fn changes(then: Entry<'_>, now: Entry<'_>, rule: Rule) -> Changes {
         if label(&case) != label(old) || !is_same_code(&case, old) {
             changes.changed_cases.push(case.id.clone());
             changes.places.extend(case.whereabouts().map(|place| (case.id.clone(), place)));
+        } else if is_fixing && !case.is_provable && !old.is_provable {
+            // Nothing can judge its fix, so it is neither lost nor waiting for an answer.
+            continue;
         } else if let Some(both) = was_right.zip(is_right) {
             compared.push((case, both));
         } else {
@@ -136,8 +140,10 @@ impl<'a> Entry<'a> {
                 row.fix.as_ref().is_some_and(|fix| fix.applies && fix.checked.is_none())
             };
             let is_known = all > 0 && !(is_fixing && scored().any(is_unchecked));
-            // A tie is no finding, as in the vote.
-            (case, is_known.then_some(2 * right + usize::from(!case.vulnerable) > all))
+            // As in the vote, a tie is no finding, but it keeps an alert.
+            let is_tie_right = case.vulnerable == (self.run.settings.task == Task::Triage);
+            let is_mostly_right = 2 * right > all || (2 * right == all && is_tie_right);
+            (case, is_known.then_some(is_mostly_right))
         })
     }
 
