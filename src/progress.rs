@@ -66,12 +66,8 @@ impl Progress {
 
     /// A function that moves a new progress bar on by one, from any thread.
     pub fn counter<'a>(&'a self, label: &str, total: usize) -> impl Fn() + Sync + use<'a> {
-        let (bar, done) = (self.bar(label, total), Mutex::new(0));
-        move || {
-            let mut done = locked(&done);
-            *done += 1;
-            bar.set(*done, String::new());
-        }
+        let bar = self.bar(label, total);
+        move || bar.advance(String::new())
     }
 }
 
@@ -84,13 +80,23 @@ pub(crate) struct Bar<'a> {
 
 impl Bar<'_> {
     pub fn set(&self, done: usize, detail: String) {
+        self.bar.set_position(done as u64);
+        self.show(detail);
+    }
+
+    pub fn advance(&self, detail: String) {
+        self.bar.inc(1);
+        self.show(detail);
+    }
+
+    /// Changes only the words beside the bar.
+    pub fn show(&self, detail: String) {
         let mut logged = locked(&self.logged);
         if self.bar.is_hidden() && logged.elapsed() >= LOG_INTERVAL {
             *logged = Instant::now();
-            let total = self.bar.length().unwrap_or_default();
+            let (done, total) = (self.bar.position(), self.bar.length().unwrap_or_default());
             self.progress.say(&format!("{}: {done}/{total} {detail}", self.bar.prefix()));
         }
-        self.bar.set_position(done as u64);
         self.bar.set_message(detail);
     }
 }

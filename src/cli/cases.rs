@@ -136,9 +136,8 @@ fn describe(dataset: &Dataset) -> String {
     for (case, pair) in cases.iter().filter_map(|case| Some((case, case.pair.as_deref()?))) {
         labels_of_pair.entry(pair).or_default()[usize::from(case.vulnerable)] += 1;
     }
-    let named = labels_of_pair.len();
-    labels_of_pair.retain(|_, labels| *labels != [1, 1]);
-    let no_pairs = labels_of_pair;
+    let (pairs, false_pairs): (Vec<_>, Vec<_>) =
+        labels_of_pair.into_iter().partition(|(_, labels)| *labels == [1, 1]);
     let checks = match cases.iter().filter(|case| case.check.is_some()).count() {
         0 => String::new(),
         labels => format!(" and {} that a check can prove", count(labels, "label")),
@@ -148,12 +147,12 @@ fn describe(dataset: &Dataset) -> String {
         table(["Category", "Vulnerable", "Safe"], rows, 1),
         count(cases.len(), "case"),
         cases.len() - flawed,
-        count(named - no_pairs.len(), "pair"),
+        count(pairs.len(), "pair"),
     );
-    if let Some(first) = no_pairs.keys().next() {
+    if let Some((first, _)) = false_pairs.first() {
         text += &format!(
             "Not one vulnerable and one safe case: {} under `pair`, such as {first:?}.\n",
-            count(no_pairs.len(), "name")
+            count(false_pairs.len(), "name")
         );
     }
     if let projects @ 1.. = case::projects(&dataset.targets).len() {

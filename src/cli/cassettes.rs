@@ -14,6 +14,7 @@ use crate::import::answer;
 use crate::progress::Progress;
 use crate::provider;
 use crate::provider::chat::Finish;
+use crate::run::Eval;
 use crate::run::reuse::{CredentialSearch, InUse};
 use crate::text::{count, printable};
 
@@ -174,7 +175,8 @@ fn verify(root: &Path, progress: &Progress) -> Result<String> {
 }
 
 fn prune(config: &Path, unanswered: bool, yes: bool, progress: &Progress) -> Result<String> {
-    let (root, in_use) = (Config::load(config)?.cassettes(), InUse::by(config)?);
+    let eval = Eval::load(config)?;
+    let (root, in_use) = (eval.config.cassettes(), InUse::by(eval)?);
     let is_chosen = |recording: &Recording| match unanswered {
         true => is_unanswered(in_use.ending(recording)),
         false => in_use.names_model_of(recording) && !in_use.has(recording),

@@ -37,7 +37,6 @@ pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {
     }
     let recorded = if args.record {
         check_writable(&args.output.out)?;
-        eval.check_against()?;
         let recorded = signals::until_signal(async |halt| plan.record(halt).await)?;
         let Some(recorded) = recorded else { return Ok(Exit::Interrupted) };
         recorded

@@ -7,8 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{Config, Short};
-use crate::error::Result;
+use super::Short;
 use crate::strategy::prompt::PromptConfig;
 
 #[derive(Debug, Clone)]
@@ -23,22 +22,6 @@ impl Prompts {
             Self::One(prompt) => vec![prompt.clone()],
             Self::Several(prompts) => prompts.iter().map(|prompt| prompt.0.clone()).collect(),
         }
-    }
-
-    /// `at` is this key's place in the config.
-    pub(super) fn check(&self, config: &Config, at: &str) -> Result<()> {
-        let prompts = self.list();
-        if prompts.is_empty() {
-            return Err(config.error(at, "the list of prompts is empty"));
-        }
-        for (index, prompt) in prompts.iter().enumerate() {
-            let Some((key, problem)) = prompt.problem(config.folder()) else { continue };
-            return Err(match self {
-                Self::One(_) => config.error(&format!("{at}.{key}"), problem),
-                Self::Several(_) => config.error(&format!("{at}.{index}.{key}"), problem),
-            });
-        }
-        Ok(())
     }
 }
 

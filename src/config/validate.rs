@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{Config, ModelConfig, Prompts};
 use crate::error::Result;
+use crate::strategy::prompt::PromptConfig;
 
 /// Canonical JSON holds numbers as doubles, so larger integers could share a cassette key.
 const MAX_EXACT: u64 = 1 << 53;
@@ -42,8 +43,23 @@ pub(super) fn check(config: &Config) -> Result<()> {
     Ok(())
 }
 
+/// `at` is the place of the `prompt` key in the config.
 fn check_prompts(config: &Config, prompts: Option<&Prompts>, at: &str) -> Result<()> {
-    prompts.map_or(Ok(()), |prompts| prompts.check(config, at))
+    let check = |prompt: &PromptConfig, at: &str| match prompt.problem(config.folder()) {
+        Some((key, problem)) => Err(config.error(&format!("{at}.{key}"), problem)),
+        None => Ok(()),
+    };
+    match prompts {
+        None => Ok(()),
+        Some(Prompts::One(prompt)) => check(prompt, at),
+        Some(Prompts::Several(list)) if list.is_empty() => {
+            Err(config.error(at, "the list of prompts is empty"))
+        }
+        Some(Prompts::Several(list)) => list
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, prompt)| check(prompt, &format!("{at}.{index}"))),
+    }
 }
 
 /// `at` is the model's place in the config.

@@ -205,22 +205,9 @@ impl Plan<'_> {
         Conversation::resume(model, cassette, &self.run.targets, target, sample)?.question()
     }
 
-    pub(super) fn coverage(&self, model: &Model) -> Result<Coverage> {
-        Ok(self.drive(model, |_| ())?.0)
-    }
-
-    /// Takes all of a model's conversations through its cassette as it is now. `keep` takes what
-    /// the caller needs from each, in the order of targets and samples.
-    pub(super) fn drive<T: Send>(
-        &self,
-        model: &Model,
-        keep: impl Fn(Conversation<'_>) -> T + Sync,
-    ) -> Result<(Coverage, Vec<T>)> {
-        self.drive_on(model, model.cassette(), keep)
-    }
-
-    /// [`Self::drive`], where the cassette may be indexed in part already.
-    pub(super) fn drive_on<T: Send, Kept: Default + Extend<T>>(
+    /// Takes all of a model's conversations through its cassette, which may be indexed in part
+    /// already. `keep` takes what the caller needs from each, in the order of targets and samples.
+    pub(super) fn drive<T: Send, Kept: Default + Extend<T>>(
         &self,
         model: &Model,
         mut cassette: Cassette,

@@ -57,11 +57,6 @@ pub(super) fn size(request: &Request) -> u64 {
     (request.bytes() + schemas.sum::<usize>() + extra.len()) as u64
 }
 
-/// Whether the model is an agent, or a workspace command that may be one.
-fn takes_turns(model: &Model) -> bool {
-    model.is_agent() || model.descriptor.as_ref().is_some_and(|d| d.workspace && d.reads_prompt())
-}
-
 impl Forecast {
     /// Expects each unfinished conversation to come to the mean of the finished ones.
     fn add_later_turns(&mut self, conversations: &[SoFar], misses: &[Miss]) {
@@ -98,7 +93,8 @@ impl Plan<'_> {
                 awaits: conversation.miss().map(|miss| miss.key),
                 spent: spend(model, conversation.receipts().iter()),
             };
-            let (mut coverage, conversations) = self.drive(model, so_far)?;
+            let (mut coverage, conversations): (_, Vec<SoFar>) =
+                self.drive(model, model.cassette(), so_far)?;
             // A model that has never been recorded needs no explanation.
             if !coverage.cassette.cases().is_empty() {
                 self.explain(model, &coverage)?;
@@ -106,7 +102,7 @@ impl Plan<'_> {
             counted.extend(PendingBatch::keys(&model.folder)?);
             coverage.misses.retain(|miss| counted.insert(miss.key));
             let mut estimate = self.estimate_misses(model, &coverage)?;
-            if takes_turns(model) && !coverage.misses.is_empty() {
+            if (model.is_agent() || model.is_agent_command()) && !coverage.misses.is_empty() {
                 model.check_batch(self.eval)?;
                 estimate.add_later_turns(&conversations, &coverage.misses);
             }
@@ -178,8 +174,7 @@ impl Plan<'_> {
                 ..Usage::default()
             };
             // A scanner such as Bandit reads no prompt, and writes no tokens.
-            let reads_prompt = model.descriptor.as_ref().is_none_or(|d| d.reads_prompt());
-            let usage = if reads_prompt { usage } else { Usage::default() };
+            let usage = if model.reads_prompt() { usage } else { Usage::default() };
             estimate.input_tokens = estimate.input_tokens.saturating_add(usage.input_tokens);
             estimate.output_tokens = estimate.output_tokens.saturating_add(usage.output_tokens);
             let cost = model.cost(Some(&usage), self.eval.options.batch);

@@ -11,7 +11,7 @@ use crate::dataset::Dataset;
 use crate::dataset::projects::trees::TreeScope;
 use crate::disk::files;
 use crate::error::{Error, Result};
-use crate::fix::suite::Proof;
+use crate::fix::suite::{Bench, Proof};
 use crate::progress::Progress;
 
 pub(crate) struct Inspection {
@@ -36,7 +36,8 @@ pub(crate) fn inspect(path: &Path, prove: bool, progress: &Progress) -> Result<I
     let mut proofs = BTreeMap::new();
     if prove {
         let judges = Judges::load(&eval, &mut dataset, &pairs, progress)?;
-        let bench = judges.bench(&eval, load::private_folders(&eval, &dataset))?;
+        let private = load::private_folders(&eval, &dataset);
+        let bench = Bench::new(eval.config.folder(), private, &judges.suites)?;
         proofs = judges.suites.prove(&Vec::from_iter(judges.suites.all()), &bench, progress)?;
     }
     Ok(Inspection { dataset, proofs })

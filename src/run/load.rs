@@ -70,28 +70,32 @@ pub(super) fn prepare(
     wanted: TreeScope,
     progress: &Progress,
 ) -> Result<Vec<Cwe>> {
-    let (config, options, total) = (&eval.config.dataset, &eval.options, dataset.cases().len());
+    let (config, options, total) = (&eval.config, &eval.options, dataset.cases().len());
     let selected_cwes = dataset.selected_cwes(&options.selection);
     dataset.select(&options.selection)?;
-    let view = eval.config.view();
+    let view = config.view();
     // A result file's fixes are made on the real source, and `build` gets it too.
-    if view != view::View::Raw && !(eval.config.results.is_empty() && config.commands().is_empty())
-    {
+    let needs_real_source = !config.results.is_empty() || !config.dataset.commands().is_empty();
+    if needs_real_source && view != view::View::Raw {
         let files = dataset.targets.iter_mut().filter_map(|target| target.subject.file_mut());
         files.for_each(|file| file.real = Some(file.source.clone()));
     }
-    let mut warnings = view::apply(&mut dataset.targets, view, config.context, &dataset.root)?;
-    warnings.extend(leaks::contradictions(&dataset.cases()));
-    warnings.extend(leaks::telling_columns(&dataset.cases(), config.show()));
+    let mut warnings =
+        view::apply(&mut dataset.targets, view, config.dataset.context, &dataset.root)?;
     // Under `task: fix` a scanner is told the label, so nothing can give it away.
-    let is_label_secret = eval.config.task() != Task::Fix;
-    warnings.retain(|_| is_label_secret);
+    let is_label_secret = config.task() != Task::Fix;
+    if is_label_secret {
+        warnings.extend(leaks::contradictions(&dataset.cases()));
+        warnings.extend(leaks::telling_columns(&dataset.cases(), config.dataset.show()));
+    } else {
+        warnings.clear();
+    }
     if let Some(shard) = options.shard {
         dataset.keep_shard(shard);
     }
-    dataset.read_trees(tree_options(&eval.config, wanted), progress)?;
+    dataset.read_trees(tree_options(config, wanted), progress)?;
     if wanted == TreeScope::All && is_label_secret {
-        warnings.extend(view::giveaways(&dataset.cases(), view, &eval.config.weaknesses));
+        warnings.extend(view::giveaways(&dataset.cases(), view, &config.weaknesses));
     }
     dataset.notes.extend(warnings.iter().map(|text| NoteCode::DatasetWarning.note(sentence(text))));
     progress.warn_all(std::mem::take(&mut dataset.warnings));
@@ -172,10 +176,11 @@ fn digest(cases: &[Case]) -> String {
     hex::encode(digest.finalize())
 }
 
-/// The folders from which a command could learn the labels.
+/// The folders from which a command could learn the labels or earlier answers.
 pub(super) fn private_folders(eval: &Eval, dataset: &Dataset) -> Vec<PathBuf> {
     let mut folders = dataset.private_folders();
     folders.extend(eval.config.dataset.labels.iter().map(|path| eval.config.resolve(path)));
     folders.extend(checkout(eval).and_then(|checkout| checkout.local()));
+    folders.extend([eval.config.folder().to_owned(), eval.config.cassettes()]);
     folders
 }

@@ -25,13 +25,12 @@ mod review;
 mod scoring;
 mod transcript;
 mod triage;
-mod workspace;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::config::Config;
+use crate::config::{Config, DatasetConfig};
 use crate::dataset::select::{Selection, Shard};
 use crate::error::Result;
 use crate::progress::Progress;
@@ -85,6 +84,18 @@ impl Eval {
         }
     }
 
+    /// Another evaluation, with the providers and scorers that are registered for this one.
+    fn with(&self, config: Config, options: Options) -> Self {
+        Self { config, options, providers: self.providers.clone(), scorers: self.scorers.clone() }
+    }
+
+    /// The same evaluation of another dataset.
+    fn with_dataset(&self, dataset: DatasetConfig) -> Self {
+        let mut config = self.config.clone();
+        config.dataset.0 = dataset;
+        self.with(config, self.options.clone())
+    }
+
     /// The columns to break the scores down by.
     fn by(&self) -> &[String] {
         if self.options.by.is_empty() { &self.config.by } else { &self.options.by }
@@ -129,7 +140,6 @@ impl Eval {
     pub async fn record(&self) -> Result<Outcome> {
         let progress = Progress::new(false);
         let plan = Plan::new(self, &progress)?;
-        self.check_against()?;
         let recorded = plan.record(&Halt::default()).await?;
         plan.replay(recorded)
     }

@@ -9,7 +9,7 @@ use super::fixes::{self, Judges};
 use super::model::{self, Model};
 use super::scoring::Scoring;
 use super::{Eval, load, results, triage};
-use crate::case::{Input, Pool, Run, Settings};
+use crate::case::{Pool, Run, Settings};
 use crate::cassette::Key;
 use crate::dataset::Dataset;
 use crate::dataset::alerts::AlertLog;
@@ -28,7 +28,7 @@ pub(crate) struct Plan<'a> {
     pub(super) judges: Arc<Judges>,
     /// Under `--verify-fixes`, where the projects are built and tested.
     pub(super) bench: Option<Bench>,
-    /// The folders from which a command could learn the labels.
+    /// The folders from which a command could learn the labels or earlier answers.
     pub(super) private: Vec<PathBuf>,
     /// What is left of the dataset once its targets are taken: where its projects' files are.
     pub(super) dataset: Dataset,
@@ -45,16 +45,15 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(eval: &'a Eval, progress: &'a Progress) -> Result<Self> {
         let (config, options) = (&eval.config, &eval.options);
-        let weaknesses = Arc::clone(&config.weaknesses);
         let mut dataset = load::dataset(eval, progress)?;
         let alert_logs = triage::take_alerts(eval, &mut dataset, progress)?;
         let pairs = fixes::take_flaws(&mut dataset, config.task())?;
-        let models = model::all(eval, &weaknesses, Mode::of(config.task(), &dataset.targets))?;
+        let models = model::all(eval, Mode::of(config.task(), &dataset.targets))?;
         let cases = dataset.cases();
         for model in &models {
             progress.warn_all(model.check_prompt(&cases)?);
         }
-        let imported = results::import(eval, &models, &dataset, &weaknesses, progress)?;
+        let imported = results::import(eval, &models, &dataset, progress)?;
         let names = models.iter().map(|m| &*m.name).chain(imported.iter().map(|i| &*i.name));
         let scoring = Scoring::new(eval, &dataset.targets)?;
         scoring.validate_gates(config, &names.collect::<Vec<_>>())?;
@@ -66,10 +65,10 @@ impl<'a> Plan<'a> {
         let settings = Settings { selected_cwes, ..load::settings(eval, &dataset) };
         let judges = Judges::load(eval, &mut dataset, &pairs, progress)?;
         let private = load::private_folders(eval, &dataset);
-        let bench =
-            options.verify_fixes.then(|| judges.bench(eval, private.clone())).transpose()?;
-        let mut run =
-            Run { settings, weaknesses, targets: dataset.take_targets(), ..Run::default() };
+        let bench = || Bench::new(config.folder(), private.clone(), &judges.suites);
+        let bench = options.verify_fixes.then(bench).transpose()?;
+        let (weaknesses, targets) = (config.weaknesses.clone(), dataset.take_targets());
+        let mut run = Run { settings, weaknesses, targets, ..Run::default() };
         let scans = imported.into_iter().map(|scanner| scanner.into_scan(&run, progress));
         run.scans = scans.collect::<Result<_>>()?;
         let plan = Self {
@@ -110,29 +109,24 @@ impl<'a> Plan<'a> {
     }
 
     /// Adds those of the models that the options choose, each with its first questions' keys.
-    pub(super) fn with_models(self, models: Vec<Model>) -> Result<Self> {
-        let (eval, options, mut plan) = (self.eval, &self.eval.options, self);
-        if !models.is_empty() && !plan.run.targets.is_empty() {
-            model::check_distinct(eval, &models, &plan.run.targets[0])?;
+    pub(super) fn with_models(mut self, models: Vec<Model>) -> Result<Self> {
+        if let Some(target) = self.run.targets.first() {
+            model::check_distinct(self.eval, &models, target)?;
         }
+        let chosen = &self.eval.options.models;
         for mut model in models {
-            if options.models.is_empty() || options.models.iter().any(|name| model.is_called(name))
-            {
-                model.first_keys = plan.first_keys(&model)?;
-                plan.warn_of_refusals(&model);
-                plan.models.push(model);
+            if chosen.is_empty() || chosen.iter().any(|name| model.is_called(name)) {
+                model.first_keys = self.first_keys(&model)?;
+                self.warn_of_refusals(&model);
+                self.models.push(model);
             }
         }
-        Ok(plan)
+        Ok(self)
     }
 
     /// A target's name, as recordings and messages give it.
     pub(super) fn id(&self, target: usize) -> &str {
         &self.run.targets[target].id
-    }
-
-    pub(super) fn input(&self, target: usize) -> Input<'_> {
-        self.run.targets[target].input()
     }
 
     fn warn_of_refusals(&self, model: &Model) {

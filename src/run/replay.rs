@@ -57,8 +57,8 @@ impl Plan<'_> {
 
     pub(super) fn scan(&self, model: &Model, recorded: &Recap) -> Result<(Scan, Replay)> {
         let (coverage, (mut attempts, traces)): (_, (Vec<Attempt>, Vec<Trace>)) =
-            self.drive_on(model, recorded.cassette(model), |conversation| {
-                end(conversation, model, recorded)
+            self.drive(model, recorded.cassette(model), |conversation| {
+                end(conversation, recorded)
             })?;
         if !recorded.was_live {
             self.explain(model, &coverage)?;
@@ -119,15 +119,11 @@ impl Plan<'_> {
             }
         }
         let notes = targets.iter().filter_map(|(remark, targets)| {
-            let first = *targets.first()?;
-            let (some, first) = (count(targets.len(), self.noun(first)), self.id(first));
-            Some(format!("For {some} (such as {first}), {remark}."))
+            let first = &self.run.targets[*targets.first()?];
+            let some = count(targets.len(), first.noun());
+            Some(format!("For {some} (such as {}), {remark}.", first.id))
         });
         notes.chain(effort_note(model)).map(|words| NoteCode::ModelHindered.note(words)).collect()
-    }
-
-    fn noun(&self, target: usize) -> &'static str {
-        self.run.targets[target].noun()
     }
 
     /// Says why recordings are missing, by the first of them that has a near one.
@@ -141,19 +137,23 @@ impl Plan<'_> {
         let near = cassette.cases();
         let example = lacking.iter().find(|miss| near.contains(self.id(miss.target)));
         let Some(miss) = example.or(lacking.first()) else { return Ok(()) };
-        let (id, question) = (self.id(miss.target), self.question(model, cassette, *miss)?);
-        let why = cassette.explain_miss(id, self.input(miss.target), &question)?;
+        let (target, question) =
+            (&self.run.targets[miss.target], self.question(model, cassette, *miss)?);
+        let why = cassette.explain_miss(&target.id, target.input(), &question)?;
         let (name, lacking) = (&model.name, count(lacking.len(), "recording"));
-        self.progress
-            .warn(format!("{name} lacks {lacking}. For {} {id}, {why}.", self.noun(miss.target)));
+        self.progress.warn(format!(
+            "{name} lacks {lacking}. For {} {}, {why}.",
+            target.noun(),
+            target.id
+        ));
         Ok(())
     }
 }
 
 /// A conversation's answer, or the reason why it has none.
-fn end(conversation: Conversation<'_>, model: &Model, recorded: &Recap) -> (Attempt, Trace) {
+fn end(conversation: Conversation<'_>, recorded: &Recap) -> (Attempt, Trace) {
     let receipts = conversation.receipts();
-    let seen = model.is_agent().then(|| conversation.seen().cloned().collect());
+    let seen = conversation.model.is_agent().then(|| conversation.seen().cloned().collect());
     let (remark, output) = (conversation.remark(), conversation.output());
     let Conversation { target, sample, position, .. } = conversation;
     let answer = match position {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::Eval;
 use super::model::Model;
-use crate::case::cwe::Weaknesses;
 use crate::case::{self, Project};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
@@ -16,16 +15,14 @@ pub(super) fn import(
     eval: &Eval,
     models: &[Model],
     Dataset { root: dataset, targets, .. }: &Dataset,
-    weaknesses: &Weaknesses,
     progress: &Progress,
 ) -> Result<Vec<Import>> {
     let (config, cases, projects) = (&eval.config, &case::cases(targets), &case::projects(targets));
     let mut names: Vec<String> = models.iter().map(|model| model.name.clone()).collect();
-    let (folder, task) = (config.resolve(""), config.task());
+    let (folder, task, weaknesses) = (config.resolve(""), config.task(), &*config.weaknesses);
     let mut imported = Vec::new();
     for (index, results) in config.results.iter().enumerate() {
-        let refuse =
-            |problem: String| -> Error { config.error(&format!("results.{index}"), problem) };
+        let refuse = |problem: String| config.error(&format!("results.{index}"), problem);
         let pattern = PathPattern { written: &results.path, folder: &folder, dataset };
         let language = results.language.as_deref().map(case::language_named);
         let (language, name) = (language.as_deref(), results.name.as_deref());

@@ -4,7 +4,7 @@
 //! triage. So it is recorded, budgeted, forecast and pruned like any model.
 
 use super::record::Recap;
-use super::{Eval, Plan, model};
+use super::{Eval, Options, Plan, model};
 use crate::case::cwe::Weaknesses;
 use crate::case::{self, Attempt, Candidate, Focus, Label, Match, Opinions, Pool, Reporter, Run};
 use crate::case::{Scan, ShownAlert, Status, Target, Task};
@@ -34,10 +34,8 @@ impl Eval {
 
     /// The evaluation whose only model is the judge, if there is one.
     pub(super) fn of_judge(&self) -> Option<Self> {
-        let mut eval = self.with_dataset(self.config.dataset.0.clone());
-        eval.config = self.config.of_judge()?;
-        eval.options.models.clear();
-        Some(eval)
+        let options = Options { models: Vec::new(), ..self.options.clone() };
+        Some(self.with(self.config.of_judge()?, options))
     }
 
     /// What `vulneval review` works on, and the keys to keep out of it. It sends no request.
@@ -90,9 +88,8 @@ impl Plan<'_> {
         if self.judge.is_none() {
             return Ok(None);
         }
-        let mut quietly = Recap::default();
-        quietly.was_live = true;
-        let run = self.judged_run(&quietly)?;
+        // Missing recordings are explained elsewhere, or are about to be made.
+        let run = self.judged_run(&Recap { was_live: true, ..Recap::default() })?;
         self.round_on(&run, &pool(&run, &self.eval.rulings().read()?)?)
     }
 
@@ -117,13 +114,11 @@ impl Plan<'_> {
             let label = Label { id: candidate.id.clone(), language, ..Label::default() };
             Some(Target::of_label(label, project.clone(), focus))
         };
-        let (weaknesses, targets) =
-            (run.weaknesses.clone(), pool.candidates.iter().filter_map(as_alert));
+        let targets = pool.candidates.iter().filter_map(as_alert).collect();
         let mode = Mode { task: Task::Triage, access: Access::Agent };
-        let models = model::all(eval, &weaknesses, mode).map_err(|e| e.about("`review.judge`"))?;
-        let round =
-            self.on_targets(eval, Run { weaknesses, targets: targets.collect(), ..Run::default() });
-        round.with_models(models).map(Some)
+        let models = model::all(eval, mode).map_err(|e| e.about("`review.judge`"))?;
+        let run = Run { weaknesses: run.weaknesses.clone(), targets, ..Run::default() };
+        self.on_targets(eval, run).with_models(models).map(Some)
     }
 }
 

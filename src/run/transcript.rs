@@ -1,7 +1,6 @@
 //! A conversation, as people read it.
 
 use itertools::izip;
-use serde::Serialize;
 
 use super::driver::Conversation;
 use crate::cassette::Cassette;
@@ -9,7 +8,6 @@ pub(crate) use crate::gateway::Speaker;
 use crate::provider::chat::{Message, Role};
 
 /// One thing that was said.
-#[derive(Debug, Clone, PartialEq, Serialize)]
 pub(crate) struct Entry {
     pub speaker: Speaker,
     /// The request that it belongs to, counted from 1. A result belongs with its call.

@@ -16,7 +16,7 @@ use crate::case::{Case, FileRole, Label, Target, Task};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::fix::check::Checks;
-use crate::fix::suite::{Bench, Cause, Checkout, Commands, Suite, Suites};
+use crate::fix::suite::{Cause, Checkout, Commands, Suite, Suites};
 use crate::progress::Progress;
 
 pub(crate) struct Judges {
@@ -134,12 +134,6 @@ impl Judges {
         labels(&mut dataset.targets)
             .for_each(|label| label.maintainers_patch = patches.remove(&label.id));
         Ok(Self { checks, suites: Suites::open(suites, &folder)?, folder })
-    }
-
-    /// Where the suites run.
-    pub fn bench(&self, eval: &Eval, mut private: Vec<PathBuf>) -> Result<Bench> {
-        private.extend([eval.config.folder().to_owned(), eval.config.cassettes()]);
-        Bench::new(eval.config.folder(), private, &self.suites)
     }
 }
 

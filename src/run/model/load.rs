@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::{Model, via};
-use crate::case::cwe::Weaknesses;
 use crate::case::{Target, Task};
 use crate::cassette::{self, Command, Key};
 use crate::config::{ModelConfig, StrategyName};
@@ -49,93 +48,10 @@ fn mode_of(
 }
 
 /// Every model of the config with each of its prompts, and those that `--model` adds.
-pub(in crate::run) fn all(
-    eval: &Eval,
-    weaknesses: &Arc<Weaknesses>,
-    usual: Mode,
-) -> Result<Vec<Model>> {
-    let config = &eval.config;
-    let catalog = &config.providers;
+pub(in crate::run) fn all(eval: &Eval, usual: Mode) -> Result<Vec<Model>> {
     let mut models = Vec::new();
-    let add = |models: &mut Vec<Model>, model: &ModelConfig, entry: Option<usize>| {
-        let (provider, model_name) = model.parts().unwrap_or_default();
-        let is_registered = eval.providers.contains_key(provider);
-        let descriptor = catalog.get(provider).filter(|_| !is_registered);
-        let is_workspace = descriptor.is_some_and(|descriptor| descriptor.workspace);
-        let refuse = |problem| super::error_about(eval, entry, &model.id, problem);
-        let upstream = via::upstream(model, descriptor, catalog).map_err(refuse)?;
-        let mode =
-            mode_of(model, is_workspace, upstream.is_some(), usual).map_err(|(key, problem)| {
-                config.error(&format!("models.{}.{key}", entry.unwrap_or_default()), problem)
-            })?;
-        // A scanner that ignores its prompt must not run again because the models' prompt changed.
-        let prompts = match descriptor.is_none_or(Descriptor::reads_prompt) {
-            true => config.prompts(model),
-            false if mode.task == Task::Triage => {
-                let id = &model.id;
-                let problem = format!("{id} ignores its prompt, so it cannot triage `alerts`");
-                return Err(refuse(problem));
-            }
-            false => vec![PromptConfig::default()],
-        };
-        let command = descriptor.map(|descriptor| Command::of(descriptor, config.folder()));
-        let command = command.transpose()?.flatten().map(Arc::new);
-        let price = model.price.clone().or_else(|| descriptor?.price(model_name));
-        let settings = ModelSettings {
-            name: model_name,
-            base_url: model.base_url.as_deref(),
-            stream: model.stream,
-            reasoning_effort: model.reasoning_effort.as_deref(),
-            output: model.output,
-            has_max_tokens: model.max_tokens.is_some(),
-            is_agent: mode.access == Access::Agent,
-            has_budget: eval.options.max_cost.is_some()
-                && price.as_ref().is_some_and(|p| !p.is_free()),
-        };
-        let upstream =
-            upstream.map(|it| Upstream { descriptor: it.descriptor.fitted_to(settings), ..it });
-        for choice in &prompts {
-            let prompt = Arc::new(Prompt::load(choice, config.folder(), mode)?);
-            let once = OnePrompt { prompt: prompt.clone(), weaknesses: weaknesses.clone() };
-            let strategy: Arc<dyn Strategy> = match mode.access {
-                Access::Agent => {
-                    let max_turns = model.max_turns.unwrap_or(DEFAULT_MAX_TURNS) as usize;
-                    Arc::new(Agent { once, max_turns })
-                }
-                _ if is_workspace => Arc::new(Workspace(once)),
-                _ => Arc::new(once),
-            };
-            let suffix =
-                if prompts.len() > 1 { format!("@{}", prompt.name) } else { String::new() };
-            let added = Model {
-                name: format!("{}{suffix}", model.name()),
-                config: model.clone(),
-                provider: provider.to_owned(),
-                prompt,
-                descriptor: descriptor.map(|descriptor| descriptor.fitted_to(settings)),
-                price: match &upstream {
-                    Some(upstream) => upstream.price_of(&upstream.model),
-                    None => price.clone(),
-                },
-                upstream: upstream.clone(),
-                folder: cassette::folder(&config.cassettes(), provider, model_name),
-                command: command.clone(),
-                model_name: model_name.to_owned(),
-                reveal: config.dataset.reveal().to_vec(),
-                entry,
-                strategy,
-                first_keys: Vec::new(),
-            };
-            // What another program's provider recorded can be replayed without that program.
-            if descriptor.is_none() && !is_registered && !added.folder.is_dir() {
-                return Err(added.error(eval, unknown("provider", provider, catalog.names())));
-            }
-            models.push(added);
-        }
-        Ok(())
-    };
-    for (index, model) in config.models.iter().enumerate() {
-        add(&mut models, model, Some(index))?;
+    for (index, model) in eval.config.models.iter().enumerate() {
+        models.extend(with_each_prompt(eval, model, Some(index), usual)?);
     }
     for wanted in &eval.options.models {
         let model = ModelConfig::from(wanted.clone());
@@ -146,7 +62,91 @@ pub(in crate::run) fn all(
             let names = models.iter().map(|model| &model.name);
             return Err(Error::input(format!("--model: {}", unknown("model", wanted, names))));
         }
-        add(&mut models, &model, None)?;
+        models.extend(with_each_prompt(eval, &model, None, usual)?);
+    }
+    Ok(models)
+}
+
+/// `entry` is the model's index in the config, unless it comes from `--model`.
+fn with_each_prompt(
+    eval: &Eval,
+    model: &ModelConfig,
+    entry: Option<usize>,
+    usual: Mode,
+) -> Result<Vec<Model>> {
+    let (config, catalog) = (&eval.config, &eval.config.providers);
+    let (provider, model_name) = model.parts().unwrap_or_default();
+    let is_registered = eval.providers.contains_key(provider);
+    let descriptor = catalog.get(provider).filter(|_| !is_registered);
+    let is_workspace = descriptor.is_some_and(|descriptor| descriptor.workspace);
+    let refuse = |problem| super::error_about(eval, entry, &model.id, problem);
+    let upstream = via::upstream(model, descriptor, catalog).map_err(refuse)?;
+    let mode =
+        mode_of(model, is_workspace, upstream.is_some(), usual).map_err(|(key, problem)| {
+            config.error(&format!("models.{}.{key}", entry.unwrap_or_default()), problem)
+        })?;
+    // A scanner that ignores its prompt must not run again because the models' prompt changed.
+    let prompts = match descriptor.is_none_or(Descriptor::reads_prompt) {
+        true => config.prompts(model),
+        false if mode.task == Task::Triage => {
+            let id = &model.id;
+            let problem = format!("{id} ignores its prompt, so it cannot triage `alerts`");
+            return Err(refuse(problem));
+        }
+        false => vec![PromptConfig::default()],
+    };
+    let command = descriptor.map(|descriptor| Command::of(descriptor, config.folder()));
+    let command = command.transpose()?.flatten().map(Arc::new);
+    let price = model.price.clone().or_else(|| descriptor?.price(model_name));
+    let settings = ModelSettings {
+        name: model_name,
+        base_url: model.base_url.as_deref(),
+        stream: model.stream,
+        reasoning_effort: model.reasoning_effort.as_deref(),
+        output: model.output,
+        has_max_tokens: model.max_tokens.is_some(),
+        is_agent: mode.access == Access::Agent,
+        has_budget: eval.options.max_cost.is_some() && price.as_ref().is_some_and(|p| !p.is_free()),
+    };
+    let upstream =
+        upstream.map(|it| Upstream { descriptor: it.descriptor.fitted_to(settings), ..it });
+    let folder = cassette::folder(&config.cassettes(), provider, model_name);
+    // What another program's provider recorded can be replayed without that program.
+    if descriptor.is_none() && !is_registered && !folder.is_dir() {
+        return Err(refuse(unknown("provider", provider, catalog.names())));
+    }
+    let mut models = Vec::new();
+    for choice in &prompts {
+        let prompt = Arc::new(Prompt::load(choice, config.folder(), mode)?);
+        let once = OnePrompt { prompt: prompt.clone(), weaknesses: config.weaknesses.clone() };
+        let strategy: Arc<dyn Strategy> = match mode.access {
+            Access::Agent => {
+                let max_turns = model.max_turns.unwrap_or(DEFAULT_MAX_TURNS) as usize;
+                Arc::new(Agent { once, max_turns })
+            }
+            _ if is_workspace => Arc::new(Workspace(once)),
+            _ => Arc::new(once),
+        };
+        let suffix = if prompts.len() > 1 { format!("@{}", prompt.name) } else { String::new() };
+        models.push(Model {
+            name: format!("{}{suffix}", model.name()),
+            config: model.clone(),
+            provider: provider.to_owned(),
+            prompt,
+            descriptor: descriptor.map(|descriptor| descriptor.fitted_to(settings)),
+            price: match &upstream {
+                Some(upstream) => upstream.price_of(&upstream.model),
+                None => price.clone(),
+            },
+            upstream: upstream.clone(),
+            folder: folder.clone(),
+            command: command.clone(),
+            model_name: model_name.to_owned(),
+            reveal: config.dataset.reveal().to_vec(),
+            entry,
+            strategy,
+            first_keys: Vec::new(),
+        });
     }
     Ok(models)
 }

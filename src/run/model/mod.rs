@@ -108,6 +108,21 @@ impl Model {
         !self.strategy.functions().is_empty()
     }
 
+    /// Whether it is a command that runs in a copy of the code.
+    pub fn is_workspace(&self) -> bool {
+        self.descriptor.as_ref().is_some_and(|descriptor| descriptor.workspace)
+    }
+
+    /// False for a scanner such as Bandit.
+    pub fn reads_prompt(&self) -> bool {
+        self.descriptor.as_ref().is_none_or(Descriptor::reads_prompt)
+    }
+
+    /// Whether it is a command that may be an agent of its own, such as Codex.
+    pub fn is_agent_command(&self) -> bool {
+        self.is_workspace() && self.reads_prompt()
+    }
+
     fn ask(&self, messages: Vec<Message>, sample: u32) -> Question {
         let model = &self.config;
         let request = Request {

@@ -18,12 +18,11 @@ impl Model {
         cassette: &Cassette,
         runs: &[Key],
     ) -> Result<Vec<Note>> {
-        let descriptor = self.descriptor.as_ref().filter(|_| !runs.is_empty());
-        let Some(descriptor) = descriptor.filter(|it| it.workspace && it.reads_prompt()) else {
+        if runs.is_empty() || !self.is_agent_command() {
             return Ok(Vec::new());
-        };
+        }
         let mut notes = Vec::new();
-        if descriptor.network {
+        if self.descriptor.as_ref().is_some_and(|descriptor| descriptor.network) {
             let text = "It was not sealed: it had the network, so it could have looked answers up.";
             notes.push(NoteCode::NotSealed.note(text));
         } else if self.upstream.as_ref().is_some_and(|upstream| !upstream.is_sealed) {

@@ -1,7 +1,6 @@
 //! Carrying many conversations at once to their ends, and appending each reply as it arrives.
 
 use std::convert::Infallible;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, Once};
 use std::time::Duration;
 
@@ -32,7 +31,6 @@ struct Live<'a> {
     /// What the dearest turn cost, among the conversations that have ended.
     dearest_turn: Mutex<Option<f64>>,
     refusal_notice: Once,
-    done: AtomicUsize,
     bar: Bar<'a>,
 }
 
@@ -65,7 +63,6 @@ pub(super) async fn record(
         concurrency,
         dearest_turn: Mutex::default(),
         refusal_notice: Once::new(),
-        done: AtomicUsize::new(0),
         bar: plan.progress.bar(&model.name, misses.len()),
     };
     misses.sort_by_key(|miss| !live.is_resumed(miss));
@@ -98,14 +95,14 @@ impl Live<'_> {
     async fn show_spending(&self) -> Infallible {
         loop {
             tokio::time::sleep(Duration::from_secs(1)).await;
-            self.bar.set(self.done.load(Ordering::Relaxed), self.session.account.so_far());
+            self.bar.show(self.session.account.so_far());
         }
     }
 
     async fn attend(&self, mut miss: Miss) -> Option<(Miss, ProviderError)> {
         let account = &self.session.account;
         match self.finish(&mut miss).await {
-            Ok(()) => self.bar.set(self.done.fetch_add(1, Ordering::Relaxed) + 1, account.so_far()),
+            Ok(()) => self.bar.advance(account.so_far()),
             Err(Failure::Stopped) => {}
             Err(Failure::Provider(error)) => {
                 self.recorder.give_up(&error);

@@ -6,6 +6,7 @@
 mod batch;
 mod live;
 mod session;
+mod workspace;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -14,6 +15,7 @@ use std::sync::Mutex;
 use futures_util::future::join_all;
 
 use super::Plan;
+use super::against::Baseline;
 use super::driver::Coverage;
 use super::model::Model;
 use crate::cassette::{Cassette, Key};
@@ -27,12 +29,13 @@ use session::{RunState, Session};
 /// What a replay needs to know of the recording before it.
 #[derive(Debug, Default)]
 pub(crate) struct Recap {
+    /// If so, the replay does not explain why recordings are missing.
     pub was_live: bool,
     /// Why each failed request failed, in the provider's words.
     pub failed: HashMap<Key, String>,
     pub stop: Option<Stop>,
     /// By model name, the cassettes as far as the recording has indexed them.
-    cassettes: Mutex<HashMap<String, Cassette>>,
+    pub(super) cassettes: Mutex<HashMap<String, Cassette>>,
 }
 
 impl Recap {
@@ -49,19 +52,20 @@ type Queue<'a> = Vec<(Session<'a>, Coverage)>;
 
 impl Plan<'_> {
     pub async fn record(&self, halt: &Halt) -> Result<Recap> {
+        // A slip in `against` is best known before anything is spent.
+        Baseline::of(self.eval)?;
         let budget = Budget::new(self.eval.options.max_cost)?;
         let shared = RunState::new(halt, budget, self.eval.own_keys());
         self.record_round(&shared).await?;
-        let is_stopped = halt.reason().or_else(|| shared.budget.reached()).is_some();
-        if !is_stopped && let Some(round) = self.judges_round()? {
+        if shared.stop().is_none()
+            && let Some(round) = self.judges_round()?
+        {
             round.record_round(&shared).await?;
         }
 
         shared.budget.statement().iter().for_each(|statement| self.progress.say(statement));
         let failed = std::mem::take(&mut *locked(&shared.failed));
-        let cassettes = Mutex::new(std::mem::take(&mut *locked(&shared.cassettes)));
-        let stop = halt.reason().or_else(|| shared.budget.reached());
-        Ok(Recap { was_live: true, failed, stop, cassettes })
+        Ok(Recap { was_live: true, failed, stop: shared.stop(), cassettes: shared.cassettes })
     }
 
     async fn record_round(&self, shared: &RunState) -> Result<()> {
@@ -85,9 +89,14 @@ impl Plan<'_> {
         let env = Env::load(self.eval.config.folder())?;
         let mut queues: BTreeMap<(&Path, String), Queue<'a>> = BTreeMap::new();
         for model in &self.models {
-            let coverage = self.coverage(model)?;
-            self.check_defaults(model, &coverage)?;
-            self.check_pruned(model, &coverage)?;
+            let (coverage, ()) = self.drive(model, model.cassette(), |_| ())?;
+            // What is paid for already, and only out of reach, must not be paid for again.
+            if let Some(why) = self.missed_by_default(model, &coverage) {
+                return Err(self.eval.config.error("dataset", format!("{why} Nothing was sent.")));
+            }
+            if let Some(why) = self.missed_by_pruning(model, &coverage)? {
+                return Err(model.error(self.eval, format!("{why} Nothing was sent.")));
+            }
             let first = coverage.misses.first();
             let first = first.map(|miss| self.question(model, &coverage.cassette, *miss));
             let first = first.transpose()?.map(|question| model.request(&question));

@@ -39,6 +39,11 @@ impl RunState {
         Self { halt: halt.clone(), budget, batch_holds, failed, cassettes, own_keys }
     }
 
+    /// Why the recording has stopped early, if it has.
+    pub fn stop(&self) -> Option<Stop> {
+        self.halt.reason().or_else(|| self.budget.reached())
+    }
+
     pub fn hand_over(&self, model: &Model, cassette: Cassette) {
         locked(&self.cassettes).insert(model.name.clone(), cassette);
     }
@@ -64,7 +69,7 @@ impl<'a> Session<'a> {
         example: Option<&Request>,
     ) -> Result<Self> {
         let eval = plan.eval;
-        let usual = || match is_workspace(model) {
+        let usual = || match model.is_workspace() {
             true => WORKSPACE_SECONDS,
             false => usual_timeout(example.and_then(|request| output_bound(model, request))),
         };
@@ -103,8 +108,9 @@ impl<'a> Session<'a> {
     /// What is sent for a question about a target.
     pub fn request(&self, target: usize, question: &Question) -> Request {
         let mut request = self.model.request(question);
-        let may_be_agent = self.model.descriptor.as_ref().is_some_and(Descriptor::reads_prompt);
-        if let Some(files) = request.files.as_mut().filter(|_| may_be_agent) {
+        if self.model.is_agent_command()
+            && let Some(files) = &mut request.files
+        {
             self.plan.leave_out_agent_settings(target, files);
         }
         self.shared.own_keys.scrub_request(&mut request);
@@ -135,7 +141,7 @@ impl<'a> Session<'a> {
             )
         } else if eval.options.max_cost.is_none() || self.bound(request, 0).is_some() {
             return Ok(());
-        } else if is_workspace(model) {
+        } else if model.is_workspace() {
             let file = format!("providers/{}.yaml", model.provider);
             format!("--max-cost needs the most that one run can cost; set `max_cost` in {file}")
         } else if model.price.is_none() || output_bound(model, request).is_some() {
@@ -158,7 +164,7 @@ impl<'a> Session<'a> {
 
     /// Whether the bound is only a guess: a workspace command reads and writes what it likes.
     pub fn is_unbounded(&self) -> bool {
-        is_workspace(self.model) && self.fixed_bound().is_none()
+        self.model.is_workspace() && self.fixed_bound().is_none()
     }
 
     /// A bound that holds for a request of any size.
@@ -222,10 +228,6 @@ fn connect_behind_gateway(
     let (relay, server) =
         upstream.descriptor.connect_relay(&Connection { timeout, ..connection })?;
     Ok(Endpoint { relay, server, ..endpoint })
-}
-
-fn is_workspace(model: &Model) -> bool {
-    model.descriptor.as_ref().is_some_and(|descriptor| descriptor.workspace)
 }
 
 fn output_bound(model: &Model, request: &Request) -> Option<u64> {

@@ -10,11 +10,10 @@ use itertools::Itertools;
 use crate::cassette::Key;
 use crate::cassette::pending::PendingBatch;
 use crate::config::DatasetConfig;
-use crate::error::Result;
 use crate::progress::Progress;
+use crate::run::Plan;
 use crate::run::driver::{Coverage, Miss};
 use crate::run::model::Model;
-use crate::run::{Eval, Plan};
 use crate::text::count;
 
 /// A key of `dataset` whose default has changed.
@@ -43,22 +42,7 @@ const CHANGES: [Change; 2] = [
     },
 ];
 
-impl Eval {
-    /// The same evaluation of another dataset.
-    pub(in crate::run) fn with_dataset(&self, dataset: DatasetConfig) -> Self {
-        let (mut config, options) = (self.config.clone(), self.options.clone());
-        config.dataset.0 = dataset;
-        Self { config, options, providers: self.providers.clone(), scorers: self.scorers.clone() }
-    }
-}
-
 impl Plan<'_> {
-    /// Refuses to record if recordings miss only because a default has changed.
-    pub(in crate::run) fn check_defaults(&self, model: &Model, coverage: &Coverage) -> Result<()> {
-        let Some(why) = self.missed_by_default(model, coverage) else { return Ok(()) };
-        Err(self.eval.config.error("dataset", format!("{why} Nothing was sent.")))
-    }
-
     /// Says which settings bring back recordings that a new default makes miss, if there are any.
     pub(in crate::run) fn missed_by_default(
         &self,

@@ -1,7 +1,9 @@
 //! The recordings that the configs of one folder of cassettes use. `prune` keeps these.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use itertools::iproduct;
 
 use crate::case::Status;
 use crate::cassette::{Cassette, Fingerprint, Key, Recording};
@@ -24,8 +26,7 @@ pub(crate) struct InUse {
 
 impl InUse {
     /// Replays the config, and every other one that shares its folder.
-    pub fn by(config: &Path) -> Result<Self> {
-        let eval = Eval::load(config)?;
+    pub fn by(eval: Eval) -> Result<Self> {
         let mut in_use = Self { sharers: eval.config.sharers()?, ..Self::default() };
         in_use.add_config(eval)?;
         for path in in_use.sharers.clone() {
@@ -73,7 +74,8 @@ impl InUse {
         }
         for model in &plan.models {
             self.models.insert(model.config.id.clone());
-            let (coverage, conversations) = plan.drive(model, steps)?;
+            let (coverage, conversations): (_, Vec<_>) =
+                plan.drive(model, model.cassette(), steps)?;
             let mut steps: Vec<_> = conversations.into_iter().flatten().collect();
             if model.upstream.is_some() {
                 let logged: HashSet<Key> = steps.iter().map(|(key, _)| *key).collect();
@@ -109,8 +111,10 @@ fn steps(conversation: Conversation<'_>) -> Vec<(Key, Option<Status>)> {
 
 /// The turns of all of a model's runs. Those of a run that was not finished are paid for too.
 fn gateway_turns(plan: &Plan<'_>, model: &Model, cassette: &Cassette) -> Result<Vec<Key>> {
-    let run = |conversation: Conversation<'_>| conversation.question().map(|it| run_key(&it));
-    let runs: HashSet<Key> = plan.drive(model, run)?.1.into_iter().collect::<Result<_>>()?;
+    let mut runs = HashSet::new();
+    for (target, sample) in iproduct!(&plan.run.targets, 1..=plan.eval.config.samples) {
+        runs.extend(model.first_question(target, sample)?.as_ref().map(run_key));
+    }
     let mut turns = Vec::new();
     for key in cassette.keys() {
         let run = cassette.recording(key)?.and_then(|it| Some(it.gateway_turn()?.run));

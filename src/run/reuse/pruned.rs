@@ -8,12 +8,6 @@ use crate::run::model::Model;
 use crate::text::count;
 
 impl Plan<'_> {
-    /// Refuses to pay again for what lies in `.pruned`.
-    pub(in crate::run) fn check_pruned(&self, model: &Model, coverage: &Coverage) -> Result<()> {
-        let Some(why) = self.missed_by_pruning(model, coverage)? else { return Ok(()) };
-        Err(model.error(self.eval, format!("{why} Nothing was sent.")))
-    }
-
     /// Says how to bring back the pruned recordings that the run lacks, if there are any.
     pub(in crate::run) fn missed_by_pruning(
         &self,

@@ -42,7 +42,7 @@ impl Batches<'_> {
             return Ok(Submission::Accepted);
         }
         let waiting = PendingBatch::keys(&model.folder)?;
-        let (coverage, ()) = plan.drive_on(model, self.cassette.clone(), |_| ())?;
+        let (coverage, ()) = plan.drive(model, self.cassette.clone(), |_| ())?;
         self.cassette = coverage.cassette;
         let mut misses = coverage.misses;
         misses.retain(|miss| !waiting.contains(&miss.key) && !self.tried.contains(&miss.key));

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Plan;
 use crate::case::Tree;
 use crate::dataset::projects::patterns::Patterns;
 use crate::dataset::projects::withheld::is_agent_setting;
 use crate::provider::workspace::Surroundings;
+use crate::run::Plan;
 use crate::strategy::workspace::failure_in;
 
 impl Plan<'_> {
@@ -30,7 +30,6 @@ impl Plan<'_> {
     pub(super) fn surroundings(&self) -> Surroundings {
         let config = &self.eval.config;
         let mut paths = self.private.clone();
-        paths.extend([config.folder().to_owned(), config.cassettes()]);
         paths.extend(self.eval.options.out.clone());
         // The tables are in those folders. They are named so that `needs` cannot bring one back.
         paths.extend(config.dataset.paths().iter().map(|path| config.resolve(path)));

@@ -26,13 +26,6 @@ enum Source {
     Revision(Revision),
 }
 
-impl Eval {
-    /// Fails if `against` names nothing, which is best known before anything is spent.
-    pub(crate) fn check_against(&self) -> Result<()> {
-        Baseline::of(self).map(drop)
-    }
-}
-
 impl Baseline {
     /// `None` unless `--against` or the config asks for one.
     pub fn of(eval: &Eval) -> Result<Option<Self>> {
@@ -110,5 +103,5 @@ fn earlier_eval(eval: &Eval, path: &Path) -> Result<Eval> {
     config.borrow_untracked(eval.config.folder());
     let Options { selection, shard, .. } = eval.options.clone();
     let options = Options { selection, shard, skips_absent_results: true, ..Options::default() };
-    Ok(Eval { config, options, providers: eval.providers.clone(), scorers: eval.scorers.clone() })
+    Ok(eval.with(config, options))
 }
