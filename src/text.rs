@@ -41,11 +41,14 @@ pub(crate) fn count(n: usize, noun: &str) -> String {
     }
 }
 
+pub(crate) fn capitalised(words: &str) -> String {
+    let mut rest = words.chars();
+    rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).collect()
+}
+
 /// A warning's words, with a capital and a full stop.
 pub(crate) fn sentence(words: &str) -> String {
-    let mut rest = words.chars();
-    let first = rest.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(rest).chain(['.']).collect()
+    capitalised(words) + "."
 }
 
 /// CRLF line ends become LF, so that a checkout's line ends change no request.

@@ -41,7 +41,9 @@ pub(super) struct ScannerChanges {
 pub(super) fn list(summary: &Summary, most: usize) -> Option<ChangeList> {
     let mut room = most;
     let against = summary.against.as_ref()?;
-    let mut scanners: Vec<_> = (compared(summary))
+    let compared: Vec<_> = compared(summary).collect();
+    let mut scanners: Vec<_> = compared
+        .iter()
         .map(|(name, changes)| {
             let left_out = KINDS.iter().map(|(.., cases)| cases(changes).len()).sum();
             ScannerChanges { sentence: sentence(name, changes), items: Vec::new(), left_out }
@@ -49,7 +51,7 @@ pub(super) fn list(summary: &Summary, most: usize) -> Option<ChangeList> {
         .collect();
     for (_, kind, _, cases) in KINDS {
         for turn in 0..most {
-            for (list, (_, changes)) in scanners.iter_mut().zip(compared(summary)) {
+            for (list, (_, changes)) in scanners.iter_mut().zip(&compared) {
                 if let Some(id) = cases(changes).get(turn).filter(|_| room > 0) {
                     let place = changes.places.get(id).map(|place| format!(" in {place}"));
                     list.items.push((kind, id.clone() + &place.unwrap_or_default()));

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::case::Task;
 use crate::summary::{Interval, NoteCode, Rule, ScannerSummary, StatusCounts, Summary};
 use crate::text::{count, dollars, shorten, two_places};
 
@@ -31,22 +32,17 @@ pub(super) fn unit_price(usd: f64) -> String {
     if usd > 0.0 && usd < 0.000_05 { "<$0.0001".to_owned() } else { dollars(usd) }
 }
 
-pub(super) fn capitalised(words: &str) -> String {
-    let mut rest = words.chars();
-    rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).collect()
-}
-
 /// The rule that the run's verdict goes by.
 pub(super) fn own_rule(summary: &Summary) -> Rule {
     summary.verdicts.first().map_or(summary.headline, |verdict| verdict.rule)
 }
 
 pub(super) fn is_triage(summary: &Summary) -> bool {
-    summary.task == crate::case::Task::Triage
+    summary.task == Task::Triage
 }
 
 pub(super) fn is_fix(summary: &Summary) -> bool {
-    summary.task == crate::case::Task::Fix
+    summary.task == Task::Fix
 }
 
 /// Whether an answer is about a whole project, and not one alert or flaw in it.
@@ -63,10 +59,14 @@ pub(super) fn without_a_verdict(summary: &Summary) -> &'static str {
     if is_triage(summary) { "keep the alert but count as wrong" } else { "count as wrong" }
 }
 
+/// How many replies a scanner gave, with a verdict or without.
+pub(super) fn replies(scanner: &ScannerSummary) -> usize {
+    scanner.status.answered + scanner.status.without_answer()
+}
+
 /// In US dollars, where the cost is known.
 pub(super) fn cost_of_an_answer(scanner: &ScannerSummary) -> Option<f64> {
-    let answers = scanner.status.answered + scanner.status.without_answer();
-    Some(scanner.usage.cost_usd? / answers as f64).filter(|usd| usd.is_finite())
+    Some(scanner.usage.cost_usd? / replies(scanner) as f64).filter(|usd| usd.is_finite())
 }
 
 /// The unit of a table's counts, for its title. With one sample, answers and cases are the same.

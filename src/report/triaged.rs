@@ -15,8 +15,11 @@ use crate::run::Outcome;
 
 /// On projects, each project also gets `NAME/PROJECT.sarif`, which is what can be scored.
 pub(super) fn write(outcome: &Outcome, folder: &Path) -> Result<()> {
+    if outcome.alert_logs.is_empty() {
+        return Ok(());
+    }
     let mut taken = HashSet::new();
-    for scan in outcome.run.scans.iter().filter(|_| !outcome.alert_logs.is_empty()) {
+    for scan in &outcome.run.scans {
         let mut name = file_name(&scan.name);
         while !taken.insert(name.to_lowercase()) {
             name.push('_');

@@ -5,9 +5,10 @@ use itertools::Itertools;
 use super::Chart;
 use super::plot::{Axis, DIAGONAL, Plot, Point, ticks, upright};
 use super::ranking::in_words;
-use crate::report::figures::{capitalised, interval, score};
+use crate::report::figures::{interval, score};
 use crate::report::standings::Standings;
 use crate::summary::Figure;
+use crate::text::capitalised;
 
 /// A column with more values than this has too few cases at each to plot.
 const MOST_VALUES: usize = 60;

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::labels::{self, Area, Obstacles};
 use super::{Svg, colour, escaped, marker, width_of};
-use crate::report::figures::{capitalised, score};
+use crate::report::figures::score;
+use crate::text::capitalised;
 
 pub(super) const SIZE: (f64, f64) = (460.0, 400.0);
 const INSIDE: Area = Area { x: 58.0, y: 14.0, width: 380.0, height: 336.0 };
@@ -23,12 +24,9 @@ impl Axis {
 
     /// An axis that holds zero, and every point and interval.
     pub fn of_scores(name: &str, points: &[Point]) -> Self {
-        let values = || {
-            let ends = points.iter().flat_map(|point| &point.intervals).flatten();
-            let curves = points.iter().flat_map(|point| point.curve.iter().chain([&point.at]));
-            ends.chain(curves).map(|(_, y)| *y)
-        };
-        let ticks = ticks(values().fold(0.0, f64::min), values().fold(0.1, f64::max));
+        let ends = points.iter().flat_map(|point| &point.intervals).flatten();
+        let curves = points.iter().flat_map(|point| point.curve.iter().chain([&point.at]));
+        let ticks = score_ticks(ends.chain(curves).map(|(_, y)| *y));
         let ticks = ticks.into_iter().map(|value| (value, score(value))).collect();
         Self { title: capitalised(name), ticks }
     }
@@ -50,6 +48,11 @@ pub(super) fn ticks(low: f64, high: f64) -> Vec<f64> {
     let unit = 10f64.powf(rough.log10().floor());
     let step = [1.0, 2.0, 5.0].into_iter().find(|step| step * unit >= rough).unwrap_or(10.0) * unit;
     ((low / step).floor() as i64..=(high / step).ceil() as i64).map(|n| n as f64 * step).collect()
+}
+
+/// Ticks that hold zero and all of the scores.
+pub(super) fn score_ticks(scores: impl Iterator<Item = f64> + Clone) -> Vec<f64> {
+    ticks(scores.clone().fold(0.0, f64::min), scores.fold(0.1, f64::max))
 }
 
 /// Where guessing lies when both axes are rates.

@@ -1,11 +1,12 @@
 //! The leaderboard as a chart: each entry's score with its interval. Every task has one.
 
 use super::labels::distinct;
-use super::plot::{SIZE, ticks};
+use super::plot::{SIZE, score_ticks};
 use super::{Chart, Svg, colour, marker, width_of};
-use crate::report::figures::{capitalised, interval, score};
+use crate::report::figures::{interval, score};
 use crate::report::standings::Standings;
 use crate::summary::Figure;
+use crate::text::capitalised;
 
 const ROW: f64 = 24.0;
 const PLOT_WIDTH: f64 = 240.0;
@@ -16,9 +17,8 @@ pub(super) fn ranking(standings: &Standings) -> Option<Chart> {
     let rows: Vec<_> = standings.entries.iter().filter_map(|it| Some((it, it.figure?))).collect();
     rows.iter().find(|(entry, _)| entry.index.is_some())?;
     let names = distinct(&rows.iter().map(|(it, _)| &*it.ranked.name).collect::<Vec<_>>());
-    let ends =
-        || rows.iter().flat_map(|(_, it)| it.interval.into_iter().flatten().chain([it.value]));
-    let ticks = ticks(ends().fold(0.0, f64::min), ends().fold(0.1, f64::max));
+    let ends = rows.iter().flat_map(|(_, it)| it.interval.into_iter().flatten().chain([it.value]));
+    let ticks = score_ticks(ends);
     let (low, high) = (ticks[0], ticks[ticks.len() - 1]);
     let left = names.iter().map(|name| width_of(name)).fold(0.0, f64::max) + GAP;
     let along = |value: f64| left + PLOT_WIDTH * (value - low) / (high - low);

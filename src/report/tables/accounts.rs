@@ -2,7 +2,7 @@
 
 use super::of_scanners;
 use crate::report::figures::{
-    asks_about_projects, in_answers, is_fix, is_triage, own_rule, percent, unit_price,
+    asks_about_projects, in_answers, is_fix, is_triage, own_rule, percent, replies, unit_price,
     without_a_verdict,
 };
 use crate::report::grid::{Cell, Grid};
@@ -11,11 +11,8 @@ use crate::summary::{Rule, ScannerSummary, Summary};
 use crate::text::dollars;
 
 pub(in crate::report) fn all(summary: &Summary) -> Vec<Grid> {
-    let mut tables = vec![answers(summary), unanswered(summary)];
-    tables.extend(fixes(summary));
-    tables.push(cost(summary, own_rule(summary)));
-    tables.retain(|table| !table.is_empty());
-    tables
+    let [funnel, failures] = fixes(summary);
+    vec![answers(summary), unanswered(summary), funnel, failures, cost(summary, own_rule(summary))]
 }
 
 fn with_status(scanner: &ScannerSummary, count: usize, status: &str) -> Cell {
@@ -119,9 +116,7 @@ pub(in crate::report) fn fixes(summary: &Summary) -> [Grid; 2] {
 pub(in crate::report) fn cost(summary: &Summary, rule: Rule) -> Grid {
     let if_any = |n: u64| (n > 0).then(|| n.to_string());
     let has_spent = |s: &ScannerSummary| s.usage.input_tokens > 0 || s.usage.cost_usd > Some(0.0);
-    let converses =
-        |s: &ScannerSummary| s.usage.turns > (s.status.answered + s.status.without_answer()) as u64;
-    let has_turns = summary.scanners.iter().any(converses);
+    let has_turns = summary.scanners.iter().any(|s| s.usage.turns > replies(s) as u64);
     of_scanners(summary, "Cost when recorded", has_spent)
         .column("Turns", |s| has_turns.then_some(s.usage.turns).and_then(if_any))
         .column("Tokens in", |s| if_any(s.usage.input_tokens))

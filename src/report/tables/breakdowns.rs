@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::case::UNCATEGORISED;
-use crate::report::figures::{capitalised, in_answers, is_triage, score};
+use crate::report::figures::{in_answers, is_triage, score};
 use crate::report::grid::{Cell, Grid, GridBuilder, GridRow, RowKind};
 use crate::report::link::Link;
 use crate::report::standings::{Standings, parts};
 use crate::summary::{Metric, Rule, Scores, Summary};
-use crate::text::count;
+use crate::text::{capitalised, count};
 
 /// The most parts that a scanner gets in a breakdown or a heat map.
 const MOST_PARTS: usize = 30;

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::review;
-use crate::report::figures::{self, capitalised, interval, percent, score};
+use crate::case::Task;
+use crate::report::figures::{self, interval, percent, score};
 use crate::report::grid::{Cell, Grid, GridBuilder, GridRow, RowKind};
 use crate::report::standings::{Standing, Standings};
-use crate::summary::{Metric, Summary};
-use crate::text::dollars;
+use crate::summary::Metric;
+use crate::text::{capitalised, dollars};
 
 type Board<'a> = GridBuilder<&'a Standing<'a>>;
 
@@ -36,17 +37,10 @@ pub(in crate::report) fn columns<'a>(standings: &'a Standings<'a>) -> Board<'a> 
         return review::columns(board, |entry| entry.scanner?.review.as_ref());
     }
     let board = scores(standings);
-    let mut board = if figures::is_triage(summary) {
-        of_alerts(board)
-    } else if figures::is_fix(summary) {
-        of_fixes(board)
-    } else {
-        let has_costs = entries.iter().filter_map(Standing::cost).sum::<f64>() > 0.0;
-        let board = board
-            .column("Cost", |e| e.cost().filter(|_| has_costs).map(dollars))
-            .column("TPR", |e| Some(counting(e, percent(e.scores.tpr?), "outcome", "tp")))
-            .column("FPR", |e| Some(counting(e, percent(e.scores.fpr?), "outcome", "fp")));
-        if summary.dataset.projects > 0 { of_projects(board, summary) } else { of_files(board) }
+    let mut board = match summary.task {
+        Task::Triage => of_alerts(board),
+        Task::Fix => of_fixes(board),
+        Task::Find => of_findings(board, standings),
     };
     board = board
         .column("Pairs", |e| e.scores.pair_accuracy.map(percent))
@@ -58,11 +52,16 @@ pub(in crate::report) fn columns<'a>(standings: &'a Standings<'a>) -> Board<'a> 
     board
 }
 
-fn of_files(board: Board<'_>) -> Board<'_> {
-    board.column("F1", |e| e.scores.f1.map(score)).column("MCC", |e| e.scores.mcc.map(score))
-}
-
-fn of_projects<'a>(board: Board<'a>, summary: &Summary) -> Board<'a> {
+fn of_findings<'a>(board: Board<'a>, Standings { summary, entries, .. }: &Standings) -> Board<'a> {
+    let has_costs = entries.iter().filter_map(Standing::cost).sum::<f64>() > 0.0;
+    let board = board
+        .column("Cost", |e| e.cost().filter(|_| has_costs).map(dollars))
+        .column("TPR", |e| Some(counting(e, percent(e.scores.tpr?), "outcome", "tp")))
+        .column("FPR", |e| Some(counting(e, percent(e.scores.fpr?), "outcome", "fp")));
+    if summary.dataset.projects == 0 {
+        let board = board.column("F1", |e| e.scores.f1.map(score));
+        return board.column("MCC", |e| e.scores.mcc.map(score));
+    }
     // Beside rates, a sum over three samples would pass for one run's count.
     let is_one_run = !figures::has_samples(summary);
     let unlabelled = |e: &&Standing| {

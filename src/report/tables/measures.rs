@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::accounts::link_to_fixes;
 use super::of_scanners;
 use crate::report::figures::{
-    cost_of_an_answer, has_samples, interval, is_fix, percent, score, unit_price,
+    cost_of_an_answer, has_samples, interval, is_fix, percent, replies, score, unit_price,
 };
 use crate::report::grid::{Cell, Grid, GridBuilder, GridRow, RowKind};
 use crate::report::link::Link;
@@ -80,7 +80,6 @@ fn realvuln(summary: &Summary) -> Grid {
 }
 
 fn agents(summary: &Summary) -> Grid {
-    let replies = |s: &ScannerSummary| (s.status.answered + s.status.without_answer()) as f64;
     let has_unfinished =
         |s: &ScannerSummary| s.flaws_seen.is_some() && s.status.without_reply() > 0;
     let unfinished = match summary.scanners.iter().any(has_unfinished) {
@@ -93,10 +92,10 @@ fn agents(summary: &Summary) -> Grid {
             let link = Link::to_scanner(&s.name).with("truth", "vulnerable").with("status", "saw");
             Some(Cell::linked(text, link))
         })
-        .column("Turns", |s| Some(format!("{:.1}", s.usage.turns as f64 / replies(s))))
+        .column("Turns", |s| Some(format!("{:.1}", s.usage.turns as f64 / replies(s) as f64)))
         .column("Tokens", |s| {
             let tokens = s.usage.input_tokens as f64 + s.usage.output_tokens as f64;
-            Some(format!("{:.0}", tokens / replies(s)))
+            Some(format!("{:.0}", tokens / replies(s) as f64))
         })
         .column("Cost", |s| cost_of_an_answer(s).map(unit_price))
         .finish(format!(

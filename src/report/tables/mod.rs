@@ -27,7 +27,6 @@ pub(super) fn results(summary: &Summary) -> Vec<Grid> {
     }
     tables.extend(measures::all(summary, own_rule(summary)));
     tables.push(comparisons::table(summary, own_rule(summary), MOST_COMPARED_IN_FULL));
-    tables.retain(|table| !table.is_empty());
     tables
 }
 
