@@ -35,15 +35,15 @@ pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {
     if args.dry_run {
         return print(show_estimates(&plan.estimate()?, args.output.json)).map(|()| Exit::Complete);
     }
-    let recorded = if args.record {
+    let recap = if args.record {
         check_writable(&args.output.out)?;
-        let recorded = signals::until_signal(async |halt| plan.record(halt).await)?;
-        let Some(recorded) = recorded else { return Ok(Exit::Interrupted) };
-        recorded
+        let recap = signals::until_signal(async |halt| plan.record(halt).await)?;
+        let Some(recap) = recap else { return Ok(Exit::Interrupted) };
+        recap
     } else {
         Recap::default()
     };
-    let outcome = plan.replay(recorded)?;
+    let outcome = plan.replay(recap)?;
     let exit = finish(&outcome, &args.output, progress)?;
     if matches!(exit, Exit::Incomplete | Exit::Interrupted) && outcome.lacks_recordings() {
         progress.say(&format!("To ask for what is missing, run: {}", record_command()));
@@ -59,7 +59,7 @@ pub(super) fn score(args: ScoreArgs, progress: &Progress) -> Result<Exit> {
     finish(&score_files(&files, options, progress)?, &output, progress)
 }
 
-/// Finds out before anything is spent.
+/// Fails before anything is spent if the results could not be written afterwards.
 fn check_writable(folder: &Path) -> Result<()> {
     let probe = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
     probe.map(drop).map_err(|cause| Error::writing(folder, cause))

@@ -18,7 +18,8 @@ use crate::provider::chat::{Content, FollowUp, Message, Reply, Turn};
 use crate::provider::{self, cut};
 use crate::strategy::Step;
 
-/// How many conversations are stepped on all cores at a time. Their results are copied once more.
+/// How many conversations are stepped on all cores at a time. A limit saves memory, because each
+/// group's results are held twice while they are gathered.
 const AT_ONCE: usize = 4096;
 
 /// One model's requests and replies about one sample of one input.
@@ -121,7 +122,7 @@ impl<'a> Conversation<'a> {
 
     /// Steps on from the reply to `key`, while recording. An agent's functions run on another
     /// thread, since a costly search would keep every other reply from being stored.
-    pub async fn hear(&mut self, key: Key, reply: Reply) -> Result<()> {
+    pub async fn receive(&mut self, key: Key, reply: Reply) -> Result<()> {
         let content = provider::decode(&reply);
         let is_calling = self.model.is_agent() && !content.calls.is_empty();
         let tree = self.targets[self.target].input().tree().filter(|_| is_calling);

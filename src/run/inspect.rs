@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::fixes::{self, Judges};
+use super::fixes::{self, Verifiers};
 use super::{Eval, load};
 use crate::case::Task;
 use crate::config::Config;
@@ -35,10 +35,11 @@ pub(crate) fn inspect(path: &Path, prove: bool, progress: &Progress) -> Result<I
     load::prepare(&eval, &mut dataset, TreeScope::All, progress)?;
     let mut proofs = BTreeMap::new();
     if prove {
-        let judges = Judges::load(&eval, &mut dataset, &pairs, progress)?;
+        let verifiers = Verifiers::load(&eval, &mut dataset, &pairs, progress)?;
         let private = load::private_folders(&eval, &dataset);
-        let bench = Bench::new(eval.config.folder(), private, &judges.suites)?;
-        proofs = judges.suites.prove(&Vec::from_iter(judges.suites.all()), &bench, progress)?;
+        let bench = Bench::new(eval.config.folder(), private, &verifiers.suites)?;
+        proofs =
+            verifiers.suites.prove(&Vec::from_iter(verifiers.suites.all()), &bench, progress)?;
     }
     Ok(Inspection { dataset, proofs })
 }

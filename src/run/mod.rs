@@ -140,7 +140,7 @@ impl Eval {
     pub async fn record(&self) -> Result<Outcome> {
         let progress = Progress::new(false);
         let plan = Plan::new(self, &progress)?;
-        let recorded = plan.record(&Halt::default()).await?;
-        plan.replay(recorded)
+        let recap = plan.record(&Halt::default()).await?;
+        plan.replay(recap)
     }
 }

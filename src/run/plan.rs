@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::fixes::{self, Judges};
+use super::fixes::{self, Verifiers};
 use super::model::{self, Model};
 use super::scoring::Scoring;
 use super::{Eval, load, results, triage};
@@ -25,7 +25,7 @@ pub(crate) struct Plan<'a> {
     pub(super) progress: &'a Progress,
     /// The selected targets as models see them, with the scans of the config's result files.
     pub(super) run: Run,
-    pub(super) judges: Arc<Judges>,
+    pub(super) verifiers: Arc<Verifiers>,
     /// Under `--verify-fixes`, where the projects are built and tested.
     pub(super) bench: Option<Bench>,
     /// The folders from which a command could learn the labels or earlier answers.
@@ -63,9 +63,9 @@ impl<'a> Plan<'a> {
         let wanted = if needs_files { TreeScope::All } else { TreeScope::Folders };
         let selected_cwes = load::prepare(eval, &mut dataset, wanted, progress)?;
         let settings = Settings { selected_cwes, ..load::settings(eval, &dataset) };
-        let judges = Judges::load(eval, &mut dataset, &pairs, progress)?;
+        let verifiers = Verifiers::load(eval, &mut dataset, &pairs, progress)?;
         let private = load::private_folders(eval, &dataset);
-        let bench = || Bench::new(config.folder(), private.clone(), &judges.suites);
+        let bench = || Bench::new(config.folder(), private.clone(), &verifiers.suites);
         let bench = options.verify_fixes.then(bench).transpose()?;
         let (weaknesses, targets) = (config.weaknesses.clone(), dataset.take_targets());
         let mut run = Run { settings, weaknesses, targets, ..Run::default() };
@@ -75,7 +75,7 @@ impl<'a> Plan<'a> {
             eval,
             progress,
             run,
-            judges: judges.into(),
+            verifiers: verifiers.into(),
             bench,
             alert_logs,
             private,
@@ -96,7 +96,7 @@ impl<'a> Plan<'a> {
             eval,
             progress: self.progress,
             run,
-            judges: self.judges.clone(),
+            verifiers: self.verifiers.clone(),
             bench: None,
             private: self.private.clone(),
             dataset: self.dataset.clone(),

@@ -129,7 +129,7 @@ pub(super) fn spend<'a>(model: &Model, receipts: impl Iterator<Item = &'a Receip
 }
 
 /// Gives each attempt its own cost. A recording that several share counts for the first.
-pub(super) fn share_out<'a>(
+pub(super) fn assign_costs<'a>(
     model: &Model,
     attempts: impl Iterator<Item = (&'a mut Attempt, &'a [Receipt])>,
 ) {

@@ -7,7 +7,7 @@ use super::driver::{Conversation, Coverage, Position};
 use super::fixes::assess;
 use super::model::Model;
 use super::outcome::Replay;
-use super::receipt::{Receipt, share_out, spend};
+use super::receipt::{Receipt, assign_costs, spend};
 use super::record::Recap;
 use super::{Outcome, Plan, load};
 use crate::case::{Answer, Attempt, Scan, Status};
@@ -26,17 +26,17 @@ struct Trace {
 }
 
 impl Plan<'_> {
-    pub fn replay(mut self, recorded: Recap) -> Result<Outcome> {
+    pub fn replay(mut self, recap: Recap) -> Result<Outcome> {
         let config = &self.eval.config;
-        let scans = self.models.iter().map(|model| self.scan(model, &recorded));
+        let scans = self.models.iter().map(|model| self.scan(model, &recap));
         let (mut scans, replays): (Vec<Scan>, Vec<Replay>) = scans.collect::<Result<_>>()?;
         let mut run = std::mem::take(&mut self.run);
         scans.append(&mut run.scans);
         run.scans = scans;
-        let bench = self.bench.as_ref().filter(|_| recorded.stop.is_none());
+        let bench = self.bench.as_ref().filter(|_| recap.stop.is_none());
         let mut summary = self.scoring.score(&mut run, self.progress, |run| {
-            assess::all(&self.judges, run, bench, self.progress)?;
-            self.add_pool(run, &recorded)
+            assess::all(&self.verifiers, run, bench, self.progress)?;
+            self.add_pool(run, &recap)
         })?;
         load::attach_cached(config, &mut self.dataset, self.progress);
         let baseline = Baseline::of(self.eval)?;
@@ -49,18 +49,16 @@ impl Plan<'_> {
             alert_logs: self.alert_logs,
             models: self.models.into_iter().zip(replays).collect(),
             warnings: self.progress.warnings(),
-            stop: recorded.stop,
+            stop: recap.stop,
             baseline: baseline.and_then(|baseline| baseline.file()),
             own_keys,
         })
     }
 
-    pub(super) fn scan(&self, model: &Model, recorded: &Recap) -> Result<(Scan, Replay)> {
+    pub(super) fn scan(&self, model: &Model, recap: &Recap) -> Result<(Scan, Replay)> {
         let (coverage, (mut attempts, traces)): (_, (Vec<Attempt>, Vec<Trace>)) =
-            self.drive(model, recorded.cassette(model), |conversation| {
-                end(conversation, recorded)
-            })?;
-        if !recorded.was_live {
+            self.drive(model, recap.cassette(model), |conversation| end(conversation, recap))?;
+        if !recap.was_live {
             self.explain(model, &coverage)?;
         }
         let firsts = attempts.iter().zip(&traces).filter(|(attempt, _)| attempt.sample == 1);
@@ -95,7 +93,10 @@ impl Plan<'_> {
             notes.push(note);
         }
         let usage = spend(model, receipts());
-        share_out(model, attempts.iter_mut().zip(traces.iter().map(|trace| &trace.receipts[..])));
+        assign_costs(
+            model,
+            attempts.iter_mut().zip(traces.iter().map(|trace| &trace.receipts[..])),
+        );
         let is_yes_or_no =
             model.prompt.is_yes_or_no(attempts.iter().map(|attempt| &*attempt.answer));
         let scan = Scan {
@@ -151,14 +152,14 @@ impl Plan<'_> {
 }
 
 /// A conversation's answer, or the reason why it has none.
-fn end(conversation: Conversation<'_>, recorded: &Recap) -> (Attempt, Trace) {
+fn end(conversation: Conversation<'_>, recap: &Recap) -> (Attempt, Trace) {
     let receipts = conversation.receipts();
     let seen = conversation.model.is_agent().then(|| conversation.seen().cloned().collect());
     let (remark, output) = (conversation.remark(), conversation.output());
     let Conversation { target, sample, position, .. } = conversation;
     let answer = match position {
         Position::Ended(answer) => answer,
-        Position::Awaits(key) => match recorded.failed.get(&key) {
+        Position::Awaits(key) => match recap.failed.get(&key) {
             Some(reason) => Answer::with_status(Status::Failed, reason),
             None => Answer::with_status(Status::Missing, ""),
         },

@@ -62,13 +62,13 @@ impl Eval {
 
 impl Plan<'_> {
     /// Gives a run whose scans are judged its candidates, with their rulings and the judge's opinions.
-    pub(super) fn add_pool(&self, run: &mut Run, recorded: &Recap) -> Result<()> {
+    pub(super) fn add_pool(&self, run: &mut Run, recap: &Recap) -> Result<()> {
         if !self.is_reviewed {
             return Ok(());
         }
         let mut pool = pool(run, &self.eval.rulings().read()?)?;
         if let Some(round) = self.round_on(run, &pool)? {
-            let (scan, _) = round.scan(&round.models[0], recorded)?;
+            let (scan, _) = round.scan(&round.models[0], recap)?;
             for Attempt { target, answer, .. } in &scan.attempts {
                 let index = pool.index_of(round.id(*target)).expect("each target is a candidate");
                 let has_opinion = answer.status == Status::Answered;
@@ -94,10 +94,10 @@ impl Plan<'_> {
     }
 
     /// A copy of the run with every scanner's findings located and matched.
-    fn judged_run(&self, recorded: &Recap) -> Result<Run> {
+    fn judged_run(&self, recap: &Recap) -> Result<Run> {
         let mut run = self.run.clone();
         for model in &self.models {
-            run.scans.push(self.scan(model, recorded)?.0);
+            run.scans.push(self.scan(model, recap)?.0);
         }
         let labels = Labels::new(&self.run.targets);
         run.scans.iter_mut().for_each(|scan| Judge::of(&self.run).scan(scan, &labels));

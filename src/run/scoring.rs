@@ -130,7 +130,7 @@ impl Scoring {
         assess(run)?;
         score::figures::funnel::judge_by_verdicts(run);
         let summary = summary::summarize(run, &self.rank_by);
-        // A scanner that gives no verdict at all does not change the exit code.
+        // The exit code does not show that a scanner gave no verdict at all, so a warning does.
         for words in summary::without_verdicts(&summary.scanners) {
             progress.warn(format!("every answer of {words}; see `reply` in results.jsonl"));
         }

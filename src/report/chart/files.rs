@@ -29,7 +29,7 @@ pub(in crate::report) fn all_files(summary: &Summary) -> BTreeMap<String, String
         while made.contains_key(&name) {
             name = name.replace(".svg", "_.svg");
         }
-        made.insert(name.clone(), alone(&name, chart, summary, standings));
+        made.insert(name.clone(), standalone(&name, chart, summary, standings));
     };
     for (index, standings) in Standings::all(summary).enumerate() {
         let number = if index == 0 { String::new() } else { format!("-{}", index + 1) };
@@ -46,7 +46,7 @@ pub(in crate::report) fn all_files(summary: &Summary) -> BTreeMap<String, String
     }
     made.entry(SCORECARD.to_owned()).or_insert_with(|| {
         let empty = Chart::new("", "No scores".to_owned(), Svg::default(), &summary.verdict);
-        alone(SCORECARD, &Chart { size: (SIZE.0, 0.0), ..empty }, summary, None)
+        standalone(SCORECARD, &Chart { size: (SIZE.0, 0.0), ..empty }, summary, None)
     });
     made
 }
@@ -75,7 +75,12 @@ fn signature(name: &str) -> String {
     format!(r#"<svg data-vulneval="{name}""#)
 }
 
-fn alone(name: &str, chart: &Chart, summary: &Summary, standings: Option<&Standings>) -> String {
+fn standalone(
+    name: &str,
+    chart: &Chart,
+    summary: &Summary,
+    standings: Option<&Standings>,
+) -> String {
     let scope = standings.map(|it| format!(" on {}", it.scope())).unwrap_or_default();
     let title = format!("{}{scope}", chart.title);
     let mut sheet = Sheet { svg: Svg::default(), width: chart.size.0, y: MARGIN };

@@ -89,7 +89,7 @@ fn values(summary: &Summary, policy: String, style: String) -> Value {
         change_counts => Serde(changes::table(summary)),
         change_kinds => Serde(changes::KINDS.map(|(filter, _, name, _)| (filter, name))),
         gates => Serde(&summary.gates),
-        rules => summary.verdicts.iter().map(|verdict| under(summary, verdict)).collect::<Value>(),
+        rules => summary.verdicts.iter().map(|verdict| of_rule(summary, verdict)).collect::<Value>(),
         scopes => Serde(scopes.collect::<Vec<_>>()),
         most_charted => (summary.scanners.len() > MOST_CHARTED).then_some(MOST_CHARTED),
         fixes => Serde(accounts::fixes(summary)),
@@ -97,12 +97,12 @@ fn values(summary: &Summary, policy: String, style: String) -> Value {
         unlabelled => Serde(measures::unlabelled(summary)),
         accounts => Serde([accounts::answers(summary), accounts::unanswered(summary)]),
         breakdowns => Serde(breakdowns::all(summary)),
-        scanners => scanners.map(|(index, scanner)| about(index, scanner)).collect::<Value>(),
+        scanners => scanners.map(|(index, scanner)| of_scanner(index, scanner)).collect::<Value>(),
     }
 }
 
 /// All that changes with the rule.
-fn under(summary: &Summary, verdict: &RuleVerdict) -> Value {
+fn of_rule(summary: &Summary, verdict: &RuleVerdict) -> Value {
     let rule = verdict.rule;
     // The page opens with each ranking as the terminal shows it, which for one that holds a
     // yes-or-no scanner is under `any`.
@@ -137,7 +137,7 @@ fn under(summary: &Summary, verdict: &RuleVerdict) -> Value {
     }
 }
 
-fn about(index: usize, scanner: &ScannerSummary) -> Value {
+fn of_scanner(index: usize, scanner: &ScannerSummary) -> Value {
     let parameters = scanner.setup.iter().flat_map(|setup| &setup.parameters);
     let gaps = [("failed", scanner.status.failed), ("missing", scanner.status.missing)];
     let gaps = gaps.into_iter().filter(|(_, answers)| *answers > 0).map(|(status, answers)| {

@@ -69,7 +69,7 @@ const ALWAYS: [(&str, ReadCell); 21] = [
     ("finding_count", |line| Cell::Count(Some(line.row.answer.findings.len() as u32))),
     ("language", |line| Cell::Text(line.case.label.language.as_deref().unwrap_or_default())),
     ("pair", |line| Cell::Text(line.case.label.pair.as_deref().unwrap_or_default())),
-    ("reply", |line| Cell::Text(line.whole().map_or("", |answer| &answer.reply))),
+    ("reply", |line| Cell::Text(line.answer().map_or("", |answer| &answer.reply))),
     ("format", |_| Cell::Count(Some(FORMAT))),
 ];
 
@@ -103,7 +103,9 @@ pub(super) fn of<'a>(run: &'a Run, cases: &[Case<'a>]) -> Vec<(String, Column<'a
             Cell::Flag(Some(line.scan.is_yes_or_no))
         }),
         ("alert", has_alerts, |line| Cell::Alert(line.case.target.alert().map(|alert| &**alert))),
-        ("extra", has_extras, |line| Cell::Fields(line.whole().and_then(|it| it.extra.as_deref()))),
+        ("extra", has_extras, |line| {
+            Cell::Fields(line.answer().and_then(|it| it.extra.as_deref()))
+        }),
     ];
     let used = where_used.into_iter().filter(|column| column.1).map(|(name, _, cell)| (name, cell));
     let ours = ALWAYS.into_iter().chain(used).map(|(name, cell)| (name.into(), Column::Ours(cell)));
@@ -142,7 +144,8 @@ impl<'a> ResultLine<'a> {
         }
     }
 
-    fn whole(&self) -> Option<&'a Answer> {
+    /// The whole answer, which only its first row holds.
+    fn answer(&self) -> Option<&'a Answer> {
         self.attempt.map(|attempt| &*attempt.answer)
     }
 

@@ -77,8 +77,8 @@ pub(super) fn jsonl(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
             cases: cases.len(),
             scores,
         });
-        let mut store = |whole: &Attempt| {
-            let mut stored = StoredAnswer::new(whole, &run.targets[whole.target], cases);
+        let mut store = |attempt: &Attempt| {
+            let mut stored = StoredAnswer::new(attempt, &run.targets[attempt.target], cases);
             stored.realvuln = realvuln.take();
             stored
         };

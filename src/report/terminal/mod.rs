@@ -26,13 +26,14 @@ const LONGEST_VERDICT: usize = 600;
 const MOST_CHANGES: usize = 500;
 const LONGEST_NOTE: usize = 300;
 
-/// The verdict, its leaderboard, any other tables that fit and what needs attention, in at most [`MOST_LINES`] lines.
-/// `folder` is where the reports were written.
+/// The verdict, its leaderboard, any other tables that fit and what needs attention, in at most
+/// [`MOST_LINES`] lines. `folder` is where the reports were written.
 pub(crate) fn brief(summary: &Summary, folder: &Path, colour: bool) -> String {
     let mut screen = Screen { text: String::new(), colour };
     screen.paragraph("", &shorten(&summary.verdict, LONGEST_VERDICT), &verdict_style(summary));
     screen.text.push('\n');
     screen.paragraph("", &shorten(&figures::dataset(summary), LONGEST_NOTE), &Style::new());
+    // The changes list as many cases as fit.
     let mut most_first = (0..=CHANGES_END).rev();
     most_first.any(|room| screen.draw_within(CHANGES_END, |it| draw_changes(it, summary, room)));
     let mut leaderboards = tables::leaderboards(summary);

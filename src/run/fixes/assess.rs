@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Judges, is_fair, labels};
+use super::{Verifiers, is_fair, labels};
 use crate::case::cwe::Weaknesses;
 use crate::case::{self, Case, CheckResult, Finding, Match, Patch, Row, Run, Scan, Task};
 use crate::error::Result;
@@ -24,7 +24,7 @@ enum Offer<'a> {
 
 /// Assesses the fixes of every judged scan. With a `bench`, whatever has no verdict yet is run.
 pub(in crate::run) fn all(
-    judges: &Judges,
+    verifiers: &Verifiers,
     run: &mut Run,
     bench: Option<&Bench>,
     progress: &Progress,
@@ -38,7 +38,7 @@ pub(in crate::run) fn all(
             continue;
         }
         let is_real = scan.setup.is_none();
-        for (row, files) in through_funnel(judges, scan, cases, weaknesses, task) {
+        for (row, files) in through_funnel(verifiers, scan, cases, weaknesses, task) {
             rows.push((index, row));
             fixes.push(Submission { case: &cases[scan.rows[row].case], files, is_real });
         }
@@ -49,11 +49,11 @@ pub(in crate::run) fn all(
     let for_suites: Vec<_> = on_target.iter().positions(|it| *it).map(|at| &fixes[at]).collect();
     let for_checks: Vec<_> = fixes.iter().filter(|fix| fix.case.check.is_some()).collect();
     if let Some(bench) = bench {
-        if judges.suites.all().len() == 0 && cases.iter().all(|case| case.check.is_none()) {
+        if verifiers.suites.all().len() == 0 && cases.iter().all(|case| case.check.is_none()) {
             let why = "no case has a `check`, and `dataset` has no `test` or `build`";
             progress.warn(format!("--verify-fixes has nothing to run: {why}"));
         }
-        let proofs = judges.suites.record(&for_suites, bench, progress)?;
+        let proofs = verifiers.suites.record(&for_suites, bench, progress)?;
         let mut failed = proofs.iter().filter(|(_, proof)| !proof.details.is_empty());
         if let Some((id, proof)) = failed.next() {
             let cases = count(1 + failed.count(), "case");
@@ -62,12 +62,12 @@ pub(in crate::run) fn all(
                 indented(&proof.details)
             ));
         }
-        judges.checks.record(&for_checks, &judges.folder, progress)?;
+        verifiers.checks.record(&for_checks, &verifiers.folder, progress)?;
     }
 
-    let mut trials = judges.checks.recorded(&for_checks, &judges.folder)?.into_iter();
+    let mut trials = verifiers.checks.recorded(&for_checks, &verifiers.folder)?.into_iter();
     let outcome = |(fix, is_due): (&Submission<'_>, &bool)| {
-        if *is_due { judges.suites.recorded(fix) } else { Ok(None) }
+        if *is_due { verifiers.suites.recorded(fix) } else { Ok(None) }
     };
     let outcomes: Vec<_> = fixes.par_iter().zip(&on_target).map(outcome).collect::<Result<_>>()?;
     for (((scan, row), submission), outcome) in rows.into_iter().zip(&fixes).zip(outcomes) {
@@ -82,13 +82,13 @@ pub(in crate::run) fn all(
             (fix.checked, fix.output) = (Some(trial.verdict), trial.output);
         }
     }
-    mark_provable(judges, run)
+    mark_provable(verifiers, run)
 }
 
 /// Takes each row's fix through the funnel. Returns each fix that applies and that a check or a suite
 /// could judge, with its row's index.
 fn through_funnel(
-    judges: &Judges,
+    verifiers: &Verifiers,
     scan: &mut Scan,
     cases: &[Case],
     weaknesses: &Weaknesses,
@@ -102,7 +102,7 @@ fn through_funnel(
     let of_case = |samples: &mut [Row]| {
         let case = &cases[samples[0].case];
         let sources = Sources { case: *case, are_real };
-        let has_judge = case.check.is_some() || judges.suites.get(&case.id).is_some();
+        let has_verifier = case.check.is_some() || verifiers.suites.get(&case.id).is_some();
         // Samples often repeat a fix, and parsing is the dearest step of a replay.
         let mut known: Vec<(Offer<'_>, Option<Assessment>)> = Vec::new();
         let mut patched = Vec::new();
@@ -131,7 +131,7 @@ fn through_funnel(
             let assessment = known[seen].1.as_ref();
             *fix = assessment.map(|assessment| Box::new(assessment.fix.clone()));
             patched.push(
-                assessment.filter(|it| has_judge && it.fix.applies).map(|it| it.files.clone()),
+                assessment.filter(|it| has_verifier && it.fix.applies).map(|it| it.files.clone()),
             );
         }
         patched
@@ -143,16 +143,16 @@ fn through_funnel(
 
 /// By case and sample, the findings that repeat a project's flaw. Each may mend a part of it.
 fn repeats<'a>(
-    answers: &'a [case::Attempt],
+    attempts: &'a [case::Attempt],
     cases: &[Case],
 ) -> HashMap<(usize, u32), Vec<&'a Finding>> {
     let mut repeats = HashMap::<_, Vec<&Finding>>::new();
-    for whole in answers {
-        for (finding, matches) in whole.answer.findings.iter().zip(&whole.matches) {
+    for attempt in attempts {
+        for (finding, matches) in attempt.answer.findings.iter().zip(&attempt.matches) {
             if let Match::Repeats(case) = matches.typed
                 && cases[case].target.is_whole_project()
             {
-                repeats.entry((case, whole.sample)).or_default().push(finding);
+                repeats.entry((case, attempt.sample)).or_default().push(finding);
             }
         }
     }
@@ -174,20 +174,20 @@ impl Offer<'_> {
 }
 
 /// Marks the flaws that count in the rate, and notes the others that have tests, by cause.
-fn mark_provable(judges: &Judges, run: &mut Run) -> Result<()> {
+fn mark_provable(verifiers: &Verifiers, run: &mut Run) -> Result<()> {
     const UNTOLD: &str =
         "its tests demand the names in its `interface`, which only `task: fix` tells";
     const UNBUILT: &str = "its unchanged code does not build";
     let task = run.settings.task;
     let (mut left_out, mut untested) = (BTreeMap::<&str, Vec<String>>::new(), Vec::new());
     for label in labels(&mut run.targets).filter(|label| label.vulnerable && !label.is_unselected) {
-        let suite = judges.suites.get(&label.id);
-        let proof = suite.map(|suite| judges.suites.proof(suite)).transpose()?.flatten();
-        let has_judge =
+        let suite = verifiers.suites.get(&label.id);
+        let proof = suite.map(|suite| verifiers.suites.proof(suite)).transpose()?.flatten();
+        let has_verifier =
             label.check.is_some() || proof.as_ref().is_some_and(|proof| proof.is_proved());
-        label.is_provable = has_judge && is_fair(label, task) && task != Task::Triage;
+        label.is_provable = has_verifier && is_fair(label, task) && task != Task::Triage;
         let cause = match proof {
-            _ if has_judge => (!is_fair(label, task)).then_some(UNTOLD),
+            _ if has_verifier => (!is_fair(label, task)).then_some(UNTOLD),
             Some(proof) if proof.builds == Some(false) => Some(UNBUILT),
             Some(proof) => proof.cause.map(|cause| cause.words()),
             None => {

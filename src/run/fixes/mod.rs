@@ -1,6 +1,6 @@
 //! A run's fixes: what can judge them, and the verdicts.
 //!
-//! [`Judges`] holds the cases' checks and the projects' suites. [`assess`] takes each answer's fix
+//! [`Verifiers`] holds the cases' checks and the projects' suites. [`assess`] takes each answer's fix
 //! through the funnel and hands those that apply to them.
 
 pub(super) mod assess;
@@ -19,7 +19,7 @@ use crate::fix::check::Checks;
 use crate::fix::suite::{Cause, Checkout, Commands, Suite, Suites};
 use crate::progress::Progress;
 
-pub(crate) struct Judges {
+pub(crate) struct Verifiers {
     pub checks: Checks,
     pub suites: Suites,
     /// The folder of the recorded verdicts.
@@ -66,7 +66,7 @@ fn commands_of(eval: &Eval, case: Case<'_>) -> Result<Commands> {
     }
 }
 
-impl Judges {
+impl Verifiers {
     /// For the dataset's chosen cases, whose projects are read. It also gives each flaw that has a
     /// fixed side the maintainer's patch.
     pub fn load(

@@ -91,7 +91,7 @@ impl Live<'_> {
         failures
     }
 
-    /// An agent spends for a long time before its conversation ends.
+    /// Updates the spend each second, because an agent's conversation may take long to end.
     async fn show_spending(&self) -> Infallible {
         loop {
             tokio::time::sleep(Duration::from_secs(1)).await;
@@ -99,6 +99,7 @@ impl Live<'_> {
         }
     }
 
+    /// Finishes one conversation. Returns where it stands if the provider failed it.
     async fn attend(&self, mut miss: Miss) -> Option<(Miss, ProviderError)> {
         let account = &self.session.account;
         match self.finish(&mut miss).await {
@@ -148,7 +149,7 @@ impl Live<'_> {
                     self.recorder.read(expected)?
                 }
             };
-            conversation.hear(next.key, reply).await?;
+            conversation.receive(next.key, reply).await?;
         }
         claim.settle();
         let mut known = locked(&self.dearest_turn);
@@ -236,8 +237,8 @@ impl Call for Turn<'_> {
         self.live.session.worst_case(&self.request, 0)
     }
 
-    /// It decides only how many conversations are open at once under `--max-cost`; the limit itself
-    /// rests on each request's own bound.
+    /// A guess at what the conversation's later turns will cost. It only decides how many are open
+    /// at once under `--max-cost`; the limit itself rests on each request's own bound.
     fn later(&self) -> f64 {
         /// By how much a turn is taken to lengthen the next request, until one has been seen.
         const GROWTH_TOKENS: u64 = 8000;

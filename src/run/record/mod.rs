@@ -73,7 +73,7 @@ impl Plan<'_> {
         let queues = self.queues(shared)?;
         if options.batch {
             // What is owed for any model's batches counts before anything more is submitted.
-            queues.iter().flatten().for_each(|(session, _)| batch::take_up(session));
+            queues.iter().flatten().for_each(|(session, _)| batch::count_pending(session));
         }
         let concurrency = if options.batch { 1 } else { self.concurrency(&queues) };
         let run_in_turn = |queue| run_in_turn(queue, concurrency);

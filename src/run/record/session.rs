@@ -16,7 +16,7 @@ use crate::run::{Plan, estimate};
 use crate::sync::locked;
 use crate::text::{count, shorten};
 
-/// How many failures are told one by one.
+/// How many failures get a warning of their own.
 const TOLD: usize = 5;
 /// The usual time-out of a workspace command, which may be an agent's whole conversation.
 const WORKSPACE_SECONDS: f64 = 3600.0;
@@ -173,7 +173,8 @@ impl<'a> Session<'a> {
         stated.or(self.model.price.as_ref().filter(|price| price.is_free()).map(|_| 0.0))
     }
 
-    /// No token is shorter than a byte.
+    /// The most that a request can cost, if that is known. It counts each byte as a token, since no
+    /// token is shorter.
     fn bound(&self, request: &Request, more_input: u64) -> Option<f64> {
         let (model, batch) = (self.model, self.plan.eval.options.batch);
         if let Some(usd) = self.fixed_bound() {
@@ -187,7 +188,8 @@ impl<'a> Session<'a> {
         price.worst_case(input, output, terms, batch)
     }
 
-    /// A claim and a connection or two; or a claim, three pipes and a process; or all of these.
+    /// How many files a request keeps open: its claim, and then a connection or two for a server,
+    /// three pipes and a process for a command, or all of these behind the gateway.
     pub fn files_per_request(&self) -> usize {
         match self.model.upstream {
             Some(_) => 16,

@@ -17,7 +17,7 @@ impl Plan<'_> {
         server: &str,
     ) -> Result<()> {
         let Coverage { cassette, visited, .. } = coverage;
-        // Before it is started, as it may then update itself.
+        // The program is read before it is started, because it may then update itself.
         model.command.iter().for_each(|command| command.read_program());
         if model.config.keep_recordings {
             return Ok(());

@@ -62,7 +62,7 @@ fn stretches(text: &str, length: usize) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Each project's is there once, however many targets lie in it.
+/// All the text of the targets. A project's is there once, however many targets lie in it.
 fn code_of(targets: &[Target]) -> Vec<&str> {
     let (subjects, mut seen) = (targets.iter().map(|target| &target.subject), HashSet::new());
     let distinct = subjects.filter(|it| it.project_id().is_none_or(|id| seen.insert(id)));

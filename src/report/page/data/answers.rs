@@ -78,7 +78,7 @@ impl<'a> AnswerData<'a> {
         Self { findings, reply, fields, patch, output, failed, transcript }
     }
 
-    /// A result file has none.
+    /// `entries` is `None` for an answer from a result file, which has no transcript.
     pub fn add_transcript(&mut self, entries: Option<Vec<Entry>>, lines: &mut Lines) {
         for Entry { speaker, turn, text } in entries.into_iter().flatten() {
             let who = match speaker {

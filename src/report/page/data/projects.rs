@@ -65,18 +65,18 @@ pub(super) fn write<'a, S: Serializer>(
             lacking.insert("findings");
             answers.clear();
         }
-        let found = answers.iter().flat_map(|(_, whole)| &whole.answer.findings);
+        let found = answers.iter().flat_map(|(_, attempt)| &attempt.answer.findings);
         findings += found.clone().count();
         let places = target.cases().flat_map(|case| &case.label.places);
         let mut paths: BTreeSet<&str> = places.map(|place| &*place.file).collect();
         paths.extend(found.map(|finding| &*finding.file));
         let files = files(&target.subject, paths, lines, &mut lacking);
 
-        let answer_data = |(scanner, whole): (usize, &'a Attempt)| {
-            let mut data = answer_data(scanner, whole, lines);
+        let answer_data = |(scanner, attempt): (usize, &'a Attempt)| {
+            let mut data = answer_data(scanner, attempt, lines);
             let scan = &outcome.run.scans[scanner];
             if lines.bytes <= TRANSCRIPTS_STOP {
-                let entries = outcome.transcript(&scan.name, whole);
+                let entries = outcome.transcript(&scan.name, attempt);
                 data.answer.add_transcript(entries, lines);
             } else if scan.setup.is_some() {
                 lacking.insert("transcripts");
@@ -108,15 +108,19 @@ fn files<'a>(
     paths.into_iter().filter_map(file).collect()
 }
 
-fn answer_data<'a>(scanner: usize, whole: &'a Attempt, lines: &mut Lines) -> ProjectAnswerData<'a> {
-    let findings = whole.answer.findings.iter().map(|finding| (finding, None));
+fn answer_data<'a>(
+    scanner: usize,
+    attempt: &'a Attempt,
+    lines: &mut Lines,
+) -> ProjectAnswerData<'a> {
+    let findings = attempt.answer.findings.iter().map(|finding| (finding, None));
     ProjectAnswerData {
         scanner,
-        sample: whole.sample,
-        status: whole.answer.status,
-        spend: spend(&whole.usage),
-        answer: AnswerData::new(&whole.answer, findings, lines),
-        matches: whole.matches.iter().map(matches_data).collect(),
+        sample: attempt.sample,
+        status: attempt.answer.status,
+        spend: spend(&attempt.usage),
+        answer: AnswerData::new(&attempt.answer, findings, lines),
+        matches: attempt.matches.iter().map(matches_data).collect(),
     }
 }
 

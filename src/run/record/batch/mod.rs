@@ -86,7 +86,7 @@ pub(super) async fn record(
 }
 
 /// Counts the batches that earlier runs left against this run's budget.
-pub(super) fn take_up(session: &Session<'_>) {
+pub(super) fn count_pending(session: &Session<'_>) {
     // `record` meets the same error, and reports it.
     pending(session).ok();
 }
