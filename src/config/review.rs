@@ -26,9 +26,13 @@ impl Config {
         self.resolve(named.unwrap_or("rulings.csv".into()))
     }
 
+    pub fn judge(&self) -> Option<&Short<ModelConfig>> {
+        self.review.as_ref()?.judge.as_ref()
+    }
+
     /// A config whose only model is the judge. The scanners' prompt and samples are not the judge's.
     pub fn of_judge(&self) -> Option<Self> {
-        let mut judge = self.review.as_ref()?.judge.clone()?;
+        let mut judge = self.judge()?.clone();
         judge.0.name = Some("the judge".to_owned());
         Some(Self {
             models: vec![judge],

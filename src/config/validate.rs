@@ -32,7 +32,7 @@ pub(super) fn check(config: &Config) -> Result<()> {
     }
 
     check_prompts(config, config.prompt.as_ref(), "prompt")?;
-    if let Some(judge) = config.review.as_ref().and_then(|review| review.judge.as_ref()) {
+    if let Some(judge) = config.judge() {
         check_model(config, judge, "review.judge")?;
         let has_one_prompt = judge.prompt.as_ref().is_none_or(|prompts| prompts.list().len() == 1);
         require(has_one_prompt, "review.judge.prompt", "the judge takes one prompt")?;

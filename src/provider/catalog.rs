@@ -50,6 +50,12 @@ impl Catalog {
         self.0.keys().map(String::as_str)
     }
 
+    /// The variables that hold a provider's key, although their names do not look secret.
+    pub fn unusual_key_variables(&self) -> impl Iterator<Item = &str> {
+        let variables = self.0.values().flat_map(Descriptor::key_variables);
+        variables.map(String::as_str).filter(|name| !super::secrets::names_a_secret(name))
+    }
+
     fn add(&mut self, mut layers: Vec<Layer>) -> Result<()> {
         layers.sort_by_key(|layer| (layer.own.extends.is_some(), layer.own.name.clone()));
         for layer in layers {

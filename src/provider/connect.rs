@@ -217,7 +217,7 @@ impl Descriptor {
             .find_map(|variable| Some(ApiKey { variable, value: env.get(variable)? }))
     }
 
-    fn key_variables(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn key_variables(&self) -> impl Iterator<Item = &String> {
         self.api_key_env.iter().chain(&self.bearer_token_env)
     }
 

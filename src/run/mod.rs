@@ -103,8 +103,11 @@ impl Eval {
 
     /// The keys among the user's variables. A faulty `.env` is an error only when recording.
     fn own_keys(&self) -> OwnKeys {
-        let named = self.config.models.iter().filter_map(|model| model.api_key_env.as_deref());
-        OwnKeys::new(&Env::load(self.config.folder()).unwrap_or_default(), &Vec::from_iter(named))
+        let config = &self.config;
+        let models = config.models.iter().chain(config.judge());
+        let named = models.filter_map(|model| model.api_key_env.as_deref());
+        let named: Vec<&str> = named.chain(config.providers.unusual_key_variables()).collect();
+        OwnKeys::new(&Env::load(config.folder()).unwrap_or_default(), &named)
     }
 
     /// Registers a provider, which then answers for the models whose id starts with `name/`.

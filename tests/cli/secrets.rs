@@ -99,3 +99,26 @@ fn a_review_without_the_key_redacts_what_the_recording_did() {
     Run::of(project.command("run --record").env("DEPLOY_TOKEN", SECRET)).exits(0);
     assert_unwritten(&project, project.ok("review --draw 9").prints("login('[redacted]')"));
 }
+
+#[test]
+fn a_key_that_only_the_judge_or_a_descriptor_names_is_kept_out_of_the_code() {
+    for judge in ["id: openai/gpt-6.1-terra, api_key_env: LOGIN", "id: mine/v1"] {
+        let (server, project) =
+            (Server::new(|_, _| saying(r#"{"findings": []}"#)), Project::empty());
+        project.write("shop/conf.py", format!("login('{SECRET}')\n"));
+        project.write(
+            "logs/shop.json",
+            r#"{"findings": [{"cwe": 798, "file": "conf.py", "line": 1}]}"#,
+        );
+        if judge.contains("mine") {
+            project.write("providers/mine.yaml", "extends: openai\napi_key_env: LOGIN");
+        }
+        let scans = "dataset: {projects: [shop]}\nresults: ['logs/{project}.json']";
+        let judge = format!("{{{judge}, strategy: whole, base_url: '{}'}}", server.url());
+        project.write("eval.yaml", format!("{scans}\nreview: {{judge: {judge}}}"));
+        let run = Run::of(project.command("run --record").env("LOGIN", SECRET)).exits(0);
+        assert_unwritten(&project, run);
+        assert!(server.body(0).to_string().contains("login('[redacted]')"));
+        assert_unwritten(&project, project.ok("run"));
+    }
+}
