@@ -73,30 +73,32 @@ fn is_yaml(path: &Path) -> bool {
     ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
 }
 
-/// The real path of a config's cassettes. `None` for a file that is no config with models.
+/// The real path of a config's cassettes. `None` for a file that is no config with models or a
+/// judge.
 fn folder_named_by(path: &Path) -> Option<PathBuf> {
     #[derive(Deserialize)]
     struct Keys {
         #[serde(rename = "dataset")]
         _dataset: serde::de::IgnoredAny,
-        #[serde(rename = "models")]
-        _models: serde::de::IgnoredAny,
+        models: Option<serde::de::IgnoredAny>,
+        #[serde(default)]
+        review: serde_yaml::Value,
         cassettes: Option<PathBuf>,
     }
     let text = yaml::read_text(path).ok().filter(|text| text.contains("dataset"))?;
     let has_key = |key| text.lines().any(|line| line.starts_with(key));
     let is_broken = || yaml::parse::<serde::de::IgnoredAny>(path, &text).is_err();
     let written = match yaml::parse::<Keys>(path, &text) {
-        Ok(keys) => keys.cassettes,
+        Ok(keys) if keys.models.is_some() || !keys.review["judge"].is_null() => keys.cassettes,
         // A config with a slip in it still uses its recordings.
         Err(_)
-            if (has_key("dataset:") && has_key("models:"))
-                || (text.contains("models") && is_broken()) =>
+            if (has_key("dataset:") && (has_key("models:") || has_key("review:")))
+                || ((text.contains("models") || text.contains("judge")) && is_broken()) =>
         {
             let named = regex::regex!(r#"(?m)^[^#\n]*?\bcassettes["']? *: *["']?([^"',}#\n]+)"#);
             named.captures(&text).map(|found| found[1].trim().into())
         }
-        Err(_) => return None,
+        _ => return None,
     };
     fs::canonicalize(files::folder_of(path).join(written.unwrap_or_else(default_cassettes))).ok()
 }

@@ -330,6 +330,24 @@ fn a_judge_is_recorded_narrows_the_intervals_and_sees_no_withheld_file() {
 }
 
 #[test]
+fn prune_keeps_the_recordings_of_a_config_whose_only_model_is_its_judge() {
+    let (server, project) = (Server::new(|_, _| saying(r#"{"findings": []}"#)), Project::empty());
+    project.write("shop/db.py", source(2));
+    let judge =
+        format!("{{id: openai/gpt-6.1-terra, strategy: whole, base_url: '{}'}}", server.url());
+    for n in 0..2 {
+        project.write(&format!("logs{n}/shop.json"), log([("db.py", line_of(n))]));
+        let scans = format!("dataset: {{projects: [shop]}}\nresults: ['logs{n}/{{project}}.json']");
+        project.write(&format!("{n}.yaml"), format!("{scans}\nreview: {{judge: {judge}}}\n"));
+        project.ok(&format!("run {n}.yaml --record"));
+    }
+    project.ok("cassettes prune 0.yaml --yes").prints("1.yaml shares");
+    project.write("1.yaml", project.read("1.yaml") + "samples: [2");
+    project.run("cassettes prune 0.yaml --yes").exits(2).says("1.yaml shares the cassettes");
+    assert_eq!(project.recordings(), 2);
+}
+
+#[test]
 fn on_labelled_projects_only_unlabelled_findings_are_offered() {
     let project = shop();
     project.write("projects.csv", "id,path\nshop,shop\n");
