@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Import;
 use super::entry::{Entry, Index};
-use crate::case::{Answer, Attempt, Label, Run, Scan, Settings, Spend, Target, Task};
+use crate::case::{Answer, Attempt, Run, Scan, Settings, Spend, Target, Task};
 use crate::error::{Error, Result};
 use crate::note::NoteCode;
 use crate::progress::Progress;
@@ -75,15 +75,13 @@ impl Import {
 
     /// Keeps the entries that the run scores, and points each attempt at its target there.
     fn keep_selected(&mut self, targets: &[Target], index: &Index<'_>) {
-        let is_read = |label: &Label| self.language.is_none() || label.language == self.language;
+        let language = &self.language;
         self.entries.retain_mut(|entry| {
             let Some((target, label)) = index.find(entry) else { return false };
             (entry.attempt.target, entry.attempt.label) = (target, label);
             let target = &targets[target];
-            match label.map(|label| &target.labels[label]) {
-                Some(label) => !label.is_unselected && is_read(label),
-                None => self.language.is_none() || target.cases().any(|case| is_read(&case)),
-            }
+            label.is_none_or(|label| !target.labels[label].is_unselected)
+                && is_in_language(target, label, language)
         });
     }
 
@@ -141,4 +139,13 @@ impl Import {
         let missing = lacking.into_iter().map(|target| Attempt::new(*target, 1, Answer::default()));
         self.entries.extend(missing.map(|attempt| Entry { attempt, ..Entry::default() }));
     }
+}
+
+/// Whether a scanner that reads only this language reads one label of a target, or else any.
+pub(super) fn is_in_language(target: &Target, label: Option<usize>, only: &Option<String>) -> bool {
+    only.is_none()
+        || match label {
+            Some(label) => target.labels[label].language == *only,
+            None => target.cases().any(|case| case.language == *only),
+        }
 }

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::entry::Index;
+use super::scan::is_in_language;
 use super::{Entry, Import, patches};
 use crate::case::{self, Answer, Focus, Severity, Status, Target};
 use crate::note::NoteCode;
@@ -52,12 +54,10 @@ impl Import {
     /// Shares the cost of one scan evenly among the targets that it is scored on, so that a
     /// selection of them costs its part, and each further sample as much again.
     pub fn charge(&mut self, usd: f64, targets: &[Target]) {
-        let is_unread = |target: &&Target| {
-            self.language.is_some() && target.cases().all(|case| case.language != self.language)
-        };
-        let unread: HashSet<&str> = targets.iter().filter(is_unread).map(|it| &*it.id).collect();
+        let index = Index::new(targets);
+        let is_read = |(target, label)| is_in_language(&targets[target], label, &self.language);
         let first_sample = self.entries.iter().filter(|entry| entry.attempt.sample == 1);
-        let parts = first_sample.filter(|entry| !unread.contains(&*entry.target.id)).count();
+        let parts = first_sample.filter(|entry| index.find(entry).is_none_or(is_read)).count();
         for entry in &mut self.entries {
             entry.attempt.usage.cost_usd = Some(usd / parts.max(1) as f64);
         }

@@ -81,6 +81,18 @@ fn a_least_severity_and_a_cost_apply_to_an_entry() {
 }
 
 #[test]
+fn a_table_that_is_scored_on_one_language_keeps_its_whole_cost() {
+    let project = shops("{path: said.csv, language: python, cost: 120}");
+    project.write("data/b/Db.java", "run();\n");
+    let labels = "id,project,file,lines,vulnerable,cwe\nx,a,db.py,20,1,89\ny,b,Db.java,1,1,89\n";
+    project.write("data/cases.csv", labels);
+    project.write("said.csv", "case,vulnerable\nx,1\ny,1\n");
+    project.ok("run");
+    assert_eq!(project.scanner()["cases"], 1);
+    assert_near(&project.scanner()["usage"]["cost_usd"], 120.0, 1e-9);
+}
+
+#[test]
 fn what_cannot_be_placed_is_counted_and_an_empty_list_is_the_same_tools() {
     let project = shops("'{project}.json'");
     let alert = |path| {
