@@ -151,7 +151,9 @@ fn on_projects_an_agent_reads_on_and_a_complete_project_judges_every_alert() {
     project.configure(&server, "", "concurrency: 1");
     project.edit("eval.yaml", "cases.csv", "{path: ., alerts: '{project}.json'}");
 
+    project.write("sure/logo.png", b"\0");
     project.ok("run --record --limit 5");
+    assert!(project.summary()["notes"].to_string().contains("No model was shown 1 binary file."));
     assert_eq!((server.count(), matrix(&project.scanner()["any"])), (4, [1, 1, 0, 0]));
     let first = server.requests().iter().map(prompt).find(|p| p.contains("Line: 300")).unwrap();
     assert!(first.contains("[earlier lines are left out]\n100: run(q)"), "{first}");

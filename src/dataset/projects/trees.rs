@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::own::{OwnFiles, OwnPaths};
 use super::patterns::{self, Patterns};
-use super::unseen::{Omission, UnseenFiles};
+use super::unseen::Omission;
 use super::withheld;
 use super::{Origin, Store, is_history};
 use crate::case::{self, Tree};
@@ -70,7 +70,6 @@ impl Dataset {
     /// Gives each wanted project its tree, and checks its labels against it.
     pub fn read_trees(&mut self, options: TreeOptions<'_>, progress: &Progress) -> Result<()> {
         let (mut problems, texts) = (Vec::new(), Texts::default());
-        self.unseen = UnseenFiles::default();
         let mut folders = Vec::new();
         let projects = case::projects_around(&self.targets);
         for project in projects.iter().filter(|project| project.tree.get().is_none()) {
@@ -110,8 +109,9 @@ impl Dataset {
             origin.project.tree.get_or_init(|| Tree::new(seen, unseen));
         }
         refuse(&problems)?;
-        let listing = self.unseen.listing(LISTED);
-        if let Some(listing) = listing.filter(|_| options.wanted == TreeScope::All) {
+        // Triage comes here twice, and reads nothing new the second time.
+        let is_news = options.wanted == TreeScope::All && !folders.is_empty();
+        if let Some(listing) = self.unseen.listing(LISTED).filter(|_| is_news) {
             progress.say(&listing);
         }
         self.targets
