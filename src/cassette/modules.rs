@@ -1,5 +1,5 @@
 //! The code beside the config that a command runs without giving its path: the `scan` of
-//! `python3 -m scan`, and what a script imports.
+//! `python3 -m scan`, and what a script imports or runs.
 
 use std::collections::HashSet;
 use std::fs;
@@ -21,9 +21,15 @@ pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) ->
         if !seen.insert(path.canonicalize().ok()) {
             continue;
         }
-        let scripts = files_in(&path).filter(|file| language_of(&file.to_string_lossy()).is_some());
-        let modules =
-            scripts.flat_map(|file| imports(&fs::read_to_string(file).unwrap_or_default()));
+        let scripts = files_in(&path).filter(|file| is_script(&file.to_string_lossy()));
+        let modules = scripts.flat_map(|file| {
+            let code = fs::read_to_string(&file).unwrap_or_default();
+            if file.extension().is_some_and(|it| it == "sh") {
+                run_by(&code)
+            } else {
+                imports(&code)
+            }
+        });
         for module in modules.unique() {
             // Python looks in the folder of the first script, which may lie above this one.
             let mut folders = name.rmatch_indices('/').map(|(at, _)| &name[..at]).chain([""]);
@@ -32,6 +38,18 @@ pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) ->
         found.push(name);
     }
     found
+}
+
+fn is_script(path: &str) -> bool {
+    language_of(path).is_some() || path.ends_with(".sh")
+}
+
+/// The names of the scripts that a shell script may run or source.
+fn run_by(code: &str) -> Vec<String> {
+    // A variable before a path, as in `$HERE/lib.sh`, usually is the script's own folder.
+    let path = regex!(r"(?:\$\w+/)?([\w.][\w./-]*\.\w+)");
+    let commands = code.lines().filter(|line| !line.trim_start().starts_with('#'));
+    commands.flat_map(|line| path.captures_iter(line)).map(|it| it[1].to_owned()).collect()
 }
 
 /// The names of the modules that some code may import.
@@ -60,7 +78,7 @@ fn named_by(module: &str, beside: &str, folder: &Path) -> Option<String> {
     };
     let endings = ["", ".js", ".mjs", ".cjs", ".ts", ".rb"].map(|end| format!("{module}{end}"));
     let scripts = endings.into_iter().chain([module.replace('.', "/") + ".py"]).map(|it| path(&it));
-    let mut scripts = scripts.filter(|it| language_of(it).is_some() && folder.join(it).is_file());
+    let mut scripts = scripts.filter(|it| is_script(it) && folder.join(it).is_file());
     packages.find(is_package).or_else(|| scripts.next())
 }
 
@@ -80,6 +98,8 @@ fn modules_and_their_imports_are_found() {
         ("lib/second.py", ""),
         ("lib/inner/__init__.py", ""),
         ("package/__main__.py", "import lib.second"),
+        ("bin/run.sh", "# Not plain.py\n. \"$(dirname \"$0\")/env.sh\"\ncat results/results.json"),
+        ("bin/env.sh", "python3 $ROOT/lib/second.py"),
     ] {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -91,5 +111,6 @@ fn modules_and_their_imports_are_found() {
     assert_eq!(found("js/main"), ["js/lib.js", "js/main.js"]);
     assert_eq!(found("list.py"), ["helper.py", "list.py", "rules", "scan.py"]);
     assert_eq!(found("plain.py"), ["lib/first.py", "lib/inner", "lib/second.py", "plain.py"]);
+    assert_eq!(found("bin/run.sh"), ["bin/env.sh", "bin/run.sh", "lib/second.py"]);
     assert_eq!(found("-m package"), ["lib/second.py", "package"]);
 }
