@@ -13,9 +13,10 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::modules::{self, files_in, is_environment};
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result};
-use crate::exec::sandbox::{is_python_environment, on_path};
+use crate::exec::sandbox::on_path;
 use crate::provider::Descriptor;
 
 /// The keys of a descriptor that cannot change what its command answers.
@@ -95,7 +96,7 @@ impl Command {
             names.push(program);
         }
 
-        let mut modules = super::modules::behind(names.iter().copied(), folder);
+        let mut modules = modules::behind(names.iter().copied(), folder);
         // One that the descriptor gives by its path keeps that name.
         modules.retain(|module| names.iter().all(|name| folder.join(name) != folder.join(module)));
         code.extend(modules.iter().filter(|module| folder.join(module).is_file()).cloned());
@@ -200,23 +201,8 @@ impl Part {
     }
 }
 
-/// The file itself, or a folder's files as a fresh clone would have them, in order.
-pub(super) fn files_in(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let mut walk = ignore::WalkBuilder::new(path);
-    walk.ignore(false).git_global(false).git_exclude(false).parents(false).require_git(false);
-    walk.follow_links(true)
-        .sort_by_file_name(Ord::cmp)
-        .filter_entry(|entry| entry.file_name() != "__pycache__" && !is_environment(entry.path()));
-    walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file())
-}
-
 fn last_modified(path: &Path) -> Option<SystemTime> {
     files_in(path).filter_map(|file| fs::metadata(file).ok()?.modified().ok()).max()
-}
-
-/// A folder that a package manager fills, differently on each machine.
-fn is_environment(folder: &Path) -> bool {
-    folder.ends_with("node_modules") || is_python_environment(folder)
 }
 
 fn is_installation(name: &str, folder: &Path) -> bool {

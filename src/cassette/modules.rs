@@ -3,13 +3,13 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use regex::regex;
 
-use super::fingerprint::files_in;
 use crate::case::{language_of, plain_path};
+use crate::exec::sandbox::is_python_environment;
 
 /// The files and packages that these words of a command lead to, by their paths from `folder`.
 pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) -> Vec<String> {
@@ -38,6 +38,21 @@ pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) ->
         found.push(name);
     }
     found
+}
+
+/// The file itself, or a folder's files as a fresh clone would have them, in order.
+pub(super) fn files_in(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut walk = ignore::WalkBuilder::new(path);
+    walk.ignore(false).git_global(false).git_exclude(false).parents(false).require_git(false);
+    walk.follow_links(true)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(|entry| entry.file_name() != "__pycache__" && !is_environment(entry.path()));
+    walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file())
+}
+
+/// A folder that a package manager fills, differently on each machine.
+pub(super) fn is_environment(folder: &Path) -> bool {
+    folder.ends_with("node_modules") || is_python_environment(folder)
 }
 
 fn is_script(path: &str) -> bool {

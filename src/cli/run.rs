@@ -12,8 +12,7 @@ use crate::progress::Progress;
 use crate::record::Stop;
 use crate::report::{self, terminal};
 use crate::run::estimate::Forecast;
-use crate::run::record::Recap;
-use crate::run::{Eval, FileOptions, Options, Outcome, Plan, score_files};
+use crate::run::{Eval, FileOptions, Options, Outcome, Plan, Recap, score_files};
 use crate::text::dollars;
 
 pub(super) fn run(args: RunArgs, progress: &Progress) -> Result<Exit> {

@@ -7,7 +7,6 @@ use regex::Regex;
 
 use super::code::{Code, LITERAL};
 use super::indent;
-use super::locate::Found;
 use crate::code::lexer::is_word;
 
 /// The most markers that one text may have. Any further `...` is taken for code.
@@ -46,21 +45,27 @@ pub(super) fn around(code: &Code<'_>, markers: &[Range<usize>]) -> Vec<Range<usi
 }
 
 /// The fix with the source's code for each `...` whose meaning is clear. Others stay as written.
-pub(super) fn fill(source: &Code<'_>, found: &Found, quote: &str, fix: &str) -> String {
+pub(super) fn fill(
+    source: &Code<'_>,
+    found: &Range<usize>,
+    found_gaps: &[Range<usize>],
+    quote: &str,
+    fix: &str,
+) -> String {
     let fix = Code::new(fix, source.grammar);
     let markers = markers(&fix);
     let pieces = around(&fix, &markers);
     let at_edge = |marker: &Range<usize>| {
         fix.is_blank(&(0..marker.start)) || fix.is_blank(&(marker.end..fix.text.len()))
     };
-    let paired = markers.iter().filter(|marker| !at_edge(marker)).count() == found.gaps.len();
-    let mut gaps = found.gaps.iter().filter(|_| paired).cloned();
+    let paired = markers.iter().filter(|marker| !at_edge(marker)).count() == found_gaps.len();
+    let mut gaps = found_gaps.iter().filter(|_| paired).cloned();
     let mut filled = fix.text[pieces[0].clone()].to_owned();
     for (marker, beside) in markers.iter().zip(pieces.windows(2)) {
         let line = fix.line_start(marker.start)..fix.line_end(marker.end);
         let alone = fix.text[line].trim() == fix.text[marker.clone()].trim();
         let gap = if at_edge(marker) { None } else { gaps.next() };
-        let gap = gap.or_else(|| between(source, &found.range, &fix, beside).filter(|_| alone));
+        let gap = gap.or_else(|| between(source, found, &fix, beside).filter(|_| alone));
         let mut after = &fix.text[beside[1].clone()];
         // In Python, `...` after a colon is a body.
         let is_body = fix.is_python() && fix.bare(0..marker.start).next_back() == Some(b':');

@@ -24,8 +24,8 @@ pub(super) fn apply(
     quote: &str,
     fix: &str,
 ) -> Option<String> {
-    let filled =
-        found.map_or_else(|| fix.to_owned(), |found| elision::fill(source, found, quote, fix));
+    let filled = found
+        .map_or_else(|| fix.to_owned(), |f| elision::fill(source, &f.range, &f.gaps, quote, fix));
     let fix = Code::new(trim_lines(&filled), source.grammar);
     let quoted = found.map(|found| &found.range);
     let (range, dropped) = match definitions::restated(source, quoted, &fix) {

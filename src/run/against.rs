@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files::{FileOptions, score_files};
-use super::record::Recap;
+use super::outcome::Recap;
 use super::{Eval, Options, Plan};
 use crate::case::Run;
 use crate::config::Config;

@@ -17,7 +17,7 @@ mod model;
 mod outcome;
 mod plan;
 mod receipt;
-pub(crate) mod record;
+mod record;
 mod replay;
 mod results;
 pub(crate) mod reuse;
@@ -41,6 +41,7 @@ use crate::score::Scorer;
 pub(crate) use files::{FileOptions, score_files};
 pub(crate) use inspect::{Inspection, inspect};
 pub use outcome::Outcome;
+pub(crate) use outcome::Recap;
 pub(crate) use plan::Plan;
 pub(crate) use transcript::{Entry, Speaker};
 
@@ -134,7 +135,7 @@ impl Eval {
     /// Scores from the cassettes alone. No provider is asked.
     pub fn replay(&self) -> Result<Outcome> {
         let progress = Progress::new(false);
-        Plan::new(self, &progress)?.replay(record::Recap::default())
+        Plan::new(self, &progress)?.replay(Recap::default())
     }
 
     /// Asks for what the cassettes lack, then scores. It needs a Tokio runtime.

@@ -1,18 +1,21 @@
 //! What a run ends with.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use super::driver::Conversation;
 use super::model::Model;
 use super::transcript::{self, Entry};
 use crate::case::{Attempt, Run, Scan};
-use crate::cassette::{Cassette, Question};
+use crate::cassette::{Cassette, Key, Question};
 use crate::dataset::alerts::AlertLog;
 use crate::provider::chat::{Message, Output};
 use crate::provider::secrets::OwnKeys;
 use crate::record::Stop;
 use crate::score::Rule;
 use crate::summary::Summary;
+use crate::sync::locked;
 
 /// The scores of a run, and everything that its reports are made from.
 pub struct Outcome {
@@ -28,6 +31,26 @@ pub struct Outcome {
     pub(crate) own_keys: OwnKeys,
     pub(super) models: Vec<(Model, Replay)>,
     pub(super) warnings: Vec<String>,
+}
+
+/// What a replay needs to know of the recording before it.
+#[derive(Debug, Default)]
+pub(crate) struct Recap {
+    /// If so, the replay does not explain why recordings are missing.
+    pub was_live: bool,
+    /// Why each failed request failed, in the provider's words.
+    pub failed: HashMap<Key, String>,
+    pub stop: Option<Stop>,
+    /// By model name, the cassettes as far as the recording has indexed them.
+    pub(super) cassettes: Mutex<HashMap<String, Cassette>>,
+}
+
+impl Recap {
+    /// A model's cassette, with as much of its index as is made already.
+    pub(super) fn cassette(&self, model: &Model) -> Cassette {
+        let indexed = locked(&self.cassettes).remove(&model.name);
+        indexed.unwrap_or_else(|| model.cassette())
+    }
 }
 
 /// What is kept of a model's replay, for showing what the model was sent.

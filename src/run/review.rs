@@ -3,7 +3,7 @@
 //! The judge's round is a [`Plan`] of its own, whose targets are the candidates as alerts to
 //! triage. So it is recorded, budgeted, forecast and pruned like any model.
 
-use super::record::Recap;
+use super::outcome::Recap;
 use super::{Eval, Options, Plan, model};
 use crate::case::cwe::Weaknesses;
 use crate::case::{self, Attempt, Candidate, Focus, Label, Match, Opinions, Pool, Reporter, Run};

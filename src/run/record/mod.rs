@@ -8,43 +8,21 @@ mod live;
 mod session;
 mod workspace;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Mutex;
 
 use futures_util::future::join_all;
 
 use super::Plan;
 use super::against::Baseline;
 use super::driver::Coverage;
-use super::model::Model;
-use crate::cassette::{Cassette, Key};
+use super::outcome::Recap;
 use crate::error::Result;
 use crate::exec::process;
 use crate::provider::Env;
-use crate::record::{Budget, Halt, Stop};
+use crate::record::{Budget, Halt};
 use crate::sync::locked;
 use session::{RunState, Session};
-
-/// What a replay needs to know of the recording before it.
-#[derive(Debug, Default)]
-pub(crate) struct Recap {
-    /// If so, the replay does not explain why recordings are missing.
-    pub was_live: bool,
-    /// Why each failed request failed, in the provider's words.
-    pub failed: HashMap<Key, String>,
-    pub stop: Option<Stop>,
-    /// By model name, the cassettes as far as the recording has indexed them.
-    pub(super) cassettes: Mutex<HashMap<String, Cassette>>,
-}
-
-impl Recap {
-    /// A model's cassette, with as much of its index as is made already.
-    pub(super) fn cassette(&self, model: &Model) -> Cassette {
-        let indexed = locked(&self.cassettes).remove(&model.name);
-        indexed.unwrap_or_else(|| model.cassette())
-    }
-}
 
 /// The sessions of one model at one server, each with what it lacks. They take turns, because
 /// `concurrency` and a vendor's limits are per model and not per prompt.
