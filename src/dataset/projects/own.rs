@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 
 use super::patterns::Patterns;
 use super::withheld::built_in;
-use crate::case::language_of;
 use crate::import::PathPattern;
 
 /// The config, and the files and folders that it names.
@@ -59,15 +58,11 @@ impl OwnFiles {
             if !paths.contains(&format!("{start}summary.json")) {
                 continue;
             }
-            let is_code = |path: &String| path.starts_with(start) && language_of(path).is_some();
-            if start.is_empty() || paths.iter().any(is_code) {
-                own.extend(OUTPUTS.split(' ').map(|name| format!("{start}{name}")));
-                let charts = format!("{start}chart-");
-                let is_chart = |path: &&String| path.starts_with(&charts) && path.ends_with(".svg");
-                own.extend(paths.iter().filter(is_chart).cloned());
-            } else {
-                own.push(start.trim_end_matches('/').to_owned());
-            }
+            // Only what a run writes, or the folder's other files would vanish after the first run.
+            own.extend(OUTPUTS.split(' ').map(|name| format!("{start}{name}")));
+            let charts = format!("{start}chart-");
+            let is_chart = |path: &&String| path.starts_with(&charts) && path.ends_with(".svg");
+            own.extend(paths.iter().filter(is_chart).cloned());
         }
         Self(own)
     }
@@ -83,6 +78,6 @@ impl OwnFiles {
     }
 }
 
-/// What a run writes, for an output folder that also holds code.
+/// What a run writes into its output folder, besides the charts.
 const OUTPUTS: &str = "results.jsonl results.csv summary.json summary.md report.html scorecard.svg \
-                       run.json run.jsonl triaged leaderboard.csv leaderboard.tex";
+                       run.json run.jsonl triaged kept leaderboard.csv leaderboard.tex";

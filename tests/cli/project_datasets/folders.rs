@@ -1,7 +1,8 @@
 //! `dataset.projects`: folders and checkouts with no labels.
 
 use super::{commit_shop, two_projects};
-use crate::server::prompt;
+use crate::server::{Server, prompt};
+use crate::support::Project;
 
 #[test]
 fn folders_with_no_labels_are_asked_about_as_they_are_without_their_secrets() {
@@ -58,4 +59,22 @@ fn a_list_of_folders_that_cannot_work_says_why() {
         project.write("eval.yaml", format!("dataset: {{{dataset}}}\n"));
         project.run("cases check").exits(2).says("eval.yaml:1").says(problem);
     }
+}
+
+/// `shop`, with its config inside it. `dataset` has further keys.
+fn evaluated_in_place(dataset: &str) -> (Project, Server) {
+    let (project, server) = two_projects(dataset);
+    let config = project.read("eval.yaml").replace("path: data", "projects: .");
+    project.write("data/shop/eval.yaml", config);
+    (project, server)
+}
+
+#[test]
+fn an_output_folder_keeps_showing_the_files_that_it_had() {
+    let (project, server) = evaluated_in_place("");
+    project.write("data/shop/reports/.gitkeep", "");
+    for _ in 0..2 {
+        project.ok("run data/shop/eval.yaml --record --out data/shop/reports");
+    }
+    assert_eq!(server.count(), 1);
 }
