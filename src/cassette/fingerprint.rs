@@ -98,9 +98,10 @@ impl Command {
 
         let mut modules = modules::behind(names.iter().copied(), folder);
         // One that the descriptor gives by its path keeps that name.
-        modules.retain(|module| names.iter().all(|name| folder.join(name) != folder.join(module)));
-        code.extend(modules.iter().filter(|module| folder.join(module).is_file()).cloned());
-        names.extend(modules.iter().map(String::as_str));
+        modules.retain(|it| names.iter().all(|name| folder.join(name) != folder.join(&it.name)));
+        let inputs = modules.iter().filter(|it| !it.may_be_output).map(|it| &it.name);
+        code.extend(inputs.filter(|name| folder.join(name).is_file()).cloned());
+        names.extend(modules.iter().map(|it| it.name.as_str()));
 
         let mut named: BTreeMap<&str, PathBuf> =
             names.into_iter().map(|name| (name, folder.join(name))).collect();

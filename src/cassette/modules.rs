@@ -11,12 +11,21 @@ use regex::regex;
 use crate::case::{language_of, plain_path};
 use crate::exec::sandbox::is_python_environment;
 
-/// The files and packages that these words of a command lead to, by their paths from `folder`.
-pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) -> Vec<String> {
+/// A script or a Python package.
+pub(super) struct Module {
+    /// Its path from the config's folder.
+    pub name: String,
+    /// Whether a shell script names it, which may write it as well as run it.
+    pub may_be_output: bool,
+}
+
+/// The modules in `folder` that these words of a command lead to.
+pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) -> Vec<Module> {
     let words = words.filter(|word| Path::new(word).is_relative());
-    let mut open: Vec<String> = words.flat_map(|word| named_by(word, "", folder)).collect();
+    let names = words.flat_map(|word| named_by(word, "", folder));
+    let mut open: Vec<Module> = names.map(|name| Module { name, may_be_output: false }).collect();
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
-    while let Some(name) = open.pop() {
+    while let Some(Module { name, may_be_output }) = open.pop() {
         let path = folder.join(&name);
         if !seen.insert(path.canonicalize().ok()) {
             continue;
@@ -33,9 +42,12 @@ pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) ->
         for module in modules.unique() {
             // Python looks in the folder of the first script, which may lie above this one.
             let mut folders = name.rmatch_indices('/').map(|(at, _)| &name[..at]).chain([""]);
-            open.extend(folders.find_map(|beside| named_by(&module, beside, folder)));
+            let next = folders.find_map(|beside| named_by(&module, beside, folder));
+            open.extend(
+                next.map(|next| Module { name: next, may_be_output: name.ends_with(".sh") }),
+            );
         }
-        found.push(name);
+        found.push(Module { name, may_be_output });
     }
     found
 }
@@ -120,8 +132,9 @@ fn modules_and_their_imports_are_found() {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, code).unwrap();
     }
-    let found =
-        |words: &str| behind(words.split(' '), folder.path()).into_iter().sorted().collect_vec();
+    let found = |words: &str| {
+        behind(words.split(' '), folder.path()).into_iter().map(|it| it.name).sorted().collect_vec()
+    };
     assert_eq!(found("-m scan results.json"), ["helper.py", "rules", "scan.py"]);
     assert_eq!(found("js/main"), ["js/lib.js", "js/main.js"]);
     assert_eq!(found("list.py"), ["helper.py", "list.py", "rules", "scan.py"]);

@@ -66,6 +66,22 @@ fn a_changed_module_misses_though_the_command_gives_no_path_to_it() {
 }
 
 #[test]
+fn a_source_file_that_a_shell_script_writes_is_no_part_of_the_command() {
+    let project = commanding("command: [sh, scan.sh]");
+    project.edit("scan.sh", "cat >/dev/null", "cat >snippet.py; . ./lib.sh");
+    project.write("snippet.py", "# Left by an earlier run.\n");
+    project.write("lib.sh", "level=1\n");
+    // The clock of files is coarse, so a quick rewrite could keep the same time.
+    let snippet = std::fs::File::open(project.path("snippet.py")).unwrap();
+    snippet.set_modified(std::time::UNIX_EPOCH).unwrap();
+    project.ok("run --record");
+    project.ok("run --record");
+    assert_eq!(calls(&project), 2);
+    project.edit("lib.sh", "1", "2");
+    project.run("run").exits(3).says("lib.sh has changed");
+}
+
+#[test]
 fn each_version_of_a_script_has_its_own_answers() {
     let project = commanding("command: [sh, scan.sh]");
     let found = || matrix(&project.ok("run --json").json()["scanners"][0]["any"])[0];
