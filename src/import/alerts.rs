@@ -69,7 +69,8 @@ pub(super) fn of_files(
         }
         has_matched |= !languages.is_empty();
         remarks.add_ending(&log, None);
-        let name = if name.is_empty() { super::stem(path) } else { name };
+        let is_named = !name.is_empty();
+        let name = if is_named { name } else { super::stem(path) };
         // The tool has looked at every case, and most have no finding.
         let entry = |target: &case::Target| {
             let answer = match (&unanswered, found.remove(&*target.id), unscanned.get(&*target.id))
@@ -81,7 +82,7 @@ pub(super) fn of_files(
             Entry::of_log(&target.id, 1, answer)
         };
         let entries = options.targets.iter().map(entry).collect();
-        let mut scanner = Import { name, entries, ..Import::default() };
+        let mut scanner = Import { name, is_named, entries, ..Import::default() };
         scanner.scan.notes = remarks.notes();
         if let (None, 1, Some(Some(only))) = (options.language, languages.len(), languages.first())
             && options.cases.iter().any(|case| case.language.as_deref() != Some(only))
@@ -207,7 +208,8 @@ fn scanners(reports: Vec<Report>, unnamed: &str) -> Vec<Import> {
         }
     }
     let finish = |(tool, (mut scanner, remarks)): (String, (Import, Remarks))| {
-        scanner.name = if tool.is_empty() { unnamed.to_owned() } else { tool };
+        scanner.is_named = !tool.is_empty();
+        scanner.name = if scanner.is_named { tool } else { unnamed.to_owned() };
         scanner.scan.notes = remarks.notes();
         scanner
     };

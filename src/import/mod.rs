@@ -87,12 +87,13 @@ fn read_files(pattern: PathPattern<'_>, options: ImportOptions<'_>) -> Result<Ve
     for path in paths {
         let found = read_file(&path, options)?;
         // A lone scanner is often named after its file, so samples of it may differ in name.
-        let are_alone = scanners.len() == 1 && found.len() == 1;
+        let are_one =
+            matches!((&scanners[..], &found[..]), ([a], [b]) if !(a.is_named && b.is_named));
         for mut scanner in found {
             scanner.path.clone_from(&path);
             scanner.scan.files.push(path.clone());
             scanner.check_against(options)?;
-            match scanners.iter_mut().find(|other| are_alone || other.name == scanner.name) {
+            match scanners.iter_mut().find(|other| are_one || other.name == scanner.name) {
                 Some(earlier) => earlier.add_samples(scanner)?,
                 None => scanners.push(scanner),
             }

@@ -100,11 +100,12 @@ fn of_predictions(path: &Path, text: &str, options: ImportOptions<'_>) -> Result
                 return Err(Error::at(path, line, problem));
             };
             let name = prediction["model_name_or_path"].as_str().unwrap_or_default().trim();
+            let is_named = !name.is_empty() && options.name.is_none();
             let name = if name.is_empty() { super::stem(path) } else { name.to_owned() };
             let diff = patch.as_str().unwrap_or_default().to_owned();
             let row = Entry::of_log(ids.get(id).unwrap_or(&id), 1, answer(diff));
             let scanner = scanners.entry(name.to_lowercase());
-            let scanner = scanner.or_insert_with(|| Import { name, ..Import::default() });
+            let scanner = scanner.or_insert_with(|| Import { name, is_named, ..Import::default() });
             scanner.entries.push(Entry { line, ..row });
         }
     }

@@ -16,6 +16,8 @@ use crate::text::{count, sentence, shorten};
 pub(crate) struct Import {
     pub name: String,
     pub path: PathBuf,
+    /// Whether its file says who it is. Otherwise its name is made from the path.
+    pub(super) is_named: bool,
     /// The notes, costs and so on. Its name and attempts are filled in last.
     pub(super) scan: Scan,
     pub(super) entries: Vec<Entry>,

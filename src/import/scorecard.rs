@@ -27,9 +27,11 @@ pub(super) fn read(table: &Table) -> Result<Import> {
     }
 
     let stem = super::stem(table.path());
+    let tool = stem.split_once("Scorecard_for_").map(|(_, tool)| tool);
     let note = "A scorecard lists only findings of the case's own CWE, so all three rules agree.";
     Ok(Import {
-        name: stem.split_once("Scorecard_for_").map_or(&*stem, |(_, tool)| tool).to_owned(),
+        name: tool.unwrap_or(&stem).to_owned(),
+        is_named: tool.is_some(),
         scan: Scan { notes: vec![NoteCode::ResultsFormat.note(note)], ..Scan::default() },
         entries,
         is_table: true,

@@ -206,3 +206,30 @@ fn a_table_that_is_judged_otherwise_than_it_says_is_pointed_out() {
         ""
     );
 }
+
+/// What each scanner of a summary has at this path.
+fn of_each(summary: &Value, pointer: &str) -> Value {
+    let scanners = summary["scanners"].as_array().unwrap().iter();
+    scanners.map(|scanner| scanner.pointer(pointer).cloned()).collect()
+}
+
+#[test]
+fn a_wildcard_does_not_make_two_scanners_samples_of_one() {
+    let project = scanned("");
+    project.ok("run --out run-1");
+    project.edit("eval.yaml", "name: s", "name: t");
+    project.ok("run --out run-2");
+    let summary = project.ok("score 'run-*/results.jsonl' --json").json();
+    assert_eq!(of_each(&summary, "/name"), json!(["s", "t"]));
+
+    project.write("cases.csv", "id,code,vulnerable,cwe\na,x,1,89\n");
+    for (file, tool) in [("one", "one"), ("two", "two"), ("two-again", "two")] {
+        let place = json!({"physicalLocation": {"artifactLocation": {"uri": "a.py"}}});
+        let result = json!({"ruleId": "sqli", "locations": [place]});
+        let run = json!({"tool": {"driver": {"name": tool}}, "results": [result]});
+        let log = json!({"version": "2.1.0", "runs": [run]});
+        project.write(&format!("{file}.sarif"), log.to_string());
+    }
+    let summary = project.ok("score '*.sarif' --labels cases.csv --json").json();
+    assert_eq!(of_each(&summary, "/samples"), json!([1, 2]));
+}

@@ -76,7 +76,7 @@ pub(super) fn read(table: &Table) -> Result<Vec<Import>> {
         cells.add_to(scanner, status, if is_known { known.clone() } else { target })
     })?;
     let finish = |(name, (scanner, wholes))| {
-        let mut scanner = Import { name, settings: settings.clone(), ..scanner };
+        let mut scanner = Import { name, is_named: true, settings: settings.clone(), ..scanner };
         if let Some(wholes) = wholes {
             use_whole_answers(table, &mut scanner, wholes)?;
         }

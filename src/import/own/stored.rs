@@ -180,7 +180,8 @@ pub(in crate::import) fn scanners(path: &Path) -> Result<Option<Vec<Import>>> {
             |attempt: Attempt| Entry { target: targets[attempt.target].clone(), line: 1, attempt };
         let entries = std::mem::take(&mut scan.attempts).into_iter().map(entry).collect();
         let (name, settings) = (scan.name.clone(), vec![settings.clone()]);
-        Import { name, scan, entries, settings, pool: pool.take(), ..Import::default() }
+        let pool = pool.take();
+        Import { name, is_named: true, scan, entries, settings, pool, ..Import::default() }
     };
     Ok(Some(scans.into_iter().map(scanner).collect()))
 }
