@@ -20,6 +20,11 @@ pub(crate) fn settings_of(scanners: &[Import]) -> Option<Settings> {
     }
     let unfetched = all().flat_map(|other| &other.unfetched);
     settings.unfetched = unfetched.sorted().dedup().cloned().collect();
+    // The joined run has the cases of every file, so it counts the weaknesses of every file.
+    settings.selected_cwes = match all().any(|other| other.selected_cwes.is_empty()) {
+        true => Vec::new(),
+        false => all().flat_map(|other| &other.selected_cwes).sorted().dedup().copied().collect(),
+    };
     Some(settings)
 }
 

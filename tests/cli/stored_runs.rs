@@ -233,3 +233,19 @@ fn a_wildcard_does_not_make_two_scanners_samples_of_one() {
     let summary = project.ok("score '*.sarif' --labels cases.csv --json").json();
     assert_eq!(of_each(&summary, "/samples"), json!([1, 2]));
 }
+
+#[test]
+fn joined_runs_count_the_weaknesses_that_any_of_them_chose() {
+    let project = scanned("");
+    project.edit("data/cases.csv", "q1,", "p2,p,a.py,30,1,79,x\nq1,");
+    project.write("scans/p.csv", "file,line,cwe\na.py,20,89\na.py,2,79\na.py,9,22\n");
+    project.write("scans/q.csv", "file,line,cwe\na.py,20,89\n");
+    project.edit("eval.yaml", ".json", ".csv");
+    project.ok("run --out all");
+    project.ok("run --category sqli --out sqli");
+    project.ok("run --category xss --out xss");
+    for (runs, count) in [("sqli all", 2), ("all sqli", 2), ("sqli xss", 1), ("xss sqli", 1)] {
+        let summary = project.ok(&format!("score {runs} --json")).json();
+        assert_eq!(of_each(&summary, "/typed/located/unlabelled"), json!([count, count]), "{runs}");
+    }
+}
