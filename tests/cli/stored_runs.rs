@@ -96,6 +96,11 @@ fn a_run_that_lacked_a_project_still_lacks_it() {
         let summary = project.run(&format!("score {path} --json --out again")).exits(3).json();
         assert!(summary["notes"].to_string().contains("could not be fetched: q"), "{summary}");
     }
+    // One of these shards has only the project that it lacks, and so has no row.
+    for shard in 1..=5 {
+        project.run(&format!("run --shard {shard}/5 --out shard-{shard}"));
+    }
+    project.run("score 'shard-*/results.jsonl' --out again").exits(3);
     whole.copy(&project.path("results"), "old");
     whole.edit("eval.yaml", "results: [", "results: [{path: old}, ");
     whole.run("run").exits(3);

@@ -40,12 +40,15 @@ pub(crate) fn results_at(path: PathBuf) -> PathBuf {
 }
 
 /// Whether a run with no targets wrote this file, as a shard may. Any other empty file is an error.
+/// A project that could not be fetched counts as a target, since the joined run must still lack it.
 pub(crate) fn is_of_empty_run(path: &Path) -> bool {
     let has_lines = |lines: usize| {
         File::open(path).is_ok_and(|file| BufReader::new(file).lines().take(2).count() == lines)
     };
-    let has_targets =
-        || stored::beside(path).is_ok_and(|run| run.is_some_and(|r| !r.targets.is_empty()));
+    let has_targets = || {
+        let run = stored::beside(path).ok().flatten();
+        run.is_some_and(|run| !(run.targets.is_empty() && run.settings.unfetched.is_empty()))
+    };
     (path.ends_with(stored::ROWS) && has_lines(0) && !has_targets())
         || (path.ends_with("results.csv") && has_lines(1))
 }
