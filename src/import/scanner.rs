@@ -132,6 +132,13 @@ impl Import {
         let samples = self.entries.iter().map(|entry| entry.attempt.sample);
         let earlier = samples.max().filter(|_| overlaps).unwrap_or(0);
         later.entries.iter_mut().for_each(|entry| entry.attempt.sample += earlier);
+        // Answers with no finding do not show whether a scanner can name a weakness.
+        let has_findings =
+            |part: &Self| part.entries.iter().any(|it| !it.attempt.answer.findings.is_empty());
+        if has_findings(&later) {
+            self.scan.is_yes_or_no =
+                later.scan.is_yes_or_no && (self.scan.is_yes_or_no || !has_findings(self));
+        }
         self.entries.append(&mut later.entries);
         self.settings.append(&mut later.settings);
         self.revisions.append(&mut later.revisions);

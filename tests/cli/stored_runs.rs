@@ -254,3 +254,17 @@ fn joined_runs_count_the_weaknesses_that_any_of_them_chose() {
         assert_eq!(of_each(&summary, "/typed/located/unlabelled"), json!([count, count]), "{runs}");
     }
 }
+
+#[test]
+fn a_shard_with_no_finding_does_not_decide_whether_a_scanner_names_weaknesses() {
+    let server = Server::new(|request, _| saying(prompt(request).contains("flaw(")));
+    let project = Project::with_cases(2);
+    project.write("p.jinja", "{{ code }}");
+    let prompt = "prompt: {template: p.jinja, schema: none, verdict: text == 'true'}";
+    project.configure(&server, "", prompt);
+    project.ok("run --record --case c0001 --out part-1");
+    project.ok("run --record --case c0000 --out part-2");
+    project.ok("score 'part-*/results.jsonl'");
+    assert_eq!(project.scanner()["yes_or_no"], true);
+    assert_eq!(project.summary()["rank_by"], "any.owasp_score");
+}
