@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::ImportOptions;
 use super::entry::{Entry, Index, outline};
-use crate::case::{Answer, Label, Pool, Scan, Settings, Spend};
+use crate::case::{Answer, Label, Pool, RealVulnScores, Scan, Settings, Spend};
 use crate::error::{Error, Result, unknown};
 use crate::note::NoteCode;
 use crate::progress::Progress;
@@ -139,14 +139,28 @@ impl Import {
             self.scan.is_yes_or_no =
                 later.scan.is_yes_or_no && (self.scan.is_yes_or_no || !has_findings(self));
         }
+        let realvuln = if overlaps { None } else { self.realvuln_with(&later) };
         self.entries.append(&mut later.entries);
         self.settings.append(&mut later.settings);
         self.revisions.append(&mut later.revisions);
         self.scan.files.append(&mut later.scan.files);
         later.scan.notes.retain(|note| !self.scan.notes.contains(note));
         self.scan.notes.append(&mut later.scan.notes);
-        (self.scan.realvuln, self.scan.usage) = (None, Spend::default());
+        (self.scan.realvuln, self.scan.usage) = (realvuln, Spend::default());
         Ok(())
+    }
+
+    /// RealVuln's counts for two shards. They depend on the order of findings, which a stored run
+    /// has lost, so they are added and not made again.
+    fn realvuln_with(&self, shard: &Self) -> Option<RealVulnScores> {
+        let counts = |part: &Self| {
+            let is_blank = part.entries.iter().all(|it| !it.attempt.answer.status.is_scored());
+            part.scan.realvuln.clone().or(is_blank.then(RealVulnScores::default))
+        };
+        self.scan.realvuln.as_ref().or(shard.scan.realvuln.as_ref())?;
+        let (a, b) = (counts(self)?, counts(shard)?);
+        let (tp, fp, fn_, tn) = (a.tp + b.tp, a.fp + b.fp, a.fn_ + b.fn_, a.tn + b.tn);
+        Some(RealVulnScores { tp, fp, fn_, tn, f3: None, strict_f3: None })
     }
 
     pub(super) fn limit_to_language(&mut self, options: ImportOptions<'_>) -> Result<()> {

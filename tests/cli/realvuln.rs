@@ -95,3 +95,15 @@ fn figures_stored_for_some_labels_are_not_reused_for_all() {
     assert_eq!(hits("{project}.json", "--case a --out some"), 1);
     assert_eq!(hits("some/results.jsonl", ""), 2);
 }
+
+#[test]
+#[ignore = "needs VULNEVAL_DATA"]
+fn shared_data_joined_shards_of_realvuln_give_the_published_figures() {
+    let project = published();
+    project.ok("run --shard 1/2 --out shard-1");
+    project.ok("run --shard 2/2 --out shard-2");
+    let summary = project.ok("score 'shard-*/results.jsonl' --json").json();
+    let theirs = &summary["scanners"][2]["realvuln"];
+    assert_eq!(counts(theirs, ["tp", "fp", "fn", "tn"]), [337, 92, 280, 106]);
+    assert_near(&theirs["strict_f3"], 51.74, 0.005);
+}

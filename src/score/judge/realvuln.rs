@@ -12,9 +12,11 @@ use crate::case::{Attempt, Finding, Place, RealVulnScores, Scan, plain_path};
 
 const TOLERANCE: u32 = 10;
 
-/// Scores each scan that is not yet judged. Earlier results bring their scores along.
+/// Scores each scan that is not yet judged. Earlier results bring their scores along, and joined
+/// shards their counts.
 pub(crate) fn add_realvuln(scans: &mut [Scan], labels: &Labels<'_>) {
-    let due = scans.par_iter_mut().filter(|scan| scan.realvuln.is_none() && !scan.is_vote);
+    let lacks_f3 = |scan: &Scan| scan.realvuln.as_ref().is_none_or(|it| it.f3.is_none());
+    let due = scans.par_iter_mut().filter(|scan| lacks_f3(scan) && !scan.is_vote);
     due.for_each(|scan| scan.realvuln = scores(scan, labels));
 }
 
@@ -33,7 +35,8 @@ fn scores(scan: &Scan, labels: &Labels<'_>) -> Option<RealVulnScores> {
         }
         uncovered -= labels.iter().filter(|l| l.case.is_some() && l.label.vulnerable).count();
     }
-    let [tp, fp, fn_, tn] = total;
+    let [tp, fp, fn_, tn] =
+        scan.realvuln.as_ref().map_or(total, |it| [it.tp, it.fp, it.fn_, it.tn]);
     let f3 = |misses: usize| {
         let all = 10 * tp + 9 * misses + fp;
         (all > 0).then(|| 100.0 * (10 * tp) as f64 / all as f64)
