@@ -7,14 +7,20 @@ use itertools::Itertools;
 use super::Import;
 use crate::error::{Error, Result};
 
-/// Puts before each name that repeats the part of its path that tells the files apart.
+/// Puts before each name that repeats the part of its path that tells the files apart. A vote is
+/// renamed with its scanner, since it is counted again from the scanner of that name.
 pub(crate) fn tell_apart(scanners: &mut [Import]) -> Result<()> {
     let parts = |scanner: &Import| -> Vec<String> {
         let path = std::path::absolute(&scanner.path).unwrap_or_default();
         path.iter().rev().map(|part| part.to_string_lossy().into_owned()).collect()
     };
+    let voter = |vote: &Import| {
+        let name = vote.name.strip_suffix("@vote")?;
+        scanners.iter().position(|it| it.name == name && it.path == vote.path)
+    };
+    let voters: Vec<Option<usize>> = scanners.iter().map(voter).collect();
     let mut namesakes: BTreeMap<String, Vec<&mut Import>> = BTreeMap::new();
-    for scanner in scanners {
+    for (scanner, _) in scanners.iter_mut().zip(&voters).filter(|(_, voter)| voter.is_none()) {
         namesakes.entry(scanner.name.clone()).or_default().push(scanner);
     }
     for group in namesakes.into_values().filter(|group| group.len() > 1) {
@@ -33,6 +39,11 @@ pub(crate) fn tell_apart(scanners: &mut [Import]) -> Result<()> {
                 }
             }
             scanner.name = format!("{}/{}", telling.join("/"), scanner.name);
+        }
+    }
+    for (vote, voter) in voters.into_iter().enumerate() {
+        if let Some(voter) = voter {
+            scanners[vote].name = format!("{}@vote", scanners[voter].name);
         }
     }
     Ok(())

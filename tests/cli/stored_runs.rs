@@ -268,3 +268,14 @@ fn a_shard_with_no_finding_does_not_decide_whether_a_scanner_names_weaknesses() 
     assert_eq!(project.scanner()["yes_or_no"], true);
     assert_eq!(project.summary()["rank_by"], "any.owasp_score");
 }
+
+#[test]
+fn a_vote_stays_with_its_scanner_beside_a_run_that_has_no_vote() {
+    let server = Server::oracle();
+    let project = Project::asking(&server, 2);
+    project.ok("run --record --out once");
+    project.configure(&server, "", "samples: 3\nvote: true");
+    project.ok("run --record --out thrice");
+    let summary = project.ok("score once thrice --json").json();
+    assert_eq!(of_each(&summary, "/name"), json!(["once/m", "thrice/m", "thrice/m@vote"]));
+}
