@@ -13,10 +13,12 @@ use crate::disk::files;
 use crate::error::{Error, Result};
 use crate::import::own::{is_of_empty_run, results_at};
 use crate::import::{self, Import, ImportOptions, PathPattern};
+use crate::note::NoteCode;
 use crate::progress::Progress;
 use crate::provider::Env;
 use crate::provider::secrets::OwnKeys;
 use crate::score::Rule;
+use crate::text::sentence;
 
 #[derive(Default)]
 pub(crate) struct FileOptions {
@@ -101,6 +103,15 @@ pub(crate) fn score_files(
             dataset::fill_columns(&mut targets, &settings.by)?;
         }
     }
+    if lack_their_flaws(&targets) {
+        let warning = "rows do not say which of a project's alerts are on one flaw, so each counts \
+                       as a flaw of its own; score the output folder";
+        let note = NoteCode::ResultsDoubtful.note(sentence(warning));
+        if !settings.notes.contains(&note) {
+            settings.notes.push(note);
+        }
+        progress.warn(warning.to_owned());
+    }
     if let Some(language) = language {
         keep_language(&mut targets, &language)?;
         settings.digest = None;
@@ -149,6 +160,12 @@ fn settings(scanners: &[Import], layout: Option<Layout>) -> Settings {
             ..Settings::default()
         },
     }
+}
+
+/// Whether several real alerts are not known by the flaw that they fit.
+fn lack_their_flaws(targets: &[Target]) -> bool {
+    let alerts = targets.iter().filter(|target| target.alert().is_some()).flat_map(Target::cases);
+    alerts.filter(|alert| alert.vulnerable && alert.flaw.is_none()).count() > 1
 }
 
 fn keep_language(targets: &mut Vec<Target>, language: &str) -> Result<()> {

@@ -279,3 +279,26 @@ fn a_vote_stays_with_its_scanner_beside_a_run_that_has_no_vote() {
     let summary = project.ok("score once thrice --json").json();
     assert_eq!(of_each(&summary, "/name"), json!(["once/m", "thrice/m", "thrice/m@vote"]));
 }
+
+#[test]
+fn rows_of_triage_count_a_flaw_once_or_say_that_they_cannot() {
+    let keeps =
+        |text: String| json!({"comment": "", "vulnerability_found": text.contains("keep me")});
+    let server = Server::new(move |request, _| saying(keeps(prompt(request))));
+    let project = scanned("");
+    project.write("cases.csv", "id,file,vulnerable,cwe\na,a.py,1,89\n");
+    project.write("a.py", "run(q)\nrun(q + q)\n");
+    project
+        .write("log.csv", "file,line,cwe,message\na.py,1,89,keep me\na.py,2,89,x\na.py,2,89,y\n");
+    project.configure(&server, "", "");
+    project.edit("eval.yaml", "cases.csv", "{path: cases.csv, alerts: log.csv}");
+    project.ok("run --record");
+    let summary = project.ok("score results/results.csv --json --out again").json();
+    assert_eq!(summary["scanners"][0]["triage"]["flaws_lost"], 0.0);
+
+    project.configure(&server, "", "");
+    project.edit("eval.yaml", "cases.csv", "{path: data, alerts: 'scans/{project}.json'}");
+    project.ok("run --record");
+    project.ok("score results/results.csv --out again").says("score the output folder");
+    assert_eq!(project.ok("score results --out again").stderr, "");
+}

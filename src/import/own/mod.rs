@@ -128,6 +128,14 @@ fn use_whole_answers(table: &Table, scanner: &mut Import, wholes: Vec<StoredAnsw
     Ok(())
 }
 
+/// The flaw that a real alert in a single file fits. No column holds it, but the alert's id is
+/// `FLAW:LINE:RULE`, or `FLAW:RULE` if it has no line.
+fn flaw_of(id: &str, rule: &str) -> Option<String> {
+    let (start, _) = id.rsplit_once(&format!(":{rule}"))?;
+    let with_line = start.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok());
+    Some(with_line.map_or(start, |(flaw, _)| flaw).to_owned())
+}
+
 /// One row of our results.
 struct Cells<'a> {
     row: &'a TableRow<'a>,
@@ -209,9 +217,17 @@ impl Cells<'_> {
             Some((free_name(column, owns_project)?.to_owned(), self.unguarded(cell).to_owned()))
         });
         let places = places.iter().map(place).collect::<Result<Vec<_>>>()?;
+        let (id, vulnerable) =
+            (self.required("case")?, row.boolean("metadata_vulnerability_exists")?);
+        let focus = self.json("alert")?.map_or(Focus::Whole, Focus::Alert);
+        let flaw = match &focus {
+            Focus::Alert(alert) if vulnerable && project.is_none() => flaw_of(&id, &alert.rule),
+            _ => None,
+        };
         let label = Label {
-            id: self.required("case")?,
-            vulnerable: row.boolean("metadata_vulnerability_exists")?,
+            id,
+            vulnerable,
+            flaw,
             category: self.required("expected_vuln_type")?,
             cwes: row.cwes("expected_cwe")?,
             language: self.optional("language"),
@@ -223,7 +239,6 @@ impl Cells<'_> {
             ..Label::default()
         };
         let project = project.map(|id| Project { id, ..Project::default() }.into());
-        let focus = self.json("alert")?.map_or(Focus::Whole, Focus::Alert);
         let subject = project.map(Subject::of_project).unwrap_or_default();
         let digest = self.optional("code_digest");
         Ok(Target { digest, ..Target::of_label(label, subject, focus) })
