@@ -132,6 +132,10 @@ pub(crate) fn score_files(
     {
         run.pool = scanners[0].pool.take();
     }
+    if scanners.iter().any(|scanner| scanner.pool.is_some()) && layout.is_none() {
+        let advice = "to review joined runs, name them under `results` in a config";
+        progress.warn(format!("a review holds only for its own run, and is left out; {advice}"));
+    }
     let scans = scanners.into_iter().map(|scanner| scanner.into_scan(&run, progress));
     run.scans = scans.collect::<Result<_>>()?;
     let scoring = Scoring::of_stored(&run, options.rule, options.rank_by)?;

@@ -302,3 +302,12 @@ fn rows_of_triage_count_a_flaw_once_or_say_that_they_cannot() {
     project.ok("score results/results.csv --out again").says("score the output folder");
     assert_eq!(project.ok("score results --out again").stderr, "");
 }
+
+#[test]
+fn joined_runs_say_that_their_reviews_are_left_out() {
+    let project = scanned("review: {}");
+    project.ok("run --out a");
+    project.ok("run --out b");
+    project.ok("score a b").says("a review holds only for its own run");
+    assert_eq!(project.ok("score a").stderr, "");
+}
