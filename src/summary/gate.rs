@@ -13,7 +13,7 @@ use super::{
 use crate::error::unknown;
 use crate::note::NoteCode;
 use crate::score::compare::pairs::between;
-use crate::score::{Figure, RankBy, Unknown};
+use crate::score::{Figure, RankBy, Unknown, vote_name};
 use crate::text::count;
 
 const DEFAULT_MARGIN: f64 = 0.05;
@@ -119,8 +119,8 @@ impl Gate {
 
     /// What the figures leave out, and might have failed on.
     fn gap(&self, summary: &Summary) -> Option<String> {
-        let is_named =
-            |name: &String| *name == self.scanner || self.not_worse_than.as_ref() == Some(name);
+        let names = || std::iter::once(&self.scanner).chain(&self.not_worse_than);
+        let is_named = |own: &String| names().any(|name| rests_on(name, own));
         let mut named = summary.scanners.iter().filter(|scanner| is_named(&scanner.name));
         if let Some(scanner) = named.find(|it| it.status.without_reply() > 0) {
             let lacking = count(scanner.status.without_reply(), "failed or missing answer");
@@ -147,7 +147,8 @@ impl Gate {
         let metric = self.metric.as_deref().unwrap_or_default();
         let mut scanner = in_run(summary, &self.scanner)?.clone();
         let is_change = metric.starts_with("against.");
-        if let Some(why) = uncompared(summary, &scanner).filter(|_| is_change) {
+        let mut sources = summary.scanners.iter().filter(|it| rests_on(&self.scanner, &it.name));
+        if let Some(why) = sources.find_map(|it| uncompared(summary, it)).filter(|_| is_change) {
             return Err(format!("{metric} is unknown, because {why}"));
         }
         if let Some(triage) = &mut scanner.triage {
@@ -234,6 +235,11 @@ impl Gate {
         }
         Ok((loss.is_none(), detail))
     }
+}
+
+/// Whether `name` is this scanner or its vote, which shows none of the scanner's gaps.
+fn rests_on(name: &str, scanner: &str) -> bool {
+    name == scanner || name == vote_name(scanner)
 }
 
 /// What keeps a scanner's changes from being known in full.

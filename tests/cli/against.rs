@@ -259,3 +259,21 @@ fn in_triage_a_flaw_is_lost_with_its_last_alert_and_a_tie_keeps_an_alert() {
         }
     }
 }
+
+#[test]
+fn a_gate_on_a_vote_fails_where_its_scanner_lacks_answers() {
+    let (server, project) = (Server::oracle(), Project::with_cases(4));
+    let gates = "[{scanner: m@vote, metric: any.tpr, min: 0}, \
+                 {scanner: m@vote, metric: against.lost, max: 0}]";
+    project.configure(&server, "", &format!("samples: 3\nvote: true\nexpect: {gates}"));
+    let passed = |command: &str| {
+        project.run(command);
+        [0, 1].map(|gate| project.summary()["gates"][gate]["passed"].clone())
+    };
+    project.run("run --record --limit 2");
+    assert_eq!(passed("run"), [false, false]);
+    project.copy(&project.path("results"), "part");
+    assert_eq!(passed("run --record --against part"), [true, false]);
+    project.copy(&project.path("results"), "whole");
+    assert_eq!(passed("run --against whole"), [true, true]);
+}
