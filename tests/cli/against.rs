@@ -277,3 +277,27 @@ fn a_gate_on_a_vote_fails_where_its_scanner_lacks_answers() {
     project.copy(&project.path("results"), "whole");
     assert_eq!(passed("run --against whole"), [true, true]);
 }
+
+/// A complete project with two flaws, scored into `old`. The log has a false alarm in each file.
+fn with_false_alarms() -> Project {
+    let project = Project::empty();
+    project.write("data/shop/a.py", "pass\n".repeat(99));
+    project.write("data/shop/b.py", "pass\n".repeat(99));
+    project.write("data/projects.csv", "id,path,complete\nshop,shop,true\n");
+    let labels = "id,project,file,lines,vulnerable,cwe\nx,shop,a.py,10,1,89\ny,shop,a.py,25,1,79\n";
+    project.write("data/cases.csv", labels);
+    project.write("eval.yaml", "dataset: data\nresults: [{name: s, path: log.csv}]\n");
+    project.write("log.csv", "file,line,cwe\na.py,10,89\na.py,40,22\nb.py,60,79\n");
+    project.ok("run --out old");
+    project
+}
+
+#[test]
+fn a_choice_of_weaknesses_neither_adds_nor_clears_a_false_alarm() {
+    let project = with_false_alarms();
+    project.ok("run --category sqli --out sqli");
+    for arguments in ["--against old --category sqli", "--against sqli"] {
+        project.ok(&format!("run {arguments}"));
+        assert_eq!(lists(&project), json!([[], [], [], [], []]), "{arguments}");
+    }
+}

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
-use crate::case::{Case, CheckResult, Match, Row, Run, Scan, Spend, Status, Target, Task};
-use crate::score::Rule;
+use crate::case::{Case, CheckResult, Finding, Match, Row, Run, Scan, Spend, Status, Target, Task};
 use crate::score::figures::funnel::verdict_of;
+use crate::score::{Judge, Rule};
 
 /// What changed for a scanner since an earlier run. With samples, most of them decide.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -105,7 +105,13 @@ pub(crate) fn changes(then: Entry<'_>, now: Entry<'_>, rule: Rule) -> Changes {
     let shared = now.targets().filter(|it| earlier.contains(&*it.id));
     let ids: HashSet<&str> = shared.clone().map(|it| &*it.id).collect();
     let complete = shared.filter(|it| it.subject.is_complete()).map(|it| &*it.id).collect();
-    let [old, new] = [then, now].map(|entry| Strays::of(entry, &complete, rule));
+    // A run of some weaknesses has no false alarms of the others, so neither run counts those.
+    let is_chosen = |finding: &Finding| {
+        [then, now]
+            .iter()
+            .all(|it| Judge::of(it.run).is_among(&it.run.settings.selected_cwes, finding))
+    };
+    let [old, new] = [then, now].map(|entry| Strays::of(entry, &complete, rule, is_chosen));
     changes.new_false_alarm_cases.extend(new.beyond(&old, now.run.settings.tolerance));
     changes.cleared_cases.extend(old.beyond(&new, now.run.settings.tolerance));
     Changes {
@@ -175,13 +181,20 @@ struct Strays<'a> {
 }
 
 impl<'a> Strays<'a> {
-    fn of(Entry { run, scan, .. }: Entry<'a>, projects: &HashSet<&str>, rule: Rule) -> Self {
+    fn of(
+        Entry { run, scan, .. }: Entry<'a>,
+        projects: &HashSet<&str>,
+        rule: Rule,
+        is_chosen: impl Fn(&Finding) -> bool,
+    ) -> Self {
         let mut all = Self { found: BTreeSet::new(), samples: HashMap::new() };
         for attempt in scan.attempts.iter().filter(|it| it.answer.status.is_scored()) {
             let project = &*run.targets[attempt.target].id;
             *all.samples.entry(project).or_default() += 1;
             for (finding, matches) in attempt.answer.findings.iter().zip(&attempt.matches) {
-                if matches.under(rule) == Match::Unlabelled && projects.contains(project) {
+                let is_false =
+                    matches.under(rule) == Match::Unlabelled && projects.contains(project);
+                if is_false && is_chosen(finding) {
                     let (cwe, line) = (finding.cwe.map_or(0, |it| it.0), finding.line.unwrap_or(0));
                     all.found.insert(((project, &finding.file, cwe, line), attempt.sample));
                 }

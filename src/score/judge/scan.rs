@@ -40,7 +40,7 @@ impl Judge<'_> {
         }
         for attempt in &mut scan.attempts {
             for (finding, matches) in attempt.answer.findings.iter().zip(&mut attempt.matches) {
-                if !self.weaknesses.are_alike(cwes, &self.cwes_anywhere(finding)) {
+                if !self.is_among(cwes, finding) {
                     let all = [&mut matches.any, &mut matches.typed, &mut matches.exact];
                     let unlabelled = all.into_iter().filter(|it| **it == Match::Unlabelled);
                     unlabelled.for_each(|it| *it = Match::Unselected);
@@ -48,6 +48,11 @@ impl Judge<'_> {
                 }
             }
         }
+    }
+
+    /// Whether a finding is of one of these weaknesses. An empty list stands for all.
+    pub fn is_among(&self, cwes: &[Cwe], finding: &Finding) -> bool {
+        cwes.is_empty() || self.weaknesses.are_alike(cwes, &self.cwes_anywhere(finding))
     }
 
     /// Matches one answer to the labels of all its attempts at once, just as in a project. Each
