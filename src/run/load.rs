@@ -14,6 +14,7 @@ use crate::dataset::projects::trees::{TreeOptions, TreeScope};
 use crate::dataset::{self, Checkout, Dataset, DatasetPath, Layout, LoadOptions, leaks, view};
 use crate::disk::files;
 use crate::error::Result;
+use crate::formats::yaml;
 use crate::note::NoteCode;
 use crate::progress::Progress;
 use crate::text::sentence;
@@ -127,12 +128,32 @@ pub(super) fn attach_cached(config: &Config, dataset: &mut Dataset, progress: &P
 }
 
 pub(super) fn tree_options(config: &Config, wanted: TreeScope) -> TreeOptions<'_> {
-    let dataset = &config.dataset;
-    let mut plain = vec![config.path.clone(), config.cassettes(), config.rulings()];
-    plain.extend(dataset.labels.iter().map(|path| config.resolve(path)));
-    let logs = config.results.iter().map(|results| &*results.path).chain(dataset.alerts.as_deref());
-    let own = OwnPaths { plain, logs: logs.collect(), folder: config.resolve("") };
+    let (dataset, own) = (&config.dataset, own_paths(config));
     TreeOptions { wanted, hide: dataset.hide(), reveal: dataset.reveal(), view: config.view(), own }
+}
+
+/// The configs beside this one count too. They may share its recordings, so all must see one tree.
+pub(super) fn own_paths(config: &Config) -> OwnPaths {
+    let paths = files::list(config.folder()).unwrap_or_default().into_iter();
+    let paths = paths.filter(|path| path.extension().is_some_and(|it| it == "yaml" || it == "yml"));
+    let read = |path: PathBuf| {
+        let mut other: Config = yaml::read(&path).ok()?;
+        other.path = path;
+        // Other tools have a `dataset` key too.
+        (!other.models.is_empty() || !other.results.is_empty()).then_some(other)
+    };
+    let others: Vec<Config> = paths.filter_map(read).collect();
+    let mut patterns: Vec<PathBuf> = vec!["providers/*.yaml".into(), "providers/*.yml".into()];
+    let mut plain = Vec::new();
+    for config in others.iter().chain([config]) {
+        // The first ruling adds a line to this file.
+        let attributes = config.rulings().with_file_name(".gitattributes");
+        plain.extend([config.path.clone(), config.cassettes(), config.rulings(), attributes]);
+        plain.extend(config.dataset.labels.iter().map(|path| config.resolve(path)));
+        patterns.extend(config.results.iter().map(|results| results.path.clone()));
+        patterns.extend(config.dataset.alerts.clone());
+    }
+    OwnPaths { plain, patterns, folder: config.resolve("") }
 }
 
 /// How a run on the chosen targets is scored, and what it is about.

@@ -5,21 +5,23 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use regex::regex;
+
 use super::patterns::Patterns;
 use super::withheld::built_in;
 use crate::import::PathPattern;
 
-/// The config, and the files and folders that it names.
+/// Some configs in one folder, and the files and folders that they name.
 #[derive(Default)]
-pub(crate) struct OwnPaths<'a> {
+pub(crate) struct OwnPaths {
     pub plain: Vec<PathBuf>,
-    /// The paths of results and alerts as they are written, with wildcards and placeholders.
-    pub logs: Vec<&'a Path>,
-    /// The folder that `logs` start from.
+    /// The paths of results, alerts and descriptors as they are written, with wildcards and placeholders.
+    pub patterns: Vec<PathBuf>,
+    /// The folder that `patterns` start from.
     pub folder: PathBuf,
 }
 
-impl OwnPaths<'_> {
+impl OwnPaths {
     /// Where those that exist really are. It takes every project of the dataset and any name for a
     /// case, since what a scanner is shown must not depend on the run's selection.
     pub(super) fn find<'a>(
@@ -28,7 +30,7 @@ impl OwnPaths<'_> {
         projects: impl Iterator<Item = &'a String> + Clone,
     ) -> BTreeSet<PathBuf> {
         let mut found = self.plain.clone();
-        for written in &self.logs {
+        for written in &self.patterns {
             let written = PathBuf::from(written.to_string_lossy().replace("{case}", "*"));
             let pattern = PathPattern { written: &written, folder: &self.folder, dataset };
             // A bad pattern is reported where the logs are read.
@@ -69,13 +71,43 @@ impl OwnFiles {
 
     pub fn holds(&self, path: &str) -> bool {
         static NAMES: LazyLock<Patterns> = LazyLock::new(|| {
-            built_in("eval.schema.json rulings.csv *.sarif 2???????T??????-????????????.jsonl")
+            built_in(
+                "eval.schema.json rulings.csv *.sarif 2???????T??????-????????????.{json,jsonl}",
+            )
         });
         let is_in = |own: &String| {
             path.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         self.0.iter().any(is_in) || NAMES.matches(path)
     }
+}
+
+/// Whether a file that no config names is vulneval's all the same, as a drawn table is, or a copy
+/// of a summary. The user chooses such a file's name, so it is known by what it holds.
+pub(super) fn is_own_text(path: &str, text: &str) -> bool {
+    let has_column = |name: &str| {
+        let mut cells = text.lines().next().unwrap_or_default().split([',', ';', '\t']);
+        cells.any(|cell| cell.trim_matches(['"', ' ']).eq_ignore_ascii_case(name))
+    };
+    match path.rsplit('.').next().unwrap_or_default() {
+        "csv" | "tsv" => [["candidate", "ruling"], ["file", "vulnerable"]]
+            .iter()
+            .any(|columns| columns.iter().all(|name| has_column(name))),
+        "yaml" | "yml" => {
+            regex!("(?m)^dataset:").is_match(text)
+                && regex!("(?m)^(models|results):").is_match(text)
+        }
+        "json" => regex!(r#"\A\{\s*"format": ?\d+,\s*"version":[^,]*,\s*"task":"#).is_match(text),
+        "md" => text.starts_with("## vulneval\n"),
+        "svg" => text.starts_with("<svg data-vulneval="),
+        _ => false,
+    }
+}
+
+/// Whether a file may be about to get this command's output: for `review --draw 50 > next.csv`, the
+/// shell makes an empty file before the project is read.
+pub(super) fn awaits_output(path: &str, text: &str) -> bool {
+    text.is_empty() && (path.ends_with(".csv") || path.ends_with(".json"))
 }
 
 /// What a run writes into its output folder, besides the charts.

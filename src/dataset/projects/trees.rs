@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use itertools::{Either, Itertools};
 use rayon::prelude::*;
 
-use super::own::{OwnFiles, OwnPaths};
+use super::own::{self, OwnFiles, OwnPaths};
 use super::patterns::{self, Patterns};
 use super::unseen::Omission;
 use super::withheld;
@@ -46,7 +46,7 @@ pub(crate) struct TreeOptions<'a> {
     pub hide: &'a [String],
     pub reveal: &'a [String],
     pub view: View,
-    pub own: OwnPaths<'a>,
+    pub own: OwnPaths,
 }
 
 impl TreeOptions<'_> {
@@ -197,8 +197,8 @@ impl Origin {
                 Err(why) => Err(why),
             };
             let shown = text.and_then(|text| {
-                if withheld::is_private_key(&text) && !visibility.must_show(path) {
-                    return Err(Omission::Credential);
+                if let Some(why) = visibility.keeps_back_text(path, &text) {
+                    return Err(why);
                 }
                 Ok(share(&view::in_place(options.view, path, &text), texts))
             });
@@ -239,7 +239,7 @@ impl Origin {
     }
 }
 
-/// Decides by its path whether one of a project's files is shown.
+/// Decides whether one of a project's files is shown.
 struct Visibility<'a> {
     hide: Patterns,
     reveal: Patterns,
@@ -285,6 +285,16 @@ impl<'a> Visibility<'a> {
             _ if self.view == View::Stripped && view::is_document(path) => Omission::Document,
             _ => return None,
         })
+    }
+
+    /// For a file that its path does not keep back.
+    fn keeps_back_text(&self, path: &str, text: &str) -> Option<Omission> {
+        let is_own =
+            own::is_own_text(path, text) || (self.is_folder && own::awaits_output(path, text));
+        if is_own && !self.must_show(path) {
+            return Some(Omission::Own);
+        }
+        (withheld::is_private_key(text) && !self.must_show(path)).then_some(Omission::Credential)
     }
 
     fn must_show(&self, path: &str) -> bool {

@@ -78,3 +78,31 @@ fn an_output_folder_keeps_showing_the_files_that_it_had() {
     }
     assert_eq!(server.count(), 1);
 }
+
+#[test]
+fn a_review_inside_its_project_shows_no_ruling_and_pays_once() {
+    let (project, server) = evaluated_in_place("");
+    let write = |name: &str, text: &str| project.write(&format!("data/shop/{name}"), text);
+    let summary = project.ok("run data/shop/eval.yaml --record --json").stdout;
+    write("last.json", &summary);
+    write("last.md", &project.read("results/summary.md"));
+    write("docs/card.svg", &project.read("results/scorecard.svg"));
+    write("next.csv", "");
+    let drawn = project.ok("review data/shop/eval.yaml --draw 5").stdout;
+    write("next.csv", &drawn.replace(",,", ",real,"));
+    project.ok("review data/shop/eval.yaml --add data/shop/next.csv --as one");
+    project.ok("review data/shop/eval.yaml --export");
+    project.ok("run data/shop/eval.reviewed.yaml --record");
+
+    std::fs::remove_file(project.path("data/shop/eval.reviewed.yaml")).unwrap();
+    write("logs.yaml", "dataset: {projects: .}\nresults: ['scans/{project}.json']");
+    write("scans/shop.json", r#"{"findings": []}"#);
+    write("evals/deep.yaml", "dataset: {projects: ..}\nmodels: [mine/m]");
+    write("providers/mine.yaml", "command: [cat]");
+    project.ok("run data/shop/eval.yaml --record");
+    assert_eq!(server.count(), 1);
+
+    write("train.yaml", "dataset: mnist");
+    write("votes.csv", "candidate,votes\n");
+    project.ok("cases check data/shop/eval.yaml").prints("with 3 files");
+}
