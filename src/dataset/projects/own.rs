@@ -70,16 +70,19 @@ impl OwnFiles {
     }
 
     pub fn holds(&self, path: &str) -> bool {
-        static NAMES: LazyLock<Patterns> = LazyLock::new(|| {
-            built_in(
-                "eval.schema.json rulings.csv *.sarif 2???????T??????-????????????.{json,jsonl}",
-            )
-        });
         let is_in = |own: &String| {
             path.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
-        self.0.iter().any(is_in) || NAMES.matches(path)
+        self.0.iter().any(is_in)
     }
+}
+
+/// Whether a file's name says that it is vulneval's, or a scanner's log.
+pub(super) fn is_own_name(path: &str) -> bool {
+    static NAMES: LazyLock<Patterns> = LazyLock::new(|| {
+        built_in("eval.schema.json rulings.csv *.sarif 2???????T??????-????????????.{json,jsonl}")
+    });
+    NAMES.matches(path)
 }
 
 /// Whether a file that no config names is vulneval's all the same, as a drawn table is, or a copy

@@ -248,6 +248,8 @@ struct Visibility<'a> {
     ignored: HashSet<&'a str>,
     own: OwnFiles,
     is_folder: bool,
+    /// Whether `dataset.projects` names it.
+    is_users: bool,
 }
 
 impl<'a> Visibility<'a> {
@@ -270,14 +272,16 @@ impl<'a> Visibility<'a> {
             },
             own: OwnFiles::new(folder, paths, own),
             is_folder: !matches!(origin.store, Store::Commit(_)),
+            is_users: matches!(origin.store, Store::Own(_)),
         })
     }
 
     fn keeps_back(&self, path: &str) -> Option<Omission> {
         Some(match path {
             _ if self.hide.matches(path) => Omission::Hidden,
+            _ if self.own.holds(path) && !self.must_show_own(path) => Omission::Own,
             _ if self.must_show(path) => return None,
-            _ if self.own.holds(path) => Omission::Own,
+            _ if own::is_own_name(path) => Omission::Own,
             _ if self.ignored.contains(path) => Omission::Ignored,
             _ if self.is_users_dotenv(path) || withheld::is_credential(path) => {
                 Omission::Credential
@@ -291,7 +295,7 @@ impl<'a> Visibility<'a> {
     fn keeps_back_text(&self, path: &str, text: &str) -> Option<Omission> {
         let is_own =
             own::is_own_text(path, text) || (self.is_folder && own::awaits_output(path, text));
-        if is_own && !self.must_show(path) {
+        if is_own && !self.must_show_own(path) {
             return Some(Omission::Own);
         }
         (withheld::is_private_key(text) && !self.must_show(path)).then_some(Omission::Credential)
@@ -300,6 +304,13 @@ impl<'a> Visibility<'a> {
     fn must_show(&self, path: &str) -> bool {
         // The user's own keys are too much to give away by a wildcard.
         let is_meant = |pattern: &str| !self.is_users_dotenv(path) || pattern.contains(".env");
+        self.labelled.contains(path) || self.reveal.matching(path).is_some_and(is_meant)
+    }
+
+    /// `*.md` is meant for the docs, and not for a summary that changes with every run. In a
+    /// dataset's projects a wildcard does reach these files, since `*` gives the released keys.
+    fn must_show_own(&self, path: &str) -> bool {
+        let is_meant = |pattern: &str| !self.is_users || !pattern.contains('*');
         self.labelled.contains(path) || self.reveal.matching(path).is_some_and(is_meant)
     }
 

@@ -106,3 +106,13 @@ fn a_review_inside_its_project_shows_no_ruling_and_pays_once() {
     write("votes.csv", "candidate,votes\n");
     project.ok("cases check data/shop/eval.yaml").prints("with 3 files");
 }
+
+#[test]
+fn a_wildcard_reveals_none_of_the_evaluations_own_files() {
+    let (project, server) = evaluated_in_place("reveal: ['*', eval.yaml]");
+    for _ in 0..2 {
+        project.ok("run data/shop/eval.yaml --record --out data/shop/results");
+    }
+    assert_eq!(server.count(), 1);
+    assert!(prompt(&server.requests()[0]).contains("eval.yaml"));
+}
