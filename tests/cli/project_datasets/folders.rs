@@ -116,3 +116,23 @@ fn a_wildcard_reveals_none_of_the_evaluations_own_files() {
     assert_eq!(server.count(), 1);
     assert!(prompt(&server.requests()[0]).contains("eval.yaml"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs bubblewrap"]
+fn sandbox_a_verdict_that_is_stored_inside_its_project_is_found_again() {
+    let project = Project::empty();
+    project.write("a.py", "run(q)\n");
+    project.write("labels.csv", "id,project,file,lines,vulnerable,cwe\nx,shop,a.py,1,true,89\n");
+    project.write("patches/x.diff", "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-run(q)\n+safe(q)\n");
+    std::os::unix::fs::symlink(project.path(""), project.path("shop")).unwrap();
+    project.write(
+        "eval.yaml",
+        "task: fix\ndataset: {projects: shop, labels: labels.csv, build: ['true']}\n\
+         results: ['patches/{case}.diff']",
+    );
+    for command in ["run --verify-fixes", "run"] {
+        project.ok(command);
+        assert_eq!(project.scanner()["fixes"]["builds"], 1, "{command}");
+    }
+}
