@@ -7,6 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Dataset;
+use super::projects::withheld::is_withheld;
 use crate::case::{self, Case, Finding, Focus, Label, Project, ShownAlert, Subject, Target};
 use crate::error::{Error, Result};
 use crate::formats::table::Table;
@@ -74,8 +75,13 @@ impl Dataset {
     }
 
     /// Replaces the targets with one for each alert that their labels can judge. The projects' files
-    /// must be read.
-    pub fn take_alerts(&mut self, logs: &mut [AlertLog], fits: Fits<'_>) -> Result<()> {
+    /// must be read. Unless `reveals_all`, a flow says nothing of its steps in withheld files.
+    pub fn take_alerts(
+        &mut self,
+        logs: &mut [AlertLog],
+        fits: Fits<'_>,
+        reveals_all: bool,
+    ) -> Result<()> {
         let labelled = std::mem::take(&mut self.targets);
         let labels = case::cases(&labelled);
         let by_project =
@@ -90,6 +96,11 @@ impl Dataset {
                     let paths = tree.files().map(|(path, _)| path);
                     log.relocate(&KnownPaths::new(paths).of_project(&project.id));
                     project.folder.iter().for_each(|folder| log.count_lines_in(folder));
+                    // A step's message often quotes its code.
+                    let alerts = log.runs.iter_mut().flat_map(|run| &mut run.alerts);
+                    (alerts.flat_map(|alert| &mut alert.flow))
+                        .filter(|step| !reveals_all && is_withheld(Some(tree), &step.file))
+                        .for_each(|step| step.message.clear());
                 }
                 // It could not be fetched, which the run says.
                 Some((_, None)) => continue,

@@ -40,7 +40,9 @@ pub(super) fn take_alerts(
             AlertFit::No
         }
     };
-    dataset.take_alerts(&mut logs, &fits)?;
+    // This setting gives the released prompts, which kept every step's message.
+    let reveals_all = config.dataset.reveal().iter().any(|pattern| pattern == "*");
+    dataset.take_alerts(&mut logs, &fits, reveals_all)?;
     if unlogged > 0 {
         let words = format!("Left out as having no log: {}.", count(unlogged, "project"));
         dataset.notes.push(NoteCode::LogsMissing.note(words));

@@ -169,6 +169,38 @@ fn on_projects_an_agent_reads_on_and_a_complete_project_judges_every_alert() {
 }
 
 #[test]
+fn a_flow_quotes_no_withheld_file_unless_all_is_revealed() {
+    let server = Server::new(|_, _| saying(decision(true)));
+    let project = Project::empty();
+    project.write("labels.csv", "project,file,lines,vulnerable,cwe\nshop,a.py,1,1,89\n");
+    project.write("shop/a.py", "run(q)\n");
+    project.write("shop/secrets.yml", "password: hunter2\n");
+    let step = |file, text| {
+        let mut at = alert("sql", 89, file, 1)["locations"][0].take();
+        at["message"] = json!({"text": text});
+        json!({"location": at})
+    };
+    let steps = [step("secrets.yml", "hunter2"), step("a.py", "the sink")];
+    let mut result = alert("sql", 89, "a.py", 1);
+    result["codeFlows"] = json!([{"threadFlows": [{"locations": steps}]}]);
+    project.write("log.sarif", log(&[result]));
+    project.configure(&server, "", "");
+    project.edit(
+        "eval.yaml",
+        "cases.csv",
+        "{projects: shop, labels: labels.csv, alerts: log.sarif}",
+    );
+    project.ok("run --record");
+    let sent = prompt(&server.requests()[0]);
+    assert!(sent.contains("the sink") && !sent.contains("hunter2"), "{sent}");
+    assert!(!project.read("results/run.json").contains("hunter2"));
+
+    project.edit("eval.yaml", "alerts:", "reveal: '*', hide: secrets.yml, alerts:");
+    project.ok("run --record");
+    assert!(prompt(&server.requests()[1]).contains("hunter2"));
+}
+
+#[test]
 fn an_alert_at_a_flaw_is_never_called_false_for_naming_no_weakness() {
     let (project, server) = (Project::empty(), Server::new(|_, _| saying(decision(true))));
     project.write("projects.csv", "id,path,complete\np,p,yes\nunscanned,p,yes\n");
