@@ -301,3 +301,16 @@ fn a_choice_of_weaknesses_neither_adds_nor_clears_a_false_alarm() {
         assert_eq!(lists(&project), json!([[], [], [], [], []]), "{arguments}");
     }
 }
+
+#[test]
+fn a_false_alarm_that_an_edit_moved_is_not_new() {
+    let project = with_false_alarms();
+    project.edit("log.csv", "b.py,60,79", "b.py,69,79\nb.py,5,78");
+    project.ok("run --against old");
+    let new = ["shop:b.py:5:78", "shop:b.py:69:79"];
+    assert_eq!(lists(&project), json!([[], [], new, ["shop:b.py:60:79"], []]));
+
+    project.write("data/shop/b.py", "more()\n".repeat(9) + &"pass\n".repeat(99));
+    project.ok("run --against old");
+    assert_eq!(lists(&project), json!([[], [], ["shop:b.py:5:78"], [], []]));
+}

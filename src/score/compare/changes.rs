@@ -112,8 +112,14 @@ pub(crate) fn changes(then: Entry<'_>, now: Entry<'_>, rule: Rule) -> Changes {
             .all(|it| Judge::of(it.run).is_among(&it.run.settings.selected_cwes, finding))
     };
     let [old, new] = [then, now].map(|entry| Strays::of(entry, &complete, rule, is_chosen));
-    changes.new_false_alarm_cases.extend(new.beyond(&old, now.run.settings.tolerance));
-    changes.cleared_cases.extend(old.beyond(&new, now.run.settings.tolerance));
+    let tolerance = now.run.settings.tolerance;
+    let (mut added, mut cleared) = (new.beyond(&old, tolerance), old.beyond(&new, tolerance));
+    if view == earlier_view {
+        drop_moved(&mut added, &mut cleared, &edited(then.run, now.run));
+    }
+    let id = |(project, file, cwe, line)| format!("{project}:{file}:{line}:{cwe}");
+    changes.new_false_alarm_cases.extend(added.into_iter().map(id));
+    changes.cleared_cases.extend(cleared.into_iter().map(id));
     Changes {
         lost: changes.lost_cases.len(),
         gained: changes.gained_cases.len(),
@@ -211,13 +217,32 @@ impl<'a> Strays<'a> {
         2 * samples.len() > self.samples.get(project).copied().unwrap_or(0)
     }
 
-    /// The ids of those that the other run lacks. Findings near each other are one.
-    fn beyond(&self, other: &Self, tolerance: u32) -> Vec<String> {
+    /// Those that the other run lacks. Findings near each other are one.
+    fn beyond(&self, other: &Self, tolerance: u32) -> Vec<Spot<'a>> {
         let all = self.found.iter().map(|(spot, _)| *spot);
         let mut new: Vec<_> =
             all.filter(|it| self.has(*it, tolerance) && !other.has(*it, tolerance)).collect();
         new.dedup_by(|b, a| (a.0, a.1, a.2) == (b.0, b.1, b.2) && b.3 - a.3 <= tolerance);
-        let id = |(project, file, cwe, line)| format!("{project}:{file}:{line}:{cwe}");
-        new.into_iter().map(id).collect()
+        new
     }
+}
+
+/// The ids of the targets whose code is known to have changed.
+fn edited<'a>(then: &Run, now: &'a Run) -> HashSet<&'a str> {
+    let digests: HashMap<&str, &String> =
+        then.targets.iter().filter_map(|it| Some((&*it.id, it.digest.as_ref()?))).collect();
+    let differs = |it: &&Target| {
+        it.digest.as_ref().zip(digests.get(&*it.id)).is_some_and(|(now, then)| now != *then)
+    };
+    now.targets.iter().filter(differs).map(|it| &*it.id).collect()
+}
+
+/// An edit moves lines. So in an edited project, a false alarm that is gone and one that is new are
+/// the same if they have one file and weakness.
+fn drop_moved<'a>(added: &mut Vec<Spot<'a>>, cleared: &mut Vec<Spot<'a>>, edited: &HashSet<&str>) {
+    added.retain(|new| {
+        let is_same = |old: &Spot<'_>| (old.0, old.1, old.2) == (new.0, new.1, new.2);
+        let moved = cleared.iter().position(is_same).filter(|_| edited.contains(new.0));
+        moved.map(|index| cleared.remove(index)).is_none()
+    });
 }
