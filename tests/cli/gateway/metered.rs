@@ -95,6 +95,12 @@ fn a_dry_run_gives_the_bound() {
     let project = agent(&vendor(1), 3, "");
     project.edit("eval.yaml", "name: m,", "name: m, max_turns: 10,");
     project.ok("run --dry-run").prints(" m can make at most 30 requests, for at most $0.60.");
+    project.edit(
+        "eval.yaml",
+        "1000}",
+        "1000, tiers: {priority: 2}}, extra: {service_tier: priority}",
+    );
+    project.ok("run --dry-run").prints("for at most $1.20.");
     project.edit("providers/mine.yaml", "via:", "max_cost: 0.1\nvia:");
     assert_near(
         &project.ok("run --dry-run --json").json()["models"][0]["most_cost_usd"],
