@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::wire::history::{self, Speaker};
 use crate::cassette::{Cassette, Key};
 use crate::error::Result;
+use crate::provider::Bill;
 use crate::provider::chat::{Reply, Usage};
 use crate::text::{one_line, shorten};
 
@@ -48,6 +49,19 @@ impl Log {
         let usages = log.turns.iter_mut().filter_map(|turn| turn.usage.as_mut());
         usages.for_each(|usage| usage.terms.occasion = reply.occasion);
         Some(log)
+    }
+
+    /// Gives each turn the terms on which it was served, such as its tier. A log stores only the
+    /// tokens, so they come from the turn's own recording.
+    pub fn with_terms(mut self, cassette: &Cassette) -> Result<Self> {
+        for LogEntry { key, usage, .. } in &mut self.turns {
+            if let Some(usage) = usage
+                && let Some(Bill::Stated(served)) = cassette.reply(key)?.as_ref().map(Bill::of)
+            {
+                usage.terms = served.terms;
+            }
+        }
+        Ok(self)
     }
 
     /// Puts the log into a run's reply, in place of the usage and version that the agent printed.

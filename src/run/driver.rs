@@ -14,6 +14,7 @@ use super::model::Model;
 use crate::case::{Answer, Input, Place, SourceTree, Status, Target, Tree};
 use crate::cassette::{Cassette, Key, Question};
 use crate::error::{Error, Result};
+use crate::gateway::Log;
 use crate::provider::chat::{Content, FollowUp, Message, Reply, Turn};
 use crate::provider::{self, cut};
 use crate::strategy::Step;
@@ -36,6 +37,8 @@ pub(super) struct Conversation<'a> {
     /// The places in the code that each follow-up shows.
     pub shown: Vec<Vec<Place>>,
     pub position: Position,
+    /// What the gateway saw, if this is a recorded run behind it.
+    pub log: Option<Log>,
     /// The first question's messages, once they have been needed.
     opening: Option<Vec<Message>>,
     /// A copy of the input's files that another thread can take along.
@@ -78,6 +81,8 @@ impl<'a> Conversation<'a> {
         while let Position::Awaits(key) = conversation.position
             && let Some(reply) = cassette.reply(&key)?
         {
+            let log = model.upstream.as_ref().and_then(|_| Log::of(&reply));
+            conversation.log = log.map(|log| log.with_terms(cassette)).transpose()?;
             conversation.contents.push(provider::decode(&reply));
             conversation.step(key, reply, None)?;
         }
@@ -98,7 +103,7 @@ impl<'a> Conversation<'a> {
                 _ => unreachable!("every first question has a key"),
             },
         };
-        let (keys, turns, contents, shown, opening, files) = Default::default();
+        let (keys, turns, contents, shown, log, opening, files) = Default::default();
         Ok(Self {
             model,
             targets,
@@ -109,6 +114,7 @@ impl<'a> Conversation<'a> {
             contents,
             shown,
             position,
+            log,
             opening,
             files,
         })

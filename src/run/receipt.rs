@@ -8,7 +8,6 @@ use super::driver::{Conversation, Position};
 use super::model::Model;
 use crate::case::{Answer, Attempt, Spend, Status};
 use crate::cassette::Key;
-use crate::gateway::Log;
 use crate::provider::Bill;
 use crate::provider::chat::{Finish, Output, Protocol, Turn, Usage};
 use crate::strategy::workspace::SCANNER_ERROR;
@@ -28,13 +27,8 @@ pub(super) struct Receipt {
 }
 
 impl Conversation<'_> {
-    /// What the gateway saw, if this is a finished run behind it.
-    pub fn log(&self) -> Option<Log> {
-        self.model.upstream.as_ref().and_then(|_| Log::of(&self.turns.first()?.reply))
-    }
-
     pub fn receipts(&self) -> Vec<Receipt> {
-        if let Some(log) = self.log() {
+        if let Some(log) = &self.log {
             let receipts = log.turns.iter().map(|turn| Receipt {
                 key: turn.key,
                 usage: turn.usage,

@@ -21,7 +21,7 @@ pub(super) fn of(
     conversation: Conversation<'_>,
     cassette: &Cassette,
 ) -> Vec<Entry> {
-    let seen = conversation.log().and_then(|log| log.transcript(cassette).ok());
+    let seen = conversation.log.as_ref().and_then(|log| log.transcript(cassette).ok());
     if let Some(seen) = seen.filter(|seen| !seen.is_empty()) {
         let entry = |(turn, speaker, text)| Entry { speaker, turn, text };
         return seen.into_iter().map(entry).collect();

@@ -99,7 +99,7 @@ impl InUse {
 /// A conversation's keys. The last has the status with which it ends.
 fn steps(conversation: Conversation<'_>) -> Vec<(Key, Option<Status>)> {
     let mut steps: Vec<_> = conversation.keys.iter().map(|key| (*key, None)).collect();
-    let turns = conversation.log().map(|log| log.turns).unwrap_or_default();
+    let turns = conversation.log.map(|log| log.turns).unwrap_or_default();
     if let (Position::Ended(answer), Some(last)) = (conversation.position, steps.last_mut()) {
         last.1 = Some(answer.status);
         // Behind the gateway, the same last turn would only lead to the same answer again.

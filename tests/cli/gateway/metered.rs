@@ -60,6 +60,22 @@ fn sandbox_each_request_is_priced_by_its_own_model_and_not_by_the_agents_word() 
 
 #[test]
 #[ignore = "needs bubblewrap and Python"]
+fn sandbox_a_report_prices_each_turn_at_the_tier_that_served_it() {
+    for (tier, cost) in [("priority", json!(0.08)), ("scale", json!(null))] {
+        let server = Server::new(move |request, _| {
+            let mut body = exploration(request, 2);
+            body["service_tier"] = json!(tier);
+            ok(body)
+        });
+        let project = agent(&server, 1, CONVERSE);
+        project.edit("eval.yaml", "1000}", "1000, tiers: {priority: 2}}");
+        project.ok("run --record");
+        assert_eq!(project.scanner()["usage"]["cost_usd"], cost);
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap and Python"]
 fn sandbox_a_providers_error_or_a_cut_prompt_never_passes_for_an_answer() {
     for (cause, words) in [("error", "Not today"), ("cut", "the server cut the prompt")] {
         let server = Server::new(move |request, number| match (number, cause) {
