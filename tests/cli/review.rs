@@ -329,6 +329,39 @@ fn a_judge_is_recorded_narrows_the_intervals_and_sees_no_withheld_file() {
     assert!(table.contains("'=query") && !table.contains("sharp"));
 }
 
+/// A project of one function, with models and a judge at the server. Each entry is a model's name
+/// and any further keys.
+fn judged(server: &Server, models: &[&str], judge: &str) -> Project {
+    let entry = |model: &&str| format!("{{base_url: '{}', id: openai/{model}}}", server.url());
+    let (models, judge) = (models.iter().map(entry).collect::<Vec<_>>().join(", "), entry(&judge));
+    let project = Project::empty();
+    project.write("shop/db.py", source(1));
+    project.write(
+        "eval.yaml",
+        format!("dataset: {{projects: [shop]}}\nmodels: [{models}]\nreview: {{judge: {judge}}}\n"),
+    );
+    project
+}
+
+#[test]
+fn a_judge_that_cannot_be_asked_is_refused_before_a_scanner_is_paid() {
+    let server = Server::new(|_, _| saying(log([("db.py", 2)])));
+    for (judge, flags, words) in [
+        ("gpt-6.1-terra, api_key_env: UNSET", "", "set UNSET"),
+        ("unpriced", "--max-cost 5", "the price of the judge"),
+        ("gpt-6.1-terra", "--batch", "the judge is an agent"),
+    ] {
+        let project = judged(&server, &["gpt-6.1-terra, strategy: whole"], judge);
+        project.run(&format!("run --record {flags}")).exits(2).says(words).says("`review.judge`");
+        assert_eq!(server.count(), 0);
+    }
+    let project = judged(&server, &["gpt-6.1-terra"], "gpt-6.1-terra");
+    project.ok("run --record --max-cost 50");
+    // With nothing to ask, no key is needed.
+    project.edit("eval.yaml", "judge: {", "judge: {api_key_env: UNSET, ");
+    project.ok("run --record");
+}
+
 #[test]
 fn prune_keeps_the_recordings_of_a_config_whose_only_model_is_its_judge() {
     let (server, project) = (Server::new(|_, _| saying(r#"{"findings": []}"#)), Project::empty());

@@ -65,7 +65,7 @@ impl Model {
     pub fn check_prompt(&self, cases: &[Case]) -> Result<Vec<String>> {
         let mut warnings = self.prompt.check(cases)?;
         if self.descriptor.as_ref().is_some_and(Descriptor::is_server) {
-            let output = self.request(&self.ask(Vec::new(), 1)).output.unwrap_or(Output::Text);
+            let output = self.blank_request().output.unwrap_or(Output::Text);
             warnings.extend(self.prompt.check_schema(&self.provider, output)?);
         }
         Ok(warnings)
@@ -157,6 +157,11 @@ impl Model {
         request.output.get_or_insert(Output::JsonSchema);
         self.prompt.describe_answer(&mut request);
         request
+    }
+
+    /// What all of its requests have in common.
+    pub fn blank_request(&self) -> Request {
+        self.request(&self.ask(Vec::new(), 1))
     }
 
     /// What a reply cost: by the config's price, else the provider's own figure, else its table.

@@ -17,6 +17,7 @@ use super::Plan;
 use super::against::Baseline;
 use super::driver::Coverage;
 use super::outcome::Recap;
+use crate::case::Pool;
 use crate::error::Result;
 use crate::exec::process;
 use crate::provider::Env;
@@ -49,6 +50,9 @@ impl Plan<'_> {
     async fn record_round(&self, shared: &RunState) -> Result<()> {
         let (config, options) = (&self.eval.config, &self.eval.options);
         let queues = self.queues(shared)?;
+        if !queues.is_empty() {
+            self.check_judge(shared).map_err(|error| error.about("`review.judge`"))?;
+        }
         if options.batch {
             // What is owed for any model's batches counts before anything more is submitted.
             queues.iter().flatten().for_each(|(session, _)| batch::count_pending(session));
@@ -61,6 +65,16 @@ impl Plan<'_> {
             join_all(queues.into_iter().map(run_in_turn)).await;
         }
         Ok(())
+    }
+
+    /// The judge is asked last, but what it lacks must be known before the scanners are paid.
+    fn check_judge(&self, shared: &RunState) -> Result<()> {
+        let Some(round) = self.round_on(&self.run, &Pool::default())? else { return Ok(()) };
+        let (judge, env) = (&round.models[0], Env::load(self.eval.config.folder())?);
+        let session = Session::connect(&round, judge, shared, &env, None)?;
+        let (coverage, ()) = round.drive(judge, judge.cassette(), |_| ())?;
+        round.check_origin(judge, &coverage, &session.endpoint.server)?;
+        session.check(&judge.blank_request())
     }
 
     fn queues<'a>(&'a self, shared: &'a RunState) -> Result<Vec<Queue<'a>>> {
