@@ -3,6 +3,8 @@
 //! The judge's round is a [`Plan`] of its own, whose targets are the candidates as alerts to
 //! triage. So it is recorded, budgeted, forecast and pruned like any model.
 
+use std::collections::HashSet;
+
 use super::outcome::Recap;
 use super::{Eval, Options, Plan, model};
 use crate::case::cwe::Weaknesses;
@@ -15,6 +17,7 @@ use crate::review::merge::{Merger, Report, stale_label};
 use crate::review::{Review, Rulings, RulingsFile};
 use crate::score::{Judge, Labels};
 use crate::strategy::prompt::{Access, Mode};
+use crate::text::count;
 
 impl Eval {
     pub(super) fn rulings(&self) -> RulingsFile {
@@ -85,12 +88,36 @@ impl Plan<'_> {
 
     /// The judge's round, on what the scanners have answered so far.
     pub(super) fn judges_round(&self) -> Result<Option<Plan<'_>>> {
+        let Some((run, pool)) = self.pool_for_judge()? else { return Ok(None) };
+        self.round_on(&run, &pool)
+    }
+
+    /// The part of that round which is worth paying for. An answer that a model still owes may
+    /// change what the judge is told of any candidate in its project.
+    pub(super) fn settled_judges_round(&self) -> Result<Option<Plan<'_>>> {
+        let Some((run, mut pool)) = self.pool_for_judge()? else { return Ok(None) };
+        let of_models = run.scans[self.run.scans.len()..].iter().flat_map(|scan| &scan.attempts);
+        let owed = of_models.filter(|attempt| !attempt.answer.status.is_scored());
+        let open: HashSet<&str> = owed.map(|attempt| self.id(attempt.target)).collect();
+        let waiting = pool.candidates.extract_if(.., |it| open.contains(&*it.project)).count();
+        if waiting > 0 {
+            self.progress.warn(format!(
+                "the judge is asked about {} only once every model has answered about the project",
+                count(waiting, "candidate")
+            ));
+        }
+        self.round_on(&run, &pool)
+    }
+
+    /// `None` if there is no judge.
+    fn pool_for_judge(&self) -> Result<Option<(Run, Pool)>> {
         if self.judge.is_none() {
             return Ok(None);
         }
         // Missing recordings are explained elsewhere, or are about to be made.
         let run = self.judged_run(&Recap { was_live: true, ..Recap::default() })?;
-        self.round_on(&run, &pool(&run, &self.eval.rulings().read()?)?)
+        let pool = pool(&run, &self.eval.rulings().read()?)?;
+        Ok(Some((run, pool)))
     }
 
     /// A copy of the run with every scanner's findings located and matched.

@@ -363,6 +363,21 @@ fn a_judge_that_cannot_be_asked_is_refused_before_a_scanner_is_paid() {
 }
 
 #[test]
+fn the_judge_waits_for_an_answer_that_would_change_its_question() {
+    let server = Server::new(|request, number| {
+        let model = request.body_json::<Value>().unwrap()["model"].take();
+        match model == "a" && number < 2 {
+            true => error(400, "odd", "Not now"),
+            false => saying(log([("db.py", 2)]).replace("=query", model.as_str().unwrap())),
+        }
+    });
+    let project = judged(&server, &["a", "b"], "judge");
+    project.run("run --record").exits(3).says("1 candidate only once every model has answered");
+    project.ok("run --record");
+    assert_eq!((server.count(), &server.body(3)["model"]), (4, &json!("judge")));
+}
+
+#[test]
 fn prune_keeps_the_recordings_of_a_config_whose_only_model_is_its_judge() {
     let (server, project) = (Server::new(|_, _| saying(r#"{"findings": []}"#)), Project::empty());
     project.write("shop/db.py", source(2));

@@ -37,7 +37,7 @@ impl Plan<'_> {
         let shared = RunState::new(halt, budget, self.eval.own_keys());
         self.record_round(&shared).await?;
         if shared.stop().is_none()
-            && let Some(round) = self.judges_round()?
+            && let Some(round) = self.settled_judges_round()?
         {
             round.record_round(&shared).await?;
         }
