@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::lock::Lock;
-use super::{Cassette, Recording};
+use super::{Cassette, Fingerprint, Key, Recording};
 use crate::disk::files;
 use crate::disk::segments::{self, Span};
 use crate::error::{Error, Result};
@@ -41,11 +41,27 @@ pub(crate) fn pruned(root: &Path) -> PathBuf {
 pub(crate) fn set_aside(
     root: &Path,
     cassette: &Path,
-    chosen: impl FnMut(&Recording) -> bool,
+    chosen: impl Fn(&Recording) -> bool,
 ) -> Result<()> {
     let _lock = lock(cassette, "prune")?;
     files::create_ignored_folder(&pruned(root))?;
-    move_lines(cassette, &namesake(cassette, &pruned(root)), chosen)
+    // What these recordings replaced is older, and would win if it were restored with them.
+    let (aside, leaving) = (namesake(cassette, &pruned(root)), identities(cassette, &chosen)?);
+    let replaced = namesake(cassette, &pruned(root).join(".replaced"));
+    move_lines(&aside, &replaced, |recording| leaving.contains(&recording.identity()))?;
+    move_lines(cassette, &aside, chosen)
+}
+
+fn identities(
+    cassette: &Path,
+    chosen: impl Fn(&Recording) -> bool,
+) -> Result<HashSet<(Key, Option<Fingerprint>)>> {
+    let mut identities = HashSet::new();
+    visit(cassette, |recording, _, _| {
+        identities.extend(chosen(&recording).then(|| recording.identity()));
+        Ok(())
+    })?;
+    Ok(identities)
 }
 
 /// What came of [`restore`].
@@ -63,11 +79,7 @@ pub(crate) fn restore(root: &Path) -> Result<Restoration> {
     for aside in cassettes(&pruned(root))? {
         let cassette = namesake(&aside, root);
         let _lock = lock(&cassette, "restore")?;
-        let mut present = HashSet::new();
-        visit(&cassette, |recording, _, _| {
-            present.insert(recording.identity());
-            Ok(())
-        })?;
+        let present = identities(&cassette, |_| true)?;
         move_lines(&aside, &cassette, |recording| {
             let is_absent = !present.contains(&recording.identity());
             *(if is_absent { &mut outcome.restored } else { &mut outcome.superseded }) += 1;

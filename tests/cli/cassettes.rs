@@ -62,6 +62,20 @@ fn what_is_pruned_can_be_restored_but_replaces_no_newer_answer() {
 }
 
 #[test]
+fn of_two_pruned_replies_the_one_that_replaced_the_other_is_restored() {
+    let (server, project, _) = recorded();
+    project.ok("cassettes prune --unanswered --yes");
+    project.ok("run --record");
+    project.edit("cases.csv", "fine(1)", "fine(11)");
+    project.ok("cassettes prune --yes");
+    project.edit("cases.csv", "fine(11)", "fine(1)");
+    project.run("run --record").exits(2).says("1 recording that prune set aside");
+    project.ok("cassettes restore").prints("Restored 1 recording.");
+    project.ok("run --record");
+    assert_eq!((server.count(), &project.scanner()["status"]["answered"]), (5, &4.into()));
+}
+
+#[test]
 fn prune_keeps_what_any_config_uses_and_the_models_that_none_names() {
     let (_server, project, _) = recorded();
     let (config, elsewhere) = (project.read("eval.yaml"), Project::empty());
