@@ -166,6 +166,11 @@ impl Cassette {
         self.origin(key).map(|origin| origin.server.as_str())
     }
 
+    /// When the recording that is used for this key was made.
+    pub fn time(&self, key: &Key) -> Option<Timestamp> {
+        self.index.get(key).map(|entry| entry.time)
+    }
+
     pub fn origin(&self, key: &Key) -> Option<&Origin> {
         self.index.get(key).map(|entry| &*entry.origin)
     }

@@ -178,7 +178,11 @@ fn prune(config: &Path, unanswered: bool, yes: bool, progress: &Progress) -> Res
     let eval = Eval::load(config)?;
     let (root, in_use) = (eval.config.cassettes(), InUse::by(eval)?);
     let is_chosen = |recording: &Recording| match unanswered {
-        true => is_unanswered(in_use.ending(recording)),
+        // After a merge, a later recording of the same request may hold the answer.
+        true => {
+            is_unanswered(in_use.ending(recording))
+                && (in_use.ends_with(recording) || is_unanswered(status(recording)))
+        }
         false => in_use.names_model_of(recording) && !in_use.has(recording),
     };
     // Every cassette is read before any is touched, so damage anywhere moves nothing.

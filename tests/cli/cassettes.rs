@@ -76,6 +76,18 @@ fn of_two_pruned_replies_the_one_that_replaced_the_other_is_restored() {
 }
 
 #[test]
+fn pruning_the_unanswered_keeps_an_answer_that_a_merge_has_hidden() {
+    let (server, project, segment) = recorded();
+    let copy = project.read(&segment);
+    project.ok("cassettes prune --unanswered --yes");
+    project.ok("run --record");
+    project.write(&segment, copy);
+    project.ok("cassettes prune --unanswered --yes").prints("Moved 1 unanswered");
+    project.ok("run --record");
+    assert_eq!((server.count(), &project.scanner()["status"]["answered"]), (5, &4.into()));
+}
+
+#[test]
 fn prune_keeps_what_any_config_uses_and_the_models_that_none_names() {
     let (_server, project, _) = recorded();
     let (config, elsewhere) = (project.read("eval.yaml"), Project::empty());

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use itertools::iproduct;
+use jiff::Timestamp;
 
 use crate::case::Status;
 use crate::cassette::{Cassette, Fingerprint, Key, Recording};
@@ -22,6 +23,8 @@ pub(crate) struct InUse {
     /// Each recording with the status of the conversation that it ends, or `None` if the
     /// conversation goes on after it.
     recordings: HashMap<(Key, Option<Fingerprint>), Option<Status>>,
+    /// The key and time of each recording that ends a conversation.
+    endings: HashSet<(Key, Timestamp)>,
 }
 
 impl InUse {
@@ -50,6 +53,11 @@ impl InUse {
     /// The status of the conversation that a recording ends, if it is used and ends one.
     pub fn ending(&self, recording: &Recording) -> Option<Status> {
         self.recordings.get(&recording.identity()).copied().flatten()
+    }
+
+    /// Whether a conversation ends with this very recording, and not with an earlier one of its key.
+    pub fn ends_with(&self, recording: &Recording) -> bool {
+        self.endings.contains(&(recording.key, recording.time))
     }
 
     fn add_config(&mut self, mut eval: Eval) -> Result<()> {
@@ -85,6 +93,7 @@ impl InUse {
             for (key, status) in steps {
                 let fingerprint =
                     coverage.cassette.origin(&key).and_then(|o| o.fingerprint.clone());
+                self.endings.extend(status.and(coverage.cassette.time(&key)).map(|at| (key, at)));
                 // Scanners may share a recording and read it differently. One that needs it wins.
                 let known = self.recordings.entry((key, fingerprint)).or_insert(status);
                 if status.is_none_or(|status| status == Status::Answered) {
