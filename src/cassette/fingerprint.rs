@@ -13,7 +13,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::modules::{self, files_in, is_environment};
+use super::modules::{self, files_in, is_environment, is_script};
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result};
 use crate::exec::sandbox::on_path;
@@ -56,7 +56,7 @@ pub(crate) struct Command {
     /// The names and paths of what is installed. A replay never reads them.
     installed: Vec<(String, PathBuf)>,
     program: OnceLock<Vec<Part>>,
-    /// The name of the program, of the first file among its arguments, and of its modules.
+    /// The name of the program, of the first script among its arguments, and of its modules.
     code: Vec<String>,
 }
 
@@ -83,7 +83,12 @@ impl Command {
             pieces.chain([word.as_str()])
         });
         let pieces: Vec<&str> = pieces.filter(|piece| !piece.is_empty()).collect();
-        let script = pieces.iter().copied().find(|piece| folder.join(piece).is_file());
+        // The first file need not be code: in `./scan --log scan.log`, it is the command's output.
+        let is_code = |piece: &&str| {
+            let path = folder.join(piece);
+            path.is_file() && (is_script(piece) || files::start_of(&path).starts_with(b"#!"))
+        };
+        let script = pieces.iter().copied().find(is_code);
         let mut code: Vec<String> =
             [program.as_str()].into_iter().chain(script).map(str::to_owned).collect();
 

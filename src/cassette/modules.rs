@@ -67,7 +67,7 @@ pub(super) fn is_environment(folder: &Path) -> bool {
     folder.ends_with("node_modules") || is_python_environment(folder)
 }
 
-fn is_script(path: &str) -> bool {
+pub(super) fn is_script(path: &str) -> bool {
     language_of(path).is_some() || path.ends_with(".sh")
 }
 

@@ -121,6 +121,15 @@ fn what_cannot_change_an_answer_makes_nothing_miss() {
 }
 
 #[test]
+fn a_log_that_is_a_commands_only_argument_makes_nothing_miss() {
+    let project = commanding("command: [./scan.sh, --log, calls]");
+    project.ok("run --record --case c0000");
+    project.ok("run --record");
+    project.ok("run --record");
+    assert_eq!(calls(&project), 2);
+}
+
+#[test]
 fn a_changed_program_still_replays_but_records_only_once_the_config_chooses() {
     let pip = "env/lib/python3.13/site-packages/scan-1.0.dist-info";
     let npm = "node_modules/scan/package.json";
