@@ -65,6 +65,8 @@ pub(crate) struct Command {
 struct Part {
     name: String,
     path: PathBuf,
+    /// Whether it stands only for the scripts in its folder.
+    is_scripts: bool,
     digest: String,
     modified: Option<SystemTime>,
 }
@@ -123,7 +125,11 @@ impl Command {
             }
             let is_built = name == program && (is_on_path || files::start_of(&path).contains(&0));
             if !is_built && Path::new(name).is_relative() && !is_installation(name, folder) {
-                files.push(Part::read(name, path)?);
+                files.push(Part::read(name, path.clone(), false)?);
+                // A folder that the command writes to does not count, but its code still must.
+                if path.is_dir() && files_of(&path, true).next().is_some() {
+                    files.push(Part::read(&format!("{name}/*"), path, true)?);
+                }
             } else if path.is_file() {
                 installed.push((name.to_owned(), path));
             }
@@ -137,7 +143,8 @@ impl Command {
         // An argument that changes while the command runs is its log or its cache. If that
         // counted, every run would pay again.
         let is_input = |part: &&Part| {
-            self.code.contains(&part.name) || part.modified == last_modified(&part.path)
+            self.code.contains(&part.name)
+                || part.modified == last_modified(&part.path, part.is_scripts)
         };
         let digests = |parts: &[Part]| {
             parts.iter().filter(is_input).map(|p| (p.name.clone(), p.digest.clone())).collect()
@@ -170,7 +177,7 @@ impl Command {
     /// A program that cannot be read is left out: starting it gives the better error.
     fn program(&self) -> &[Part] {
         let read = |(name, path): &(String, PathBuf)| {
-            let part = Part::read(name, path.clone()).ok()?;
+            let part = Part::read(name, path.clone(), false).ok()?;
             Some(Part { digest: package_of(path).unwrap_or(part.digest), ..part })
         };
         self.program.get_or_init(|| self.installed.iter().filter_map(read).collect())
@@ -185,9 +192,9 @@ fn changed<'a>(now: &'a [Part], then: &Digests) -> Option<&'a str> {
 }
 
 impl Part {
-    fn read(name: &str, path: PathBuf) -> Result<Self> {
-        let (mut digest, modified) = (Sha256::new(), last_modified(&path));
-        for file in files_in(&path) {
+    fn read(name: &str, path: PathBuf, is_scripts: bool) -> Result<Self> {
+        let (mut digest, modified) = (Sha256::new(), last_modified(&path, is_scripts));
+        for file in files_of(&path, is_scripts) {
             let unreadable = |cause| Error::reading(&file, cause);
             let inside = file.strip_prefix(&path).unwrap_or(&file).to_string_lossy();
             let size = fs::metadata(&file).map_err(unreadable)?.len();
@@ -203,12 +210,16 @@ impl Part {
             digest.update(inside.replace('\\', "/") + "\0");
             digest.update(content);
         }
-        Ok(Self { name: name.to_owned(), path, digest: short(digest), modified })
+        Ok(Self { name: name.to_owned(), path, is_scripts, digest: short(digest), modified })
     }
 }
 
-fn last_modified(path: &Path) -> Option<SystemTime> {
-    files_in(path).filter_map(|file| fs::metadata(file).ok()?.modified().ok()).max()
+fn files_of(path: &Path, only_scripts: bool) -> impl Iterator<Item = PathBuf> + use<> {
+    files_in(path).filter(move |file| !only_scripts || is_script(&file.to_string_lossy()))
+}
+
+fn last_modified(path: &Path, only_scripts: bool) -> Option<SystemTime> {
+    files_of(path, only_scripts).filter_map(|file| fs::metadata(file).ok()?.modified().ok()).max()
 }
 
 fn is_installation(name: &str, folder: &Path) -> bool {

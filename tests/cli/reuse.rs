@@ -130,6 +130,16 @@ fn a_log_that_is_a_commands_only_argument_makes_nothing_miss() {
 }
 
 #[test]
+fn changed_code_misses_though_the_command_writes_into_its_folder() {
+    let project = commanding("command: [sh, -c, 'cd tool && sh main.sh']");
+    project.write("tool/main.sh", SCRIPT);
+    project.ok("run --record");
+    project.ok("run");
+    project.edit("tool/main.sh", "cat", "cat -u");
+    project.run("run").exits(3).says("tool/* has changed");
+}
+
+#[test]
 fn a_changed_program_still_replays_but_records_only_once_the_config_chooses() {
     let pip = "env/lib/python3.13/site-packages/scan-1.0.dist-info";
     let npm = "node_modules/scan/package.json";
