@@ -311,3 +311,15 @@ fn joined_runs_say_that_their_reviews_are_left_out() {
     project.ok("score a b").says("a review holds only for its own run");
     assert_eq!(project.ok("score a").stderr, "");
 }
+
+#[test]
+fn a_tools_error_quotes_no_code() {
+    let project = scanned("");
+    let message = format!("Syntax error at line .env:1:\n `{SECRET}` was unexpected");
+    let mut log: Value = serde_json::from_str(&log()).unwrap();
+    log["errors"] = json!([{"level": "warn", "path": ".env", "message": message}]);
+    project.write("scans/p.json", log.to_string());
+    project.ok("run");
+    assert!(project.scanner()["notes"].to_string().contains("Syntax error at line .env:1"));
+    assert!(!project.read("results/run.json").contains(SECRET));
+}

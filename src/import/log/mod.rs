@@ -204,7 +204,11 @@ impl Log {
 impl Ending {
     /// A run that failed but has alerts counts as one with an error.
     fn new(has_failed: bool, error: Option<String>, alerts: &[Alert]) -> Self {
-        match error.map(|error| shorten(error.trim(), 200).into_owned()) {
+        // After its first line, Semgrep's error quotes the code, which may be a withheld file's.
+        let gist = |error: String| {
+            shorten(error.trim().lines().next().unwrap_or_default(), 200).into_owned()
+        };
+        match error.map(gist) {
             error if has_failed && alerts.is_empty() => Self::Failed(error.unwrap_or_default()),
             None if !has_failed => Self::Clean,
             error => Self::WithError(error.unwrap_or_default()),
