@@ -132,8 +132,9 @@ fn default_cassettes() -> PathBuf {
 
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
-        let config = Self::load_dataset(path)?;
+        let mut config = Self::load_dataset(path)?;
         validate::check(&config)?;
+        config.dataset.0.view = config.dataset.view.or_else(|| config.view_of_results());
         Ok(Self { providers: Catalog::load(config.folder())?, ..config })
     }
 

@@ -323,3 +323,15 @@ fn a_tools_error_quotes_no_code() {
     assert!(project.scanner()["notes"].to_string().contains("Syntax error at line .env:1"));
     assert!(!project.read("results/run.json").contains(SECRET));
 }
+
+#[test]
+fn a_config_that_only_scores_an_earlier_run_sees_that_its_code_changed() {
+    let project = scanned("");
+    project.edit("eval.yaml", "raw", "stripped");
+    project.ok("run --out old");
+    project.write("again.yaml", "dataset: data\nresults: [old]");
+    assert_eq!(project.ok("run again.yaml --json").json()["scanners"][0]["cases"], 2);
+    project.write("data/p/new.py", "pass\n");
+    project.ok("run again.yaml").says("other code in 1 project (such as p)");
+    assert_eq!(project.scanner()["cases"], 1);
+}

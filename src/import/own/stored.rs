@@ -121,6 +121,16 @@ fn digest_of(path: &Path) -> io::Result<String> {
     Ok(hex::encode(digest.finalize()))
 }
 
+/// The view of the run that wrote these rows, if its `run.json` is beside them.
+pub(crate) fn view_beside(rows: &Path) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Start {
+        settings: Settings,
+    }
+    let file = rows.ends_with(ROWS).then(|| rows.with_file_name(RUN))?;
+    serde_json::from_slice::<Start>(&fs::read(file).ok()?).ok()?.settings.view
+}
+
 /// The run that a path stands for: a `run.json`, or the one beside a `results.jsonl`. `None` if
 /// there is none, or if those rows have been edited or replaced since. Its `weaknesses` are unset.
 pub(super) fn beside(path: &Path) -> Result<Option<Run>> {
