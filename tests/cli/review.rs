@@ -440,6 +440,23 @@ fn the_export_holds_the_confirmed_flaws_and_replays_with_no_miss() {
 }
 
 #[test]
+fn a_review_inside_its_project_makes_no_recording_miss() {
+    let server = Server::new(|_, _| saying(log([("db.py", 2)])));
+    let project = Project::empty();
+    let model = format!("{{id: openai/gpt-6.1-terra, base_url: '{}'}}", server.url());
+    project.write("shop/db.py", source(1));
+    project.write("shop/eval.yaml", format!("dataset: {{projects: [.]}}\nmodels: [{model}]\n"));
+    project.ok("run shop/eval.yaml --record");
+    let table = project.ok("review shop/eval.yaml --draw 1").stdout;
+    let id = table.lines().nth(1).unwrap().split(',').next().unwrap();
+    project.write("ruled.csv", format!("candidate,ruling\n{id},real\n"));
+    project.ok("review shop/eval.yaml --add ruled.csv --as one");
+    project.ok("review shop/eval.yaml --export");
+    project.ok("run shop/eval.yaml");
+    project.ok("run shop/eval.reviewed.yaml");
+}
+
+#[test]
 fn an_export_keeps_no_label_that_was_taken_back() {
     let project = shop();
     rule(&project, 4);
