@@ -85,7 +85,8 @@ fn only_what_expired_is_submitted_again() {
 #[ignore = "slow: 50,001 requests"]
 fn slow_a_run_past_the_vendors_limit_is_split() {
     let (service, project) = Service::start(PROVIDERS[0], 50_001, State::default());
-    // The limit is on their number, so short requests will do.
+    // The limit is on their number, so short requests and replies with no finding will do.
+    project.write("cases.csv", project.read("cases.csv").replace("flaw(", "fine("));
     project.write("short.jinja", "{{ code }}");
     let prompt = "prompt: {template: short.jinja, schema: none}";
     project.write("eval.yaml", format!("{}\n{prompt}", project.read("eval.yaml")));
