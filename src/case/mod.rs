@@ -36,7 +36,7 @@ pub(crate) use place::{Place, parse_lines, plain_path};
 pub(crate) use role::FileRole;
 pub use run::Task;
 pub(crate) use run::{Run, Settings};
-pub(crate) use scan::{CheckResult, Fix, Judgement, Row, Scan};
+pub(crate) use scan::{CheckResult, Fix, Judgement, Row, Scan, vote_name};
 pub use scan::{RealVulnScores, Setup, Spend};
 pub(crate) use severity::Severity;
 pub(crate) use subject::{File, Project, Subject};

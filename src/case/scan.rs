@@ -139,6 +139,11 @@ impl Scan {
     }
 }
 
+/// The name of the majority of a scanner's samples.
+pub(crate) fn vote_name(scanner: &str) -> String {
+    format!("{scanner}@vote")
+}
+
 /// How a model was asked, and what answered.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -13,7 +13,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::modules::{self, files_in, is_environment, is_script};
+use super::modules::{self, files_of, is_environment, is_script};
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result};
 use crate::exec::sandbox::on_path;
@@ -212,10 +212,6 @@ impl Part {
         }
         Ok(Self { name: name.to_owned(), path, is_scripts, digest: short(digest), modified })
     }
-}
-
-fn files_of(path: &Path, only_scripts: bool) -> impl Iterator<Item = PathBuf> + use<> {
-    files_in(path).filter(move |file| !only_scripts || is_script(&file.to_string_lossy()))
 }
 
 fn last_modified(path: &Path, only_scripts: bool) -> Option<SystemTime> {

@@ -30,8 +30,7 @@ pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) ->
         if !seen.insert(path.canonicalize().ok()) {
             continue;
         }
-        let scripts = files_in(&path).filter(|file| is_script(&file.to_string_lossy()));
-        let modules = scripts.flat_map(|file| {
+        let modules = files_of(&path, true).flat_map(|file| {
             let code = fs::read_to_string(&file).unwrap_or_default();
             if file.extension().is_some_and(|it| it == "sh") {
                 run_by(&code)
@@ -53,13 +52,14 @@ pub(super) fn behind<'a>(words: impl Iterator<Item = &'a str>, folder: &Path) ->
 }
 
 /// The file itself, or a folder's files as a fresh clone would have them, in order.
-pub(super) fn files_in(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn files_of(path: &Path, only_scripts: bool) -> impl Iterator<Item = PathBuf> + use<> {
     let mut walk = ignore::WalkBuilder::new(path);
     walk.ignore(false).git_global(false).git_exclude(false).parents(false).require_git(false);
     walk.follow_links(true)
         .sort_by_file_name(Ord::cmp)
         .filter_entry(|entry| entry.file_name() != "__pycache__" && !is_environment(entry.path()));
-    walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file())
+    let files = walk.build().flatten().map(ignore::DirEntry::into_path).filter(|it| it.is_file());
+    files.filter(move |file| !only_scripts || is_script(&file.to_string_lossy()))
 }
 
 /// A folder that a package manager fills, differently on each machine.

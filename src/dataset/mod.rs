@@ -22,7 +22,7 @@ mod tables;
 pub(crate) mod view;
 mod xml;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -90,6 +90,8 @@ pub(crate) struct Dataset {
     pub unseen: UnseenFiles,
     /// Where each project's files are, by its id.
     origins: BTreeMap<String, Origin>,
+    /// Where vulneval's own files and folders really are. No scanner sees them.
+    own: BTreeSet<PathBuf>,
     /// The ids of the cases that fail the filter.
     filtered_out: HashSet<String>,
 }

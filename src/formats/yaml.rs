@@ -11,6 +11,10 @@ use serde::de::{
 use crate::disk::files::{self, MIB};
 use crate::error::{Error, Result, unknown};
 
+pub(crate) fn has_ending(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml")
+}
+
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     parse(path, &read_text(path)?)
 }

@@ -1,10 +1,7 @@
 //! What lies behind the gateway for one scanner: the provider, its prices, and the limits on a run.
 
-use serde_json::json;
-
 use super::wire::{AgentRequest, Settings};
 use crate::provider::chat::Usage;
-use crate::provider::json::merge;
 use crate::provider::{Descriptor, Price, Terms};
 
 /// High enough that it only ends a run which goes round in circles.
@@ -66,12 +63,8 @@ impl Upstream {
         /// The largest context window that a built-in model has.
         const WINDOW_TOKENS: usize = 1_050_000;
         let output = self.max_tokens_of(&self.model);
-        // Every request gets these fields, which may ask for a dearer service.
-        let mut extra = json!({});
-        merge(&mut extra, &self.descriptor.extra);
-        merge(&mut extra, &self.settings.extra);
-        let turn =
-            self.bound(&self.model, WINDOW_TOKENS, output, self.descriptor.terms_in(&extra))?;
+        let terms = self.descriptor.terms(&self.settings.extra);
+        let turn = self.bound(&self.model, WINDOW_TOKENS, output, terms)?;
         Some((turn * f64::from(self.max_turns)).min(self.max_cost.unwrap_or(f64::INFINITY)))
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::Import;
+use crate::case::vote_name;
 use crate::error::{Error, Result};
 
 /// Puts before each name that repeats the part of its path that tells the files apart. A vote is
@@ -15,8 +16,7 @@ pub(crate) fn tell_apart(scanners: &mut [Import]) -> Result<()> {
         path.iter().rev().map(|part| part.to_string_lossy().into_owned()).collect()
     };
     let voter = |vote: &Import| {
-        let name = vote.name.strip_suffix("@vote")?;
-        scanners.iter().position(|it| it.name == name && it.path == vote.path)
+        scanners.iter().position(|it| vote_name(&it.name) == vote.name && it.path == vote.path)
     };
     let voters: Vec<Option<usize>> = scanners.iter().map(voter).collect();
     let mut namesakes: BTreeMap<String, Vec<&mut Import>> = BTreeMap::new();
@@ -43,7 +43,7 @@ pub(crate) fn tell_apart(scanners: &mut [Import]) -> Result<()> {
     }
     for (vote, voter) in voters.into_iter().enumerate() {
         if let Some(voter) = voter {
-            scanners[vote].name = format!("{}@vote", scanners[voter].name);
+            scanners[vote].name = vote_name(&scanners[voter].name);
         }
     }
     Ok(())

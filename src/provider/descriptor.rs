@@ -156,14 +156,14 @@ impl Descriptor {
     }
 
     /// Merges the descriptor's `extra` into a body, and then the config's.
-    pub(super) fn add_extra(&self, body: &mut Value, request: &Request) {
+    pub(super) fn add_extra(&self, body: &mut Value, extra: &Map<String, Value>) {
         merge(body, &self.extra);
-        merge(body, &request.extra);
+        merge(body, extra);
     }
 
     fn takes_tool(&self, request: &Request, rule: Option<&ModelRule>) -> bool {
         let mut settings = json!({"reasoning_effort": request.reasoning_effort});
-        self.add_extra(&mut settings, request);
+        self.add_extra(&mut settings, &request.extra);
         if self.wire() == Protocol::Anthropic && settings["thinking"]["type"] == "enabled" {
             return false;
         }
@@ -174,11 +174,11 @@ impl Descriptor {
         for_model(&self.prices, model).map(Price::in_table)
     }
 
-    /// The dearest terms that a request asks for.
-    pub fn terms(&self, request: &Request) -> Terms {
-        let mut extra = json!({});
-        self.add_extra(&mut extra, request);
-        self.terms_in(&extra)
+    /// The dearest terms that a request with the config's `extra` asks for.
+    pub fn terms(&self, extra: &Map<String, Value>) -> Terms {
+        let mut body = json!({});
+        self.add_extra(&mut body, extra);
+        self.terms_in(&body)
     }
 
     /// The dearest terms that these fields of a request's body ask for.

@@ -170,7 +170,11 @@ impl Plan<'_> {
                 input_tokens,
                 cache_write_tokens: if writes_cache { input_tokens } else { 0 },
                 output_tokens: (reply.ceil() as u64).min(request.max_tokens.unwrap_or(u64::MAX)),
-                terms: model.descriptor.as_ref().map(|d| d.terms(&request)).unwrap_or_default(),
+                terms: model
+                    .descriptor
+                    .as_ref()
+                    .map(|d| d.terms(&request.extra))
+                    .unwrap_or_default(),
                 ..Usage::default()
             };
             // A scanner such as Bandit reads no prompt, and writes no tokens.

@@ -12,6 +12,7 @@ use crate::dataset::projects::trees::TreeScope;
 use crate::disk::files;
 use crate::error::{Error, Result};
 use crate::fix::suite::{Bench, Proof};
+use crate::formats::yaml;
 use crate::progress::Progress;
 
 pub(crate) struct Inspection {
@@ -23,8 +24,7 @@ pub(crate) struct Inspection {
 /// `path` is a config, or a dataset's table or folder. With `prove`, the projects' own tests are
 /// run, and the proofs recorded.
 pub(crate) fn inspect(path: &Path, prove: bool, progress: &Progress) -> Result<Inspection> {
-    let is_config = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
-    let config = match is_config {
+    let config = match yaml::has_ending(path) {
         true => Config::load_dataset(path)?,
         false if path.exists() => Config::of_dataset(path)?,
         false => return Err(Error::input(files::not_found(path))),

@@ -42,13 +42,17 @@ pub(super) fn dataset(eval: &Eval, progress: &Progress) -> Result<Dataset> {
         weaknesses: &config.weaknesses,
     };
     let labels = dataset.labels.as_ref().map(|path| config.resolve(path));
-    let loaded = match dataset.projects() {
+    let mut loaded = match dataset.projects() {
         [] => dataset::load(&location, options)?,
         written => Folders::find(&config.path, written)
             .map_err(|why| config.error("dataset.projects", why))?
             .load(labels.as_deref(), options)?,
     };
-    let (key, problem) = match loaded.targets.iter().any(Target::is_whole_project) {
+    let has_projects = loaded.targets.iter().any(Target::is_whole_project);
+    if has_projects {
+        loaded.withhold(own_paths(config));
+    }
+    let (key, problem) = match has_projects {
         true if dataset.context => ("context", "is for single files; a project has its helpers"),
         false if !dataset.hide().is_empty() => ("hide", "is for projects, and these are files"),
         _ => return Ok(loaded),
@@ -128,14 +132,14 @@ pub(super) fn attach_cached(config: &Config, dataset: &mut Dataset, progress: &P
 }
 
 pub(super) fn tree_options(config: &Config, wanted: TreeScope) -> TreeOptions<'_> {
-    let (dataset, own) = (&config.dataset, own_paths(config));
-    TreeOptions { wanted, hide: dataset.hide(), reveal: dataset.reveal(), view: config.view(), own }
+    let dataset = &config.dataset;
+    TreeOptions { wanted, hide: dataset.hide(), reveal: dataset.reveal(), view: config.view() }
 }
 
 /// The configs beside this one count too. They may share its recordings, so all must see one tree.
-pub(super) fn own_paths(config: &Config) -> OwnPaths {
+fn own_paths(config: &Config) -> OwnPaths {
     let paths = files::list(config.folder()).unwrap_or_default().into_iter();
-    let paths = paths.filter(|path| path.extension().is_some_and(|it| it == "yaml" || it == "yml"));
+    let paths = paths.filter(|path| yaml::has_ending(path));
     let read = |path: PathBuf| {
         let mut other: Config = yaml::read(&path).ok()?;
         other.path = path;

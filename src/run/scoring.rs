@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Eval;
-use crate::case::{self, Run, Scan, Target};
+use crate::case::{self, Run, Scan, Target, vote_name};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::note::NoteCode;
@@ -74,7 +74,7 @@ impl Scoring {
     /// Finds the mistakes in the config's gates that show before anything is scored.
     pub fn validate_gates(&self, config: &Config, scanners: &[&str]) -> Result<()> {
         let votes: Vec<String> =
-            scanners.iter().filter(|_| self.vote).map(|name| score::vote_name(name)).collect();
+            scanners.iter().filter(|_| self.vote).map(|name| vote_name(name)).collect();
         let names = [scanners, &Vec::from_iter(votes.iter().map(String::as_str))].concat();
         config.expect.iter().enumerate().try_for_each(|(index, gate)| {
             let checked = gate.validate(&names, &self.scorer_names());
@@ -87,7 +87,7 @@ impl Scoring {
         for gate in &config.expect {
             // A gate on a vote that lacks only its samples is not skipped, but fails.
             let name = &gate.scanner;
-            let is_meant = |own: &String| own == name || score::vote_name(own) == *name;
+            let is_meant = |own: &String| own == name || vote_name(own) == *name;
             if summary.scanners.iter().any(|scanner| is_meant(&scanner.name)) {
                 summary.gates.push(gate.check(summary, &self.rank_by));
             } else {
@@ -153,7 +153,7 @@ impl Scoring {
             progress.warn_all(warnings);
         };
         // A stored vote is counted again: its findings do not say under which rules they won.
-        let votes: Vec<String> = scans.iter().map(|scan| score::vote_name(&scan.name)).collect();
+        let votes: Vec<String> = scans.iter().map(|scan| vote_name(&scan.name)).collect();
         let (stored, scans): (Vec<Scan>, Vec<Scan>) =
             scans.into_iter().partition(|scan| scan.is_vote && votes.contains(&scan.name));
         let mut judged = Vec::new();
@@ -171,7 +171,7 @@ impl Scoring {
             }
             judge.keep_weaknesses(&mut scan, &run.settings.selected_cwes);
             score(&mut scan);
-            let stored = stored.iter().find(|vote| vote.name == score::vote_name(&scan.name));
+            let stored = stored.iter().find(|vote| vote.name == vote_name(&scan.name));
             let is_due = self.vote || stored.is_some();
             let mut vote = is_due.then(|| score::vote(&scan, stored, judge, labels)).flatten();
             vote.iter_mut().for_each(score);

@@ -30,6 +30,6 @@ pub(crate) use judge::own::{OwnScorer, ScorerConfig, apply_scorers};
 pub(crate) use judge::realvuln::add_realvuln;
 pub use judge::scorer::{ScoredAnswer, ScoredCase, ScoredFinding, Scorer};
 pub use judge::unlabelled::Unlabelled;
-pub(crate) use judge::vote::{vote, vote_name};
+pub(crate) use judge::vote::vote;
 pub(crate) use rule::ByRule;
 pub use rule::Rule;

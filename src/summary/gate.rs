@@ -10,10 +10,11 @@ use super::{
     Against, Changes, GateResult, Located, Mean, Metric, RealVulnScores, Rule, ScannerSummary,
     Scores, Summary, TriageScores,
 };
+use crate::case::vote_name;
 use crate::error::unknown;
 use crate::note::NoteCode;
 use crate::score::compare::pairs::between;
-use crate::score::{Figure, RankBy, Unknown, vote_name};
+use crate::score::{Figure, RankBy, Unknown};
 use crate::text::count;
 
 const DEFAULT_MARGIN: f64 = 0.05;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::own::{OwnFiles, OwnPaths};
+use super::own::OwnFiles;
 use super::{Store, is_history, withheld};
 use crate::case::language_of;
 use crate::dataset::{Dataset, git};
@@ -14,12 +14,7 @@ use crate::progress::Progress;
 
 impl Dataset {
     /// The project with this id, fetched if need be. It need not be among the targets.
-    pub fn checkout_of(
-        &self,
-        project: &str,
-        own: &OwnPaths,
-        progress: &Progress,
-    ) -> Result<Checkout> {
+    pub fn checkout_of(&self, project: &str, progress: &Progress) -> Result<Checkout> {
         let origin = &self.origins[project];
         let (folder, commit) = match &origin.store {
             Store::Folder(path) => (origin.folder(&self.root, path)?, None),
@@ -32,8 +27,7 @@ impl Dataset {
         let mut paths = files_in(&folder, is_history)?;
         if let Store::Own(_) = origin.store {
             // A verdict is stored by the checkout's digest, which storing it must not change.
-            let named = own.find(&self.root, self.origins.keys());
-            let own = OwnFiles::new(&folder, &Vec::from_iter(paths.iter().cloned()), &named);
+            let own = OwnFiles::new(&folder, &Vec::from_iter(paths.iter().cloned()), &self.own);
             paths.retain(|path| !own.holds(path));
         }
         Ok(Checkout::new(folder, paths, commit))

@@ -9,10 +9,10 @@ use regex::regex;
 
 use super::patterns::Patterns;
 use super::withheld::built_in;
+use crate::dataset::Dataset;
 use crate::import::PathPattern;
 
 /// Some configs in one folder, and the files and folders that they name.
-#[derive(Default)]
 pub(crate) struct OwnPaths {
     pub plain: Vec<PathBuf>,
     /// The paths of results, alerts and descriptors as they are written, with wildcards and placeholders.
@@ -21,27 +21,22 @@ pub(crate) struct OwnPaths {
     pub folder: PathBuf,
 }
 
-impl OwnPaths {
-    /// Where those that exist really are. It takes every project of the dataset and any name for a
-    /// case, since what a scanner is shown must not depend on the run's selection.
-    pub(super) fn find<'a>(
-        &self,
-        dataset: &Path,
-        projects: impl Iterator<Item = &'a String> + Clone,
-    ) -> BTreeSet<PathBuf> {
-        let mut found = self.plain.clone();
-        for written in &self.patterns {
+impl Dataset {
+    /// Withholds those of these paths that exist. It takes every project of the dataset and any name
+    /// for a case, since what a scanner is shown must not depend on the run's selection.
+    pub fn withhold(&mut self, OwnPaths { plain: mut found, patterns, folder }: OwnPaths) {
+        for written in &patterns {
             let written = PathBuf::from(written.to_string_lossy().replace("{case}", "*"));
-            let pattern = PathPattern { written: &written, folder: &self.folder, dataset };
+            let pattern = PathPattern { written: &written, folder: &folder, dataset: &self.root };
             // A bad pattern is reported where the logs are read.
             if pattern.is_for_each_project() {
-                let files = pattern.files_of_ids(projects.clone().map(|id| (id.as_str(), ())));
+                let files = pattern.files_of_ids(self.origins.keys().map(|id| (id.as_str(), ())));
                 found.extend(files.unwrap_or_default().into_iter().flat_map(|(_, paths)| paths));
             } else {
                 found.extend(pattern.files("").unwrap_or_default());
             }
         }
-        found.iter().filter_map(|path| path.canonicalize().ok()).collect()
+        self.own = found.iter().filter_map(|path| path.canonicalize().ok()).collect();
     }
 }
 
@@ -49,7 +44,7 @@ impl OwnPaths {
 pub(super) struct OwnFiles(Vec<String>);
 
 impl OwnFiles {
-    /// `named` is what [`OwnPaths::find`] gives.
+    /// `named` is what [`Dataset::withhold`] found.
     pub fn new(folder: &Path, paths: &[String], named: &BTreeSet<PathBuf>) -> Self {
         let inside =
             named.range(folder.to_owned()..).map_while(|path| path.strip_prefix(folder).ok());

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use itertools::{Either, Itertools};
 use rayon::prelude::*;
 
-use super::own::{self, OwnFiles, OwnPaths};
+use super::own::{self, OwnFiles};
 use super::patterns::{self, Patterns};
 use super::unseen::Omission;
 use super::withheld;
@@ -46,19 +46,12 @@ pub(crate) struct TreeOptions<'a> {
     pub hide: &'a [String],
     pub reveal: &'a [String],
     pub view: View,
-    pub own: OwnPaths,
 }
 
 impl TreeOptions<'_> {
     /// For scoring result files, where no scanner is shown anything.
     pub fn for_scoring() -> Self {
-        Self {
-            wanted: TreeScope::Folders,
-            hide: &[],
-            reveal: &[],
-            view: View::Raw,
-            own: OwnPaths::default(),
-        }
+        Self { wanted: TreeScope::Folders, hide: &[], reveal: &[], view: View::Raw }
     }
 }
 
@@ -92,8 +85,7 @@ impl Dataset {
             };
             folders.extend(folder.map(|folder| (origin, folder)));
         }
-        let own = options.own.find(&self.root, self.origins.keys());
-        let trees = folders.par_iter().map(|(it, at)| it.read(at, &options, &own, &texts));
+        let trees = folders.par_iter().map(|(it, at)| it.read(at, &options, &self.own, &texts));
         let trees = in_order(trees)?;
         let patterns = options.hide.iter().chain(folders.iter().flat_map(|(o, _)| &o.hide));
         self.warnings

@@ -45,7 +45,7 @@ pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
             body[name] = value.clone();
         }
     }
-    descriptor.add_extra(&mut body, request);
+    descriptor.add_extra(&mut body, &request.extra);
     body
 }
 

@@ -54,7 +54,7 @@ pub(in crate::provider) fn plain(body: Value) -> Reply {
 pub(super) fn encode(descriptor: &Descriptor, request: &Request) -> Value {
     let mut body = json!(request);
     body["extra"] = json!({});
-    descriptor.add_extra(&mut body["extra"], request);
+    descriptor.add_extra(&mut body["extra"], &request.extra);
     body
 }
 

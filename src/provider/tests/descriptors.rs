@@ -139,7 +139,7 @@ fn a_tier_or_a_long_lived_cache_has_its_own_price_or_none() {
     }
 
     let extra = object(json!({"speed": "fast", "cache_control": {"ttl": "1h"}}));
-    let terms = built_in("anthropic").terms(&Request { extra, ..request() });
+    let terms = built_in("anthropic").terms(&extra);
     let opus = built_in("anthropic").price("claude-opus-5-5").unwrap();
     assert_eq!(opus.worst_case(1_000_000, 0, terms, false), Some(16.0));
 }

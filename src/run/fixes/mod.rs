@@ -78,14 +78,13 @@ impl Verifiers {
         let (task, folder) = (eval.config.task(), eval.config.cassettes().join("verdicts"));
         let needs = eval.config.dataset.commands().needs;
         let needs = Vec::from_iter(needs.iter().map(|need| eval.config.folder().join(need)));
-        let own = super::load::own_paths(&eval.config);
         let mut checkouts = HashMap::<Option<String>, Arc<Checkout>>::new();
         let mut checkout = |project: Option<&str>| -> Result<Arc<Checkout>> {
             if let Some(known) = checkouts.get(&project.map(str::to_owned)) {
                 return Ok(known.clone());
             }
             let listed = match project {
-                Some(id) => dataset.checkout_of(id, &own, progress)?,
+                Some(id) => dataset.checkout_of(id, progress)?,
                 None => dataset.checkout_of_files(&needs)?,
             };
             Ok(checkouts.entry(project.map(str::to_owned)).or_insert(Arc::new(listed)).clone())

@@ -181,7 +181,7 @@ impl<'a> Session<'a> {
             return Some(usd);
         }
         let price = model.price.as_ref()?;
-        let terms = model.descriptor.as_ref().map_or(Terms::default(), |d| d.terms(request));
+        let terms = model.descriptor.as_ref().map_or(Terms::default(), |d| d.terms(&request.extra));
         let is_output_free = price.worst_case(0, 1, terms, batch) == Some(0.0);
         let output = output_bound(model, request).or(is_output_free.then_some(0))?;
         let input = estimate::size(request) + Price::FRAMING_TOKENS + more_input;

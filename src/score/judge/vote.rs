@@ -8,12 +8,8 @@ use super::labels::Labels;
 use super::rows::{keeps_alert, make_rows};
 use super::scan::order;
 use super::unlabelled::alike;
-use crate::case::{Attempt, Match, Matches, Scan, Status};
+use crate::case::{Attempt, Match, Matches, Scan, Status, vote_name};
 use crate::score::Rule;
-
-pub(crate) fn vote_name(scanner: &str) -> String {
-    format!("{scanner}@vote")
-}
 
 /// The vote of a judged scan. `None` unless it has several samples. `stored` is the same vote as an
 /// earlier run counted it, which may know what became of its fixes.

@@ -143,7 +143,7 @@ fn read(path: &Path) -> Result<Value> {
     if !path.exists() {
         return Err(Error::input(files::not_found(path)));
     }
-    if path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml") {
+    if yaml::has_ending(path) {
         return yaml::read(path);
     }
     serde_json::from_str(&files::read_text(path, files::MIB)?)
